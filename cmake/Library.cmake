@@ -1,0 +1,17 @@
+function(regressbot_warnings target)
+  # Designated initialisers leave fields out on purpose, and g++ 12 sees overlaps in std::string that are not there.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
+    $<$<BOOL:${REGRESSBOT_WERROR}>:-Werror>)
+endfunction()
+
+# regressbot_library(NAME [PUBLIC libraries...] [PRIVATE libraries...]) makes regressbot_NAME of the current folder.
+function(regressbot_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(regressbot_${name} STATIC ${sources})
+  target_include_directories(regressbot_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(regressbot_${name} ${ARGN})
+  regressbot_warnings(regressbot_${name})
+  regressbot_precompile(regressbot_${name})
+endfunction()

@@ -1,0 +1,1 @@
+regressbot_library(config PUBLIC regressbot_core PRIVATE tomlplusplus::tomlplusplus)

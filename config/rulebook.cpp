@@ -1,0 +1,228 @@
+#include "config/rulebook.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+
+namespace regressbot::config {
+namespace {
+
+using Setter = std::function<void(RuleSettings&)>;
+
+// One key: how it is read, and how its value is shown.
+struct Setting {
+  std::string table;  // a kind, or "" for a key that only an override has
+  std::string key;
+  std::function<Setter(const Table&, std::string_view)> read;
+  std::function<std::string(RuleSettings)> show;
+
+  std::string full_key() const { return table.empty() ? key : table + "." + key; }
+};
+
+constexpr std::string_view automatic = R"("auto")";
+
+std::string spell(bool value) { return value ? "true" : "false"; }
+std::string spell(int value) { return std::to_string(value); }
+std::string spell(double value) { return fmt::format("{:g}", value); }
+std::string spell(std::optional<int> value) { return value ? spell(*value) : std::string(automatic); }
+std::string spell(std::optional<TimePoint> time) { return time ? format_time(*time) : ""; }
+std::string spell(std::optional<double> seconds) {
+  return toml_string(
+      replace_all(format_seconds(seconds.value_or(RuleSettings::Slower{}.min_delta_for(false))), " ", ""));
+}
+std::string spell(std::optional<Duration> value) {
+  return value ? spell(std::optional(to_seconds(*value))) : std::string(automatic);
+}
+std::string spell(std::vector<std::string> values) {
+  std::ranges::transform(values, values.begin(), toml_string);
+  return values.empty() ? "" : "[" + join(values, ", ") + "]";
+}
+
+// `field` gives the setting's place in a RuleSettings, and `read` its value from a table.
+template <typename Field, typename Read>
+Setting setting(std::string table, std::string key, Field field, Read read) {
+  return {std::move(table), std::move(key),
+          [=](const Table& from, std::string_view name) -> Setter {
+            return [=, value = read(from, name)](RuleSettings& settings) { field(settings) = value; };
+          },
+          [=](RuleSettings settings) { return spell(field(settings)); }};
+}
+
+template <typename Rule, typename Value>
+auto field(Rule RuleSettings::* rule, Value Rule::* member) {
+  return [=](RuleSettings& settings) -> Value& { return settings.*rule.*member; };
+}
+
+bool says_auto(const Table& table, std::string_view key) { return table.is_text(key) && table.text(key) == "auto"; }
+
+std::vector<Setting> make_settings() {
+  using S = RuleSettings;
+  const auto flag = [](const Table& t, std::string_view key) { return *t.flag(key); };
+  const auto whole = [](int lowest, int highest) {
+    return [=](const Table& t, std::string_view key) { return *t.integer(key, lowest, highest); };
+  };
+  const auto real = [](double lowest, double highest) {
+    return [=](const Table& t, std::string_view key) { return *t.number(key, lowest, highest); };
+  };
+  const auto runs_or_auto = [](const Table& t, std::string_view key) {
+    if (t.is_text(key) && !says_auto(t, key)) {
+      t.fail(key, R"(must be "auto", or a number of runs without quotes)");
+    }
+    return says_auto(t, key) ? std::nullopt : t.integer(key, 1, 60);
+  };
+  const auto duration_or_auto = [](const Table& t, std::string_view key) {
+    return says_auto(t, key) ? std::nullopt : t.duration(key);
+  };
+  const auto seconds = std::mem_fn(&Table::seconds);
+  const auto texts = std::mem_fn(&Table::texts);
+  return {
+      setting("failure", "enabled", field(&S::failure, &S::Failure::enabled), flag),
+      setting("failure", "confirm", field(&S::failure, &S::Failure::confirm), runs_or_auto),
+      setting("failure", "recover", field(&S::failure, &S::Failure::recover), whole(1, 1000)),
+      setting("flaky", "enabled", field(&S::flaky, &S::Flaky::enabled), flag),
+      setting("flaky", "flips", field(&S::flaky, &S::Flaky::flips), whole(1, 32)),
+      setting("flaky", "window", field(&S::flaky, &S::Flaky::window), whole(2, 64)),
+      setting("flaky", "recover", field(&S::flaky, &S::Flaky::recover), whole(1, 1000)),
+      setting("skipped", "enabled", field(&S::skipped, &S::Skipped::enabled), flag),
+      setting("skipped", "confirm", field(&S::skipped, &S::Skipped::confirm), runs_or_auto),
+      setting("missing", "enabled", field(&S::missing, &S::Missing::enabled), flag),
+      setting("missing", "confirm", field(&S::missing, &S::Missing::confirm), whole(1, 60)),
+      setting("slower", "enabled", field(&S::slower, &S::Slower::enabled), flag),
+      setting("slower", "min_ratio", field(&S::slower, &S::Slower::min_ratio), real(1, 1000)),
+      setting("slower", "min_delta", field(&S::slower, &S::Slower::min_delta), seconds),
+      setting("slower", "confirm", field(&S::slower, &S::Slower::confirm), whole(1, 20)),
+      setting("slower", "recover", field(&S::slower, &S::Slower::recover), whole(1, 20)),
+      setting("slower", "evidence", field(&S::slower, &S::Slower::evidence), real(1, 100)),
+      setting("outage", "enabled", field(&S::outage, &S::Outage::enabled), flag),
+      setting("outage", "min_tests", field(&S::outage, &S::Outage::min_tests), whole(1, 100'000'000)),
+      setting("outage", "min_share", field(&S::outage, &S::Outage::min_share), real(0, 1)),
+      setting("stale", "enabled", field(&S::stale, &S::Stale::enabled), flag),
+      setting("stale", "after", field(&S::stale, &S::Stale::after), duration_or_auto),
+      setting("", "mute_until", std::mem_fn(&S::mute_until), std::mem_fn(&Table::time)),
+      setting("", "labels", std::mem_fn(&S::labels), texts),
+      setting("", "assignees", std::mem_fn(&S::assignees), texts),
+      setting("", "owners", std::mem_fn(&S::owners), texts),
+  };
+}
+
+const std::vector<Setting>& all_settings() {
+  static const std::vector<Setting> settings = make_settings();
+  return settings;
+}
+
+std::vector<std::string> keys_of_table(std::string_view table) {
+  std::vector<std::string> keys;
+  for (const Setting& each : all_settings()) {
+    if (each.table == table) {
+      keys.push_back(each.key);
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+bool RuleSettings::is_enabled(Kind kind) const {
+  const std::array by_kind{failure.enabled, flaky.enabled,  skipped.enabled, missing.enabled,
+                           slower.enabled,  outage.enabled, stale.enabled};
+  return by_kind.at(static_cast<size_t>(kind));
+}
+
+bool fits_globs(const std::vector<std::string>& globs, std::optional<std::string_view> name) {
+  return globs.empty() ||
+         (name && std::ranges::any_of(globs, [&](const std::string& glob) { return glob_matches(glob, *name); }));
+}
+
+bool Rulebook::Layer::fits(std::string_view source, const Subject& subject) const {
+  return fits_globs(sources, source) && fits_globs(variants, subject.variant) && fits_globs(targets, subject.target) &&
+         fits_globs(tests, subject.test);
+}
+
+void Rulebook::Layer::apply(RuleSettings& settings) const {
+  for (const Assignment& assignment : assignments) {
+    assignment.apply(settings);
+  }
+}
+
+Rulebook::Rulebook(const Table& root) {
+  layers_.push_back({.assignments = read_assignments(root.table("rules"), {}, false)});
+  for (const Table& table : root.tables("override")) {
+    add_override(table);
+  }
+}
+
+void Rulebook::add_override(const Table& table) {
+  layers_.push_back({.sources = table.texts("source"),
+                     .variants = table.texts("variant"),
+                     .targets = table.texts("target"),
+                     .tests = table.texts("test"),
+                     .assignments = read_assignments(table, {"source", "variant", "target", "test", "reason"}, true)});
+}
+
+std::vector<Rulebook::Assignment> Rulebook::read_assignments(const Table& table, std::vector<std::string> other_keys,
+                                                             bool is_override) {
+  if (is_override) {
+    std::ranges::move(keys_of_table(""), std::back_inserter(other_keys));
+  }
+  for (const Kind kind : all_kinds) {
+    other_keys.emplace_back(to_string(kind));
+    table.table(to_string(kind)).allow_only(keys_of_table(to_string(kind)));
+  }
+  table.allow_only(other_keys);
+  std::vector<Assignment> assignments;
+  for (const Setting& each : all_settings()) {
+    const Table holder = each.table.empty() ? table : table.table(each.table);
+    if (holder.has(each.key)) {
+      assignments.push_back({each.full_key(), holder.position(each.key), each.read(holder, each.key)});
+    }
+  }
+  return assignments;
+}
+
+RuleSettings Rulebook::settings_for(std::string_view source, const Subject& subject) const {
+  RuleSettings settings;
+  for (const Layer& layer : layers_) {
+    if (layer.fits(source, subject)) {
+      layer.apply(settings);
+    }
+  }
+  return settings;
+}
+
+std::vector<SettingInForce> Rulebook::explain(std::string_view source, const Subject& subject) const {
+  std::map<std::string, std::string> origins;
+  for (const Layer& layer : layers_) {
+    if (layer.fits(source, subject)) {
+      for (const Assignment& assignment : layer.assignments) {
+        origins[assignment.key] = assignment.origin;
+      }
+    }
+  }
+  const RuleSettings settings = settings_for(source, subject);
+  std::vector<SettingInForce> in_force;
+  for (const Setting& each : all_settings()) {
+    if (std::string value = each.show(settings); !value.empty()) {
+      const auto origin = origins.find(each.full_key());
+      in_force.push_back({each.full_key(), std::move(value), origin == origins.end() ? "default" : origin->second});
+    }
+  }
+  return in_force;
+}
+
+std::vector<RuleSettings> Rulebook::alternatives_for(std::string_view source) const {
+  std::vector<RuleSettings> alternatives{settings_for(source, {})};
+  for (const Layer& layer : layers_) {
+    if (fits_globs(layer.sources, source) && !layer.fits(source, {})) {
+      RuleSettings settings = alternatives.front();
+      layer.apply(settings);
+      alternatives.push_back(std::move(settings));
+    }
+  }
+  return alternatives;
+}
+
+}  // namespace regressbot::config

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/table.h"
+#include "core/alert.h"
+
+namespace regressbot::config {
+
+// The settings in force for one test, target or source. docs/rules.md says what each means.
+struct RuleSettings {
+  struct Failure {
+    bool enabled = true;
+    std::optional<int> confirm;  // absent: "auto"
+    int recover = 2;
+  } failure;
+
+  struct Flaky {
+    bool enabled = true;
+    int flips = 3;
+    int window = 30;
+    int recover = 30;
+  } flaky;
+
+  struct Skipped {
+    bool enabled = true;
+    std::optional<int> confirm;  // absent: "auto"
+  } skipped;
+
+  struct Missing {
+    bool enabled = true;
+    int confirm = 2;
+  } missing;
+
+  struct Slower {
+    bool enabled = true;
+    double min_ratio = 1.2;
+    std::optional<double> min_delta;  // seconds; absent: 250 ms for tests and 1 ns for benchmarks
+    int confirm = 3;
+    int recover = 3;
+    double evidence = 12;
+
+    double min_delta_for(bool benchmark) const { return min_delta.value_or(benchmark ? 1e-9 : 0.25); }
+  } slower;
+
+  struct Outage {
+    bool enabled = true;
+    int min_tests = 10;
+    double min_share = 0.3;
+  } outage;
+
+  struct Stale {
+    bool enabled = true;
+    std::optional<Duration> after;  // absent: from the source's own rhythm
+  } stale;
+
+  std::optional<TimePoint> mute_until;
+  std::vector<std::string> labels;     // added to an issue
+  std::vector<std::string> assignees;  // likewise
+  std::vector<std::string> owners;     // mentioned in messages
+
+  bool is_enabled(Kind kind) const;
+};
+
+struct SettingInForce {
+  std::string key;     // "slower.min_ratio"
+  std::string value;   // as TOML
+  std::string origin;  // "regressbot.toml:14", or "default"
+};
+
+// The [rules] tables and the [[override]]s of a config.
+class Rulebook {
+ public:
+  // The defaults.
+  Rulebook() = default;
+
+  explicit Rulebook(const Table& root);
+
+  // Adds an [[override]] table that wins over all before it.
+  void add_override(const Table& table);
+
+  RuleSettings settings_for(std::string_view source, const Subject& subject) const;
+  std::vector<SettingInForce> explain(std::string_view source, const Subject& subject) const;
+
+  // The source's settings, then the same with each override that could apply within it: the extremes of a setting
+  // over all tests are among these.
+  std::vector<RuleSettings> alternatives_for(std::string_view source) const;
+
+ private:
+  struct Assignment {
+    std::string key;
+    std::string origin;
+    std::function<void(RuleSettings&)> apply;
+  };
+
+  // An empty list of globs fits everything.
+  struct Layer {
+    std::vector<std::string> sources;
+    std::vector<std::string> variants;
+    std::vector<std::string> targets;
+    std::vector<std::string> tests;
+    std::vector<Assignment> assignments;
+
+    bool fits(std::string_view source, const Subject& subject) const;
+    void apply(RuleSettings& settings) const;
+  };
+
+  static std::vector<Assignment> read_assignments(const Table& table, std::vector<std::string> other_keys,
+                                                  bool is_override);
+
+  std::vector<Layer> layers_;
+};
+
+// Whether any of `globs` fits `name`, or there are none. An absent name fits no glob.
+bool fits_globs(const std::vector<std::string>& globs, std::optional<std::string_view> name);
+
+}  // namespace regressbot::config

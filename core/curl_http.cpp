@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <memory>
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include "core/http.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "core/version.h"
+
+namespace regressbot {
+namespace {
+
+constexpr size_t most_reply_headers = 500;
+constexpr Duration longest_connect = std::chrono::seconds(15);
+
+using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+struct Exchange {
+  const HttpRequest& request;
+  HttpReply reply;
+};
+
+size_t on_reply_body(char* data, size_t /*one*/, size_t size, void* context) {
+  auto& [request, reply] = *static_cast<Exchange*>(context);
+  if (reply.body.size() + size > request.max_reply_bytes) {
+    reply.too_large = true;
+    return 0;
+  }
+  reply.body.append(data, size);
+  return size;
+}
+
+size_t on_reply_header(char* data, size_t /*one*/, size_t size, void* context) {
+  HttpHeaders& headers = static_cast<Exchange*>(context)->reply.headers;
+  const std::string_view line(data, size);
+  if (line.starts_with("HTTP/")) {
+    headers.clear();  // what came before belonged to a proxy or to an interim reply
+  } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
+    headers.emplace_back(line.substr(0, colon), trim(line.substr(colon + 1)));
+  }
+  return headers.size() > most_reply_headers ? 0 : size;
+}
+
+int on_progress(void* context, curl_off_t /*total*/, curl_off_t /*received*/, curl_off_t /*to_send*/,
+                curl_off_t /*sent*/) {
+  return static_cast<Exchange*>(context)->request.stop.stop_requested() ? 1 : 0;
+}
+
+HeaderList to_header_list(const HttpHeaders& headers) {
+  curl_slist* list = curl_slist_append(nullptr, "Expect:");
+  for (const auto& [name, value] : headers) {
+    std::string line = fmt::format("{}: {}", name, value);
+    std::erase_if(line, [](char c) { return c == '\r' || c == '\n' || c == '\0'; });
+    list = curl_slist_append(list, line.c_str());
+  }
+  return {list, curl_slist_free_all};
+}
+
+void set_up_exchange(CURL* curl, Exchange& exchange) {
+  const HttpRequest& request = exchange.request;
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, fmt::format("regressbot/{}", version()).c_str());
+  curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);  // or a hung name look-up outlasts the time-out
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, std::max<long>(request.timeout.count(), 1));
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(longest_connect.count()));
+  curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(request.max_reply_bytes));
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_reply_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_reply_header);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &exchange);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  if (request.method != "GET") {
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
+    // On a kept connection that dies, libcurl would send the request again by itself, and a write could happen twice.
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
+    curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
+  }
+}
+
+HttpReply failed_exchange(CURLcode code, const Exchange& exchange) {
+  const HttpRequest& request = exchange.request;
+  const std::optional<Url> url = parse_url(request.url);
+  const bool too_large = exchange.reply.too_large || code == CURLE_FILESIZE_EXCEEDED;
+  std::string cause = curl_easy_strerror(code);
+  if (too_large) {
+    cause = fmt::format("the reply is larger than {}", count_of(request.max_reply_bytes, "byte"));
+  } else if (code == CURLE_OPERATION_TIMEDOUT) {
+    cause = fmt::format("timed out (the limit is {})", format_duration(request.timeout));
+  } else if (code == CURLE_ABORTED_BY_CALLBACK) {
+    cause = "stopped before it answered";
+  }
+  return {.failure = url ? fmt::format("{}: {}", url->origin, cause) : "not an http or https URL",
+          .too_large = too_large};
+}
+
+}  // namespace
+
+CurlHttp::CurlHttp() { [[maybe_unused]] static const CURLcode once = curl_global_init(CURL_GLOBAL_DEFAULT); }
+
+HttpReply CurlHttp::send(const HttpRequest& request) {
+  // A handle a thread keeps connections open from one request to the next.
+  thread_local const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
+  Exchange exchange{request, {}};
+  const HeaderList headers = to_header_list(request.headers);
+  set_up_exchange(curl.get(), exchange);
+  curl_easy_setopt(curl.get(), CURLOPT_HTTPHEADER, headers.get());
+  const CURLcode code = curl_easy_perform(curl.get());
+  long status = 0;
+  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  curl_easy_reset(curl.get());
+  if (code != CURLE_OK) {
+    return failed_exchange(code, exchange);
+  }
+  exchange.reply.status = static_cast<int>(status);
+  return std::move(exchange.reply);
+}
+
+}  // namespace regressbot

@@ -1,0 +1,7 @@
+#include "core/version.h"
+
+namespace regressbot {
+
+std::string_view version() { return REGRESSBOT_VERSION; }
+
+}  // namespace regressbot
