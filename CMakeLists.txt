@@ -15,7 +15,6 @@ option(BUILD_TESTING "Build the tests" ON)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
-include(cmake/Precompile.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(core)

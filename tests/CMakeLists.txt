@@ -10,7 +10,6 @@ target_link_libraries(test_support PUBLIC regressbot_config doctest::doctest rap
 target_compile_definitions(test_support
   PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
   PRIVATE PROJECT_ROOT="${PROJECT_SOURCE_DIR}")
-regressbot_precompile(test_support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # regressbot_tests(NAME libraries...) makes the program test_NAME of the current folder.
@@ -19,7 +18,6 @@ function(regressbot_tests name)
   add_executable(test_${name} ${sources})
   target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  regressbot_precompile(test_${name})
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
