@@ -1,0 +1,135 @@
+#include "store/alerts.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/alert_json.h"
+#include "store/runs.h"
+#include "store/sql.h"
+
+namespace regressbot::store {
+namespace {
+
+std::string select_alerts(std::string_view rest) {
+  return std::string("SELECT id, source, kind, key, title, cost, opened_at, resolved_at FROM alerts WHERE ")
+      .append(rest);
+}
+
+std::string select_findings(std::string_view rest) {
+  return std::string(
+             "SELECT f.id, series, variant, target, test, last_good_run, first_run, raised_run, resolved_run, "
+             "resolution, evidence, f.cost FROM findings f ")
+      .append(rest);
+}
+
+int64_t as_limit(size_t count) { return static_cast<int64_t>(std::min<size_t>(count, INT64_MAX)); }
+RunKey key_or_none(const RunRef& run) { return run ? run->key : RunKey::none; }
+
+}  // namespace
+
+// Turns rows into values within one transaction, and loads each run that they name only once.
+class Alerts::Reader {
+ public:
+  explicit Reader(Database& database) : database_(database), moment_(database, Transaction::Mode::read) {}
+
+  Alert alert(const Query& row, size_t most_findings) {
+    Alert read{.id = static_cast<AlertId>(row.integer(0)),
+               .source = row.text(1),
+               .kind = parse_kind(row.text(2)).value_or(Kind::failure),
+               .key = row.text(3),
+               .title = row.text(4),
+               .cost = row.real(5),
+               .opened_at = row.time(6),
+               .resolved_at = row.optional_time(7)};
+    Query findings = database_.connection().query(select_findings("WHERE alert = ? ORDER BY cost DESC, id LIMIT ?"),
+                                                  read.id, as_limit(most_findings));
+    while (findings.next()) {
+      read.findings.push_back(finding(findings, read.source));
+    }
+    return read;
+  }
+
+  Finding finding(const Query& row, const std::string& source) {
+    const auto name = [&](int column) { return row.is_null(column) ? std::nullopt : std::optional(row.text(column)); };
+    const auto run = [&](int column) { return run_of(source, static_cast<RunKey>(row.integer(column))); };
+    return {.id = row.integer(0),
+            .subject = {.variant = row.text(2), .target = name(3), .test = name(4)},
+            .last_good_run = run(5),
+            .first_run = run(6),
+            .raised_run = run(7),
+            .resolved_run = run(8),
+            .resolution = parse_resolution(row.text(9)).value_or(Resolution::none),
+            .evidence = evidence_from_json(row.blob(10)),
+            .cost = row.real(11),
+            .series = static_cast<uint32_t>(row.integer(1))};
+  }
+
+ private:
+  RunRef run_of(const std::string& source, RunKey key) {
+    const auto [entry, is_new] = runs_[source].try_emplace(key);
+    if (is_new && key != RunKey::none) {
+      const std::optional<StoredRun> run = Runs(database_, source).find(key);
+      entry->second = run ? std::make_shared<const RunInfo>(run->info) : nullptr;
+    }
+    return entry->second;
+  }
+
+  Database& database_;
+  Transaction moment_;
+  std::map<std::string, std::map<RunKey, RunRef>> runs_;
+};
+
+std::optional<Alert> Alerts::find(AlertId id, size_t most_findings) {
+  Reader reader(database_);
+  Query row = database_.connection().query(select_alerts("id = ?"), id);
+  return row.next() ? std::optional(reader.alert(row, most_findings)) : std::nullopt;
+}
+
+std::vector<Alert> Alerts::list(const AlertFilter& filter) {
+  Reader reader(database_);
+  Query row = database_.connection().query(
+      select_alerts(filter.with_resolved ? "true" : "resolved_at IS NULL") +
+          " AND (?1 IS NULL OR source = ?1) AND (?2 IS NULL OR id IN (SELECT alert FROM findings WHERE series = ?2)) "
+          "ORDER BY resolved_at DESC NULLS FIRST, cost DESC, id LIMIT ?3",
+      filter.source, filter.series, as_limit(filter.most_alerts));
+  std::vector<Alert> alerts;
+  while (row.next()) {
+    alerts.push_back(reader.alert(row, filter.most_findings));
+  }
+  return alerts;
+}
+
+size_t Alerts::count_findings(AlertId id) {
+  return database_.connection().integer("SELECT count(*) FROM findings WHERE alert = ?", id);
+}
+
+std::optional<Finding> Alerts::last_resolved(const std::string& source, Kind kind, uint32_t series) {
+  Reader reader(database_);
+  Query row = database_.connection().query(
+      select_findings("CROSS JOIN alerts a ON a.id = alert WHERE series = ? AND source = ? AND kind = ? "
+                      "AND resolution != 'none' ORDER BY f.id DESC LIMIT 1"),
+      series, source, to_string(kind));
+  return row.next() ? std::optional(reader.finding(row, source)) : std::nullopt;
+}
+
+AlertId Alerts::next_alert_id() {
+  return static_cast<AlertId>(database_.connection().integer("SELECT max(id) FROM alerts") + 1);
+}
+
+int64_t Alerts::next_finding_id() { return database_.connection().integer("SELECT max(id) FROM findings") + 1; }
+
+void Alerts::save(const Alert& alert) {
+  database_.connection().execute("REPLACE INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", alert.id, alert.source,
+                                 to_string(alert.kind), alert.key, alert.title, alert.cost, alert.opened_at,
+                                 alert.resolved_at);
+}
+
+void Alerts::save(AlertId alert, const Finding& finding) {
+  database_.connection().execute(
+      "REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", finding.id, alert, finding.series,
+      finding.subject.variant, finding.subject.target, finding.subject.test, key_or_none(finding.last_good_run),
+      key_or_none(finding.first_run), key_or_none(finding.raised_run), key_or_none(finding.resolved_run),
+      to_string(finding.resolution), evidence_to_json(finding.evidence), finding.cost);
+}
+
+}  // namespace regressbot::store

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/alert.h"
+#include "store/database.h"
+
+namespace regressbot::store {
+
+struct AlertFilter {
+  std::optional<std::string> source;
+  std::optional<uint32_t> series;  // only alerts with a finding on this series; needs `source`
+  bool with_resolved = false;
+  size_t most_alerts = SIZE_MAX;
+  size_t most_findings = SIZE_MAX;  // of each alert
+};
+
+// Alerts and their findings. Nothing here is ever removed, so an id is never used twice.
+class Alerts {
+ public:
+  explicit Alerts(Database& database) : database_(database) {}
+
+  std::optional<Alert> find(AlertId id, size_t most_findings = SIZE_MAX);
+
+  // Open alerts, costliest first; then resolved ones, the latest to end first.
+  std::vector<Alert> list(const AlertFilter& filter = {});
+
+  size_t count_findings(AlertId id);
+
+  // The latest resolved finding of that kind on that series.
+  std::optional<Finding> last_resolved(const std::string& source, Kind kind, uint32_t series);
+
+  AlertId next_alert_id();
+  int64_t next_finding_id();
+
+  // Each adds or overwrites. Saving an alert does not save its findings.
+  void save(const Alert& alert);
+  void save(AlertId alert, const Finding& finding);
+
+ private:
+  class Reader;
+
+  Database& database_;
+};
+
+}  // namespace regressbot::store

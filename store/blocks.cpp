@@ -1,0 +1,186 @@
+#include "store/blocks.h"
+
+#include <memory>
+#include <stdexcept>
+
+#include <endian.h>
+#include <zstd.h>
+
+#include "core/bytes.h"
+#include "core/crypto.h"
+
+namespace regressbot::store {
+namespace {
+
+enum Plane : size_t { gap_plane = 0, status_plane = 2, shard_plane = 3, time_plane = 5, plane_count = 9 };
+
+constexpr unsigned status_bits = 0x07;
+constexpr unsigned cached_bit = 0x08;
+constexpr unsigned incomplete_bit = 0x10;
+constexpr unsigned benchmark_bit = 0x20;
+
+constexpr size_t checksum_bytes = 8;
+constexpr size_t key_bytes = 12;
+constexpr unsigned long long largest_frame = 1ULL << 34;
+
+void require(bool holds, const char* fault) {
+  if (!holds) {
+    throw std::out_of_range(fault);
+  }
+}
+
+template <size_t Bytes>
+void put_bytes(char* at, size_t stride, uint64_t value) {
+  for (size_t i = 0; i < Bytes; ++i) {
+    at[i * stride] = static_cast<char>(value >> (8 * i));
+  }
+}
+
+template <size_t Bytes>
+uint32_t get_from_planes(const char* at, size_t stride) {
+  uint32_t value = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < Bytes; ++i) {
+    value |= static_cast<uint32_t>(static_cast<unsigned char>(at[i * stride])) << (8 * i);
+  }
+  return value;
+}
+
+uint64_t get_eight_bytes(const char* at) {
+  uint64_t value = 0;
+  std::memcpy(&value, at, sizeof value);
+  return le64toh(value);
+}
+
+}  // namespace
+
+std::string compress(std::string_view bytes) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  // Left uninitialised, so that the pages which the frame does not reach are never touched.
+  const size_t room = ZSTD_compressBound(bytes.size());
+  const auto frame = std::make_unique_for_overwrite<char[]>(room);
+  const size_t size = ZSTD_compress2(context.get(), frame.get(), room, bytes.data(), bytes.size());
+  if (ZSTD_isError(size) != 0) {
+    throw std::bad_alloc();
+  }
+  return {frame.get(), size};
+}
+
+std::string decompress(std::string_view frame) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  const unsigned long long size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  require(size <= largest_frame, "a block has no valid header");
+  std::string bytes(size, '\0');
+  require(ZSTD_decompressDCtx(context.get(), bytes.data(), size, frame.data(), frame.size()) == size,
+          "a block fails its checksum");
+  return bytes;
+}
+
+std::string encode_results(std::span<const Result> results) {
+  const size_t count = results.size();
+  std::string planes(count * plane_count, '\0');
+  uint32_t next = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const Result& result = results[i];
+    char* column = planes.data() + i;
+    const unsigned flags = (result.cached ? cached_bit : 0) | (result.incomplete ? incomplete_bit : 0) |
+                           (result.benchmark ? benchmark_bit : 0);
+    put_bytes<2>(column + gap_plane * count, count, result.test % ids_per_block - next);
+    put_bytes<1>(column + status_plane * count, count, static_cast<unsigned>(result.status) | flags);
+    put_bytes<2>(column + shard_plane * count, count, result.shard);
+    put_bytes<4>(column + time_plane * count, count, result.time.bits());
+    next = result.test % ids_per_block + 1;
+  }
+  return compress(planes);
+}
+
+void decode_results(std::string_view blob, uint32_t block, std::vector<Result>& appended) {
+  const std::string planes = decompress(blob);
+  const size_t count = planes.size() / plane_count;
+  appended.resize(appended.size() + count);
+  const std::span<Result> results = std::span(appended).last(count);
+  uint32_t next = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const char* column = planes.data() + i;
+    next += get_from_planes<2>(column + gap_plane * count, count);
+    const uint32_t flags = get_from_planes<1>(column + status_plane * count, count);
+    require(next < ids_per_block && (flags & status_bits) <= static_cast<unsigned>(Status::flaky),
+            "a result is garbled");
+    results[i] = {.test = block * ids_per_block + next++,
+                  .time = Elapsed::from_bits(get_from_planes<4>(column + time_plane * count, count)),
+                  .shard = static_cast<uint16_t>(get_from_planes<2>(column + shard_plane * count, count)),
+                  .status = static_cast<Status>(flags & status_bits),
+                  .cached = (flags & cached_bit) != 0,
+                  .incomplete = (flags & incomplete_bit) != 0,
+                  .benchmark = (flags & benchmark_bit) != 0};
+  }
+}
+
+std::string encode_notes(std::span<const Note> messages, std::span<const Note> links) {
+  if (messages.empty() && links.empty()) {
+    return {};
+  }
+  ByteWriter writer;
+  for (const std::span<const Note> notes : {messages, links}) {
+    writer.number(notes.size());
+    for (const Note& note : notes) {
+      writer.number(note.test);
+      writer.text(note.text);
+    }
+  }
+  return compress(writer.take());
+}
+
+void decode_notes(std::string_view blob, RunResults& appended) {
+  if (blob.empty()) {
+    return;
+  }
+  const std::string bytes = decompress(blob);
+  ByteReader reader(bytes);
+  for (std::vector<Note>* notes : {&appended.messages, &appended.links}) {
+    for (uint64_t left = reader.number(); left > 0; --left) {
+      notes->push_back({.test = static_cast<TestId>(reader.number()), .text = std::string(reader.text())});
+    }
+  }
+}
+
+std::string encode_keys(std::span<const TestId> parents, std::span<const uint64_t> hashes) {
+  std::string blob(checksum_bytes + parents.size() * key_bytes, '\0');
+  for (size_t i = 0; i < parents.size(); ++i) {
+    char* key = blob.data() + checksum_bytes + i * key_bytes;
+    put_bytes<4>(key, 1, parents[i]);
+    put_bytes<8>(key + 4, 1, hashes[i]);
+  }
+  put_bytes<8>(blob.data(), 1, stable_hash(std::string_view(blob).substr(checksum_bytes)));
+  return blob;
+}
+
+void decode_keys(std::string_view blob, std::vector<TestId>& parents, std::vector<uint64_t>& hashes) {
+  require(blob.size() >= checksum_bytes && get_eight_bytes(blob.data()) == stable_hash(blob.substr(checksum_bytes)),
+          "a block of names fails its checksum");
+  for (size_t at = checksum_bytes; at + key_bytes <= blob.size(); at += key_bytes) {
+    parents.push_back(static_cast<TestId>(get_eight_bytes(&blob[at])));
+    hashes.push_back(get_eight_bytes(&blob[at + 4]));
+  }
+}
+
+std::string encode_names(std::span<const std::string> names) {
+  ByteWriter writer;
+  for (const std::string& name : names) {
+    writer.text(name);
+  }
+  return compress(writer.take());
+}
+
+std::vector<std::string> decode_names(std::string_view blob) {
+  const std::string bytes = decompress(blob);
+  std::vector<std::string> names;
+  for (ByteReader reader(bytes); !reader.at_end();) {
+    names.emplace_back(reader.text());
+  }
+  return names;
+}
+
+}  // namespace regressbot::store

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "store/database.h"
+
+namespace regressbot::store {
+
+// Small texts that one owner, such as a destination, must remember across restarts. They hold no secrets.
+class SavedState {
+ public:
+  SavedState(Database& database, std::string scope) : connection_(database.connection()), scope_(std::move(scope)) {}
+
+  std::optional<std::string> get(const std::string& key) const;
+  std::map<std::string, std::string> starting_with(const std::string& prefix) const;
+
+  void put(const std::string& key, const std::string& value);
+  void remove(const std::string& key);
+
+ private:
+  Connection& connection_;
+  std::string scope_;
+};
+
+}  // namespace regressbot::store
