@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/table.h"
+#include "core/alert.h"
+#include "core/pattern.h"
+
+namespace regressbot::notifiers {
+
+// What one destination wants to hear, and how: the settings that every type of [[notifier]] has.
+struct Audience {
+  std::vector<Kind> kinds;
+  std::vector<std::string> sources;  // globs; an empty list fits everything
+  std::vector<std::string> targets;
+  std::vector<std::string> tests;
+  bool excerpts = true;
+  std::vector<Pattern> redactions;
+  std::vector<std::string> mention;
+  std::map<std::string, std::string> handles;  // an owner's name on this service
+  std::optional<Duration> remind;
+  std::optional<Duration> digest_at;  // after midnight UTC
+
+  static std::vector<std::string> keys();
+  static Audience read(const config::Table& table, std::vector<Kind> usual_kinds);
+
+  // The alert with only the findings that are routed here, and their errors redacted; nothing if none is.
+  // It counts as resolved once those findings are.
+  std::optional<Alert> view_of(Alert alert) const;
+
+  std::string handle_of(const std::string& owner) const;
+};
+
+}  // namespace regressbot::notifiers

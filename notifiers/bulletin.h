@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/alert.h"
+
+namespace regressbot::notifiers {
+
+// What is new about an alert for one destination, given what that destination was told before.
+enum class Turn : uint8_t {
+  opened,
+  grew,
+  noted,  // a finding gained a note, as when a failing test is skipped
+  eased,  // some of its findings resolved: worth an edit, but no message of its own
+  resolved,
+  came_and_went,  // it opened and resolved before it could be told
+  standing,       // nothing: it is still open
+};
+
+std::string_view to_string(Turn turn);
+
+struct Links {
+  std::string alert;       // its page on the dashboard
+  std::string repository;  // the web address of its source's code
+};
+
+struct News {
+  Turn turn = Turn::opened;
+  Alert alert;  // as the destination may see it
+  Links links;
+  std::vector<std::string> mentions;  // from the config alone, as are the labels and assignees
+  std::vector<std::string> labels;
+  std::vector<std::string> assignees;
+};
+
+// Everything that one destination is told at once.
+struct Bulletin {
+  enum class Type : uint8_t {
+    changes,
+    summary,   // past runs were taken in
+    notice,    // `text`, about the bot itself; `news` holds any alerts that it concerns
+    reminder,  // of alerts that nobody has taken
+    digest,
+    refresh,  // every open alert again, for a destination that forgets
+  };
+
+  Type type = Type::changes;
+  std::string id;  // the same on every try
+  std::vector<News> news;
+  std::string text;
+  size_t folded = 0;  // how many waiting updates it stands for, if more than one
+  std::string dashboard;
+};
+
+std::string_view to_string(Bulletin::Type type);
+
+}  // namespace regressbot::notifiers

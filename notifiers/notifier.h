@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "notifiers/bulletin.h"
+#include "notifiers/wire.h"
+
+namespace regressbot::notifiers {
+
+// What one destination remembers across restarts. A `put` is durable when it returns.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  virtual std::string get(const std::string& key) const = 0;  // "" if absent
+  virtual void put(const std::string& key, const std::string& value) = 0;
+};
+
+// What a notifier works with during one call.
+struct Errand {
+  Wire& wire;
+  Memory& memory;
+  std::ostream& console;
+
+  // Another alert as it stands now, for rewriting a message or an issue that tells of several.
+  std::function<std::optional<News>(AlertId)> look_up;
+
+  // Where each alert can be read, for a service that says so. An alert listed here counts as told even if the rest
+  // of the bulletin is refused.
+  std::map<AlertId, std::string> receipts;
+};
+
+// One destination. It keeps nothing between calls that `Memory` should hold, and any thread may call it.
+// Calls throw UnavailableError when a later try may work, and RefusedError when none will.
+class Notifier {
+ public:
+  virtual ~Notifier() = default;
+
+  // The same bulletin may come again after a failure or a crash.
+  virtual void deliver(const Bulletin& bulletin, Errand& errand) const = 0;
+
+  // Tries the set-up without leaving anything to clean up, and says what it did. By default it sends a notice.
+  virtual std::string try_out(Errand& errand) const;
+
+  // Whether someone at this destination has taken the alert on.
+  virtual bool is_taken(AlertId /*alert*/, Errand& /*errand*/) const { return false; }
+
+  virtual Pace pace() const { return {}; }
+
+  // How often it must be sent a `refresh`, if at all.
+  virtual std::optional<Duration> refresh_interval() const { return std::nullopt; }
+};
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <stop_token>
+#include <string>
+
+#include "core/clock.h"
+#include "core/errors.h"
+#include "core/http.h"
+
+namespace regressbot::notifiers {
+
+// The service will not take this, however often it is sent.
+class RefusedError : public Error {
+ public:
+  RefusedError(const std::string& message, bool blames_content) : Error(message), blames_content_(blames_content) {}
+
+  // False when the fault is in the set-up, such as a revoked token, so that any other message would fare the same.
+  bool blames_content() const { return blames_content_; }
+
+ private:
+  bool blames_content_;
+};
+
+// How fast a service may be written to.
+struct Pace {
+  Duration between_writes = std::chrono::seconds(1);
+  size_t writes_per_hour = SIZE_MAX;
+};
+
+// One thread's paced way to one service.
+class Wire {
+ public:
+  static constexpr Duration usual_timeout = std::chrono::seconds(20);
+
+  Wire(Http& http, Clock& clock, Pace pace, std::stop_token stop);
+
+  // Waits for its turn if the request is a write. Throws UnavailableError if it is stopped meanwhile, or if the
+  // hour's writes are used up.
+  HttpReply send(HttpRequest request);
+
+  HttpReply post_json(const std::string& url, std::string body, HttpHeaders headers = {});
+
+  // Throws unless the reply is a success: UnavailableError or RefusedError, with the service's own words.
+  void expect_success(const HttpReply& reply) const;
+
+  void set_timeout(Duration timeout) { timeout_ = timeout; }
+  TimePoint now() const { return clock_.now(); }
+
+ private:
+  void wait_for_turn();
+
+  Http& http_;
+  Clock& clock_;
+  Pace pace_;
+  std::stop_token stop_;
+  Duration timeout_ = usual_timeout;
+  Duration next_write_{};        // by the clock's uptime
+  std::deque<Duration> writes_;  // those of the last hour
+};
+
+// "HTTP 404: channel_not_found", in one short line.
+std::string describe_reply(const HttpReply& reply);
+
+}  // namespace regressbot::notifiers
