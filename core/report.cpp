@@ -38,6 +38,9 @@ void append_report(Report& report, Report more) {
   if (report.format.empty()) {
     report.format = std::move(more.format);
   }
+  if (report.run == RunFacts{}) {
+    report.run = std::move(more.run);
+  }
   report.complete = report.complete && more.complete;
   std::ranges::move(more.targets, std::back_inserter(report.targets));
   std::ranges::move(more.warnings, std::back_inserter(report.warnings));

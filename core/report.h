@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,15 @@ struct Case {
   bool operator==(const Case&) const = default;
 };
 
+// The rows that a result page shows, from its footer: "26 – 50 of 258".
+struct ShownRows {
+  size_t first = 0;
+  size_t last = 0;
+  size_t total = 0;
+
+  bool operator==(const ShownRows&) const = default;
+};
+
 // A Bazel label, suite or package. A report may list the same one more than once.
 struct Target {
   std::string name;
@@ -35,7 +45,20 @@ struct Target {
   bool complete = true;                 // false: it has cases that are not listed
   bool benchmark = false;               // its times are per iteration, far below those of tests
 
+  // Result pages only. The digest covers the rows with their start times, in any order, however the page was saved.
+  uint64_t rows_digest = 0;
+  std::optional<ShownRows> shown;
+
   bool operator==(const Target&) const = default;
+};
+
+// What a report says of its own run. Only build event files and ResultStore exports say anything.
+struct RunFacts {
+  std::string id;
+  std::optional<TimePoint> time;
+  std::string commit;
+
+  bool operator==(const RunFacts&) const = default;
 };
 
 struct Report {
@@ -43,6 +66,7 @@ struct Report {
   std::vector<Target> targets;
   std::vector<std::string> warnings;
   bool complete = true;  // false: some of the input could not be read, so anything may be absent
+  RunFacts run;
 
   bool operator==(const Report&) const = default;
 };
