@@ -137,7 +137,7 @@ Config parse_config(std::string toml, const std::filesystem::path& file) {
   read_log(root.table("log"), config);
   if (root.has("web")) {
     config.web = root.table("web");
-    config.web->allow_only({"listen", "token", "public_url"});
+    config.web->allow_only({"listen", "token", "public_url", "private"});
     config.public_url = read_link_base(*config.web, "public_url");
   }
   for (const Table& table : root.tables("source")) {

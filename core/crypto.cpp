@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <fmt/core.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/pem.h>
@@ -68,6 +69,12 @@ std::string random_bytes(size_t count) {
     throw UnavailableError("the system has no random numbers to give");
   }
   return bytes;
+}
+
+bool equals_in_constant_time(std::string_view a, std::string_view b) {
+  const std::string first = sha256(a);
+  const std::string second = sha256(b);
+  return CRYPTO_memcmp(first.data(), second.data(), first.size()) == 0;
 }
 
 uint64_t stable_hash(std::string_view bytes, uint64_t seed) {

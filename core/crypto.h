@@ -14,6 +14,9 @@ std::string sha256(std::string_view bytes);
 std::string hmac_sha256(std::string_view key, std::string_view bytes);
 std::string random_bytes(size_t count);
 
+// Takes a time that depends neither on where the two differ nor on whether their lengths do.
+bool equals_in_constant_time(std::string_view a, std::string_view b);
+
 // XXH3: quick, and the same on every machine and in every release, so it may be stored. Not for secrets.
 uint64_t stable_hash(std::string_view bytes, uint64_t seed = 0);
 

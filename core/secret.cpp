@@ -5,8 +5,6 @@
 #include <mutex>
 #include <vector>
 
-#include <openssl/crypto.h>
-
 #include "core/crypto.h"
 #include "core/text.h"
 
@@ -41,11 +39,7 @@ Secret::Secret(std::string value) : value_(std::move(value)) {
   }
 }
 
-bool Secret::matches(std::string_view guess) const {
-  const std::string ours = sha256(value_);
-  const std::string theirs = sha256(guess);
-  return CRYPTO_memcmp(ours.data(), theirs.data(), ours.size()) == 0;
-}
+bool Secret::matches(std::string_view guess) const { return equals_in_constant_time(value_, guess); }
 
 std::string redact(std::string_view text) {
   std::string masked(text);

@@ -1,1 +1,2 @@
 add_subdirectory(engine)
+add_subdirectory(web)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace regressbot::web {
+
+// Counted since the daemon started or last read its config.
+struct Tally {
+  uint64_t succeeded = 0;
+  uint64_t failed = 0;
+};
+
+using Tallies = std::map<std::string, Tally>;
+
+// What only the running daemon knows. These are called from the server's threads, several at a time.
+struct LiveFacts {
+  // The names of the loops that have stopped turning, such as "poller".
+  std::function<std::vector<std::string>()> stuck_loops = [] { return std::vector<std::string>(); };
+
+  std::function<Tallies()> polls = [] { return Tallies(); };       // by source
+  std::function<Tallies()> deliveries = [] { return Tallies(); };  // by destination
+
+  // Called after a request has put something in the outbox.
+  std::function<void()> wake_courier = [] {};
+};
+
+}  // namespace regressbot::web

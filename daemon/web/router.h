@@ -1,0 +1,37 @@
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+#include "daemon/web/exchange.h"
+
+namespace regressbot::web {
+
+struct Site;
+
+struct BodyLimit {
+  size_t bytes = 0;
+  std::string_view name;
+
+  // Refuses a larger size with 413.
+  void check(size_t size) const;
+};
+
+// Finds a request's route, checks that its sender may use it, and runs its handler. Thread-safe.
+class Router {
+ public:
+  explicit Router(Site& site) : site_(site) {}
+
+  // Judges a request by its headers, before any of its body is read. Throws a Refusal if `answer` would refuse it.
+  BodyLimit admit(Request& request) const;
+
+  Response answer(Request& request) const;
+
+  // The answer to a request that failed with `error`.
+  Response explain(Request& request, const std::exception& error) const;
+
+ private:
+  Site& site_;
+};
+
+}  // namespace regressbot::web

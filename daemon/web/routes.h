@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "daemon/web/visit.h"
+
+namespace regressbot::web {
+
+// What a request must show before its handler runs.
+enum class Guard {
+  none,
+  reader,     // the token or a session, if the dashboard is private
+  same_site,  // that no other site sent it
+  form,       // that, a session, and the session's form key
+  bearer,     // the token
+  upload,     // the token; and its body may be as large as a report
+};
+
+struct Route {
+  std::string_view method;
+  std::string_view pattern;  // `*` stands for one segment
+  Guard guard;
+  Response (*handler)(Visit&);
+};
+
+std::span<const Route> routes();
+
+// Handlers throw a Refusal or another Error to fail. Those named `_page` serve both a page and its JSON.
+Response sign_in_page(Visit& visit);
+Response sign_in(Visit& visit);
+Response sign_out(Visit& visit);
+Response health(Visit& visit);
+Response static_file(Visit& visit);
+
+Response error_page(Visit& visit, int status, const std::string& message);
+
+}  // namespace regressbot::web

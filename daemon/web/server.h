@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "config/config.h"
+#include "core/clock.h"
+#include "daemon/web/live_facts.h"
+
+namespace regressbot::web {
+
+// Throws InputError if the [web] table is wrong. Opens no port.
+void check_settings(const config::Config& config);
+
+// The dashboard and the HTTP routes. It listens from when it is made until it is destroyed, on threads and database
+// connections of its own. Destroying it drops every client at once, and waits only for a write that has begun.
+class Server {
+ public:
+  // `config` must have a [web] table, and it and `clock` must outlive the server.
+  // Throws InputError if that table is wrong or its address cannot be listened on.
+  Server(const config::Config& config, const Clock& clock, LiveFacts live);
+  ~Server();
+
+  // "http://127.0.0.1:8990", with the port that was picked if the config says 0.
+  std::string url() const;
+
+  // An address that signs a browser in and shows the front page. It works for an hour and does not hold the token.
+  // Without a token it is just the front page.
+  std::string sign_in_url() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace regressbot::web

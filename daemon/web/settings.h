@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "config/config.h"
+
+namespace regressbot::web {
+
+struct Address {
+  std::string host;  // an IPv4 address, or an IPv6 address without brackets
+  uint16_t port = 0;
+
+  bool is_ipv6() const { return host.find(':') != std::string::npos; }
+};
+
+// "127.0.0.1:8990" or "[::1]:8990"
+std::string to_string(const Address& address);
+
+// Whether this name or address, in brackets or not, can only mean the machine itself.
+bool is_loopback(std::string_view host);
+
+// The [web] table.
+struct Settings {
+  Address listen;
+  Secret token;               // empty: nothing can be written
+  bool is_private = false;    // reading needs the token too
+  std::string public_origin;  // these three are of `public_url`, and may be empty
+  std::string public_host;
+  std::string prefix;  // its path, without a last slash
+};
+
+// Throws InputError with the file, line and cause.
+Settings read_settings(const config::Config& config);
+
+}  // namespace regressbot::web

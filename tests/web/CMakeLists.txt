@@ -1,0 +1,1 @@
+regressbot_tests(web regressbot_web regressbot_store)
