@@ -1,2 +1,3 @@
 add_subdirectory(engine)
 add_subdirectory(web)
+add_subdirectory(cli)

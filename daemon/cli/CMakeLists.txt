@@ -1,0 +1,1 @@
+regressbot_library(cli PUBLIC regressbot_store regressbot_web PRIVATE CLI11::CLI11 PkgConfig::microhttpd)

@@ -1,0 +1,74 @@
+#include "daemon/cli/command.h"
+
+#include <fmt/core.h>
+
+#include "core/errors.h"
+
+namespace regressbot::cli {
+
+std::string Option::usage() const { return name + (value.empty() ? "" : " " + value) + (many ? "..." : ""); }
+
+void Arguments::set(const Option& option, std::vector<std::string> given) {
+  if (given.empty()) {
+    fallbacks_[option.name] = option.fallback;
+  } else {
+    given_[option.name] = std::move(given);
+  }
+}
+
+bool Arguments::has(std::string_view name) const { return given_.contains(name); }
+
+std::string Arguments::text(std::string_view name) const {
+  if (const auto given = given_.find(name); given != given_.end()) {
+    return given->second.back();
+  }
+  const auto fallback = fallbacks_.find(name);
+  return fallback == fallbacks_.end() ? "" : fallback->second;
+}
+
+std::vector<std::string> Arguments::texts(std::string_view name) const {
+  const auto given = given_.find(name);
+  return given == given_.end() ? std::vector<std::string>() : given->second;
+}
+
+std::optional<Duration> Arguments::duration(std::string_view name) const {
+  constexpr double century = 100 * 365.25 * 24 * 3600;
+  const std::string value = text(name);
+  if (value.empty() && !has(name)) {
+    return std::nullopt;
+  }
+  const std::optional<double> seconds = value == "0" ? 0 : parse_seconds(value);
+  if (!seconds || *seconds < 0 || *seconds > century) {
+    throw InputError(fmt::format("{}: '{}' is not a length of time such as 30s, 12h or 7d", name, value));
+  }
+  return from_seconds(*seconds);
+}
+
+std::optional<TimePoint> Arguments::time(std::string_view name) const {
+  const std::string value = text(name);
+  const std::optional<TimePoint> moment = parse_time(value);
+  if (!moment && !value.empty()) {
+    throw InputError(fmt::format("{}: '{}' is not a time such as 2026-12-01T03:00:00Z", name, value));
+  }
+  return moment;
+}
+
+std::string Command::usage() const {
+  std::string line = "regressbot " + name;
+  for (const Option& option : options) {
+    if (option.required) {
+      line += " " + option.usage();
+    } else if (option.is_positional()) {
+      line += " [" + option.usage() + "]";
+    }
+  }
+  return line + " [OPTIONS]";
+}
+
+Option config_option() {
+  return {.name = "--config", .value = "FILE", .help = "The config file; also -c", .fallback = "regressbot.toml"};
+}
+
+Option json_option() { return {.name = "--json", .help = "Print JSON"}; }
+
+}  // namespace regressbot::cli

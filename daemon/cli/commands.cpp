@@ -1,0 +1,22 @@
+#include "daemon/cli/commands.h"
+
+namespace regressbot::cli {
+
+const std::vector<CommandGroup>& command_groups() {
+  static const std::vector<CommandGroup> groups{
+      {"Look after it", {completion_command(), manual_command()}},
+  };
+  return groups;
+}
+
+std::vector<const Command*> all_commands() {
+  std::vector<const Command*> commands;
+  for (const CommandGroup& group : command_groups()) {
+    for (const Command& command : group.commands) {
+      commands.push_back(&command);
+    }
+  }
+  return commands;
+}
+
+}  // namespace regressbot::cli

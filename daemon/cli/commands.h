@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "daemon/cli/command.h"
+
+namespace regressbot::cli {
+
+// A new command is a file that defines one of these, and a line in `command_groups`.
+Command accept_command();
+Command alerts_command();
+Command backup_command();
+Command check_command();
+Command compare_command();
+Command completion_command();
+Command demo_command();
+Command export_command();
+Command ingest_command();
+Command init_command();
+Command manual_command();
+Command mute_command();
+Command outbox_command();
+Command parse_command();
+Command run_command();
+Command unmute_command();
+
+struct CommandGroup {
+  std::string title;
+  std::vector<Command> commands;
+};
+
+// In the order of the help.
+const std::vector<CommandGroup>& command_groups();
+
+std::vector<const Command*> all_commands();
+
+}  // namespace regressbot::cli

@@ -1,0 +1,67 @@
+#include "daemon/cli/inputs.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "fetchers/input.h"
+
+namespace regressbot::cli {
+namespace {
+
+std::string name_of_input(const std::string& input) {
+  return parse_url(input) ? without_credentials(input) : input == "-" ? "standard input" : input;
+}
+
+}  // namespace
+
+Option format_option() {
+  return {.name = "--format",
+          .value = "FORMAT",
+          .help = "Read it as this, whatever it looks like",
+          .choices = formats::format_names()};
+}
+
+Option target_option() {
+  return {.name = "--target", .value = "NAME", .help = "The target of a report that names none"};
+}
+
+formats::ReadOptions read_options(const Arguments& arguments, const config::Config& config) {
+  return {.format = arguments.text("--format"), .target = arguments.text("--target"), .limits = config.limits};
+}
+
+Report read_input(const std::string& input, const formats::ReadOptions& options) {
+  return fetchers::read_path(input, options);
+}
+
+Report read_results(const std::vector<std::string>& inputs, const formats::ReadOptions& options) {
+  Report report = read_input(inputs.front(), options);
+  for (const std::string& input : std::span(inputs).subspan(1)) {
+    append_report(report, read_input(input, options));
+    if (count_cases(report) > options.limits.tests) {
+      throw InputError(fmt::format("{}: with it the run has more than {} (limits.tests)", name_of_input(input),
+                                   count_of(options.limits.tests, "test")));
+    }
+  }
+  log_warnings(report);
+  const auto has_result = [](const Target& target) { return !target.cases.empty() || target.stated_status; };
+  if (std::ranges::none_of(report.targets, has_result)) {
+    throw InputError(fmt::format("{}: holds no test results{}", name_of_input(inputs.front()),
+                                 inputs.size() > 1 ? ", and neither do the other inputs" : ""));
+  }
+  return report;
+}
+
+void log_warnings(const Report& report) {
+  const size_t shown = std::min<size_t>(report.warnings.size(), 10);
+  for (size_t index = 0; index < shown; ++index) {
+    logging::warning("{}", report.warnings[index]);
+  }
+  if (shown < report.warnings.size()) {
+    logging::warning("and {}", count_of(report.warnings.size() - shown, "more warning"));
+  }
+}
+
+}  // namespace regressbot::cli
