@@ -1,0 +1,158 @@
+#include "fetchers/formats/collection.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/pattern.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "fetchers/formats/byte_stream.h"
+#include "fetchers/formats/document.h"
+#include "fetchers/formats/limit_errors.h"
+#include "fetchers/formats/names.h"
+#include "fetchers/formats/page_join.h"
+#include "fetchers/formats/testlogs.h"
+
+namespace regressbot::formats {
+namespace {
+
+// Enough for a zip of tar.gz files that hold gzipped reports, twice over.
+constexpr int most_layers = 8;
+
+// Programs and documents that happen to be zips. Reports in them are somebody's test data.
+bool is_packaged_software(std::string_view path) {
+  static const Pattern extension(R"((?i)\.(jar|war|ear|aar|apk|ipa|whl|egg|nupkg|vsix|docx|xlsx|pptx|od[tsp])$)");
+  return extension.found_in(path);
+}
+
+ByteStream within_size_limit(ByteStream bytes, const ReadOptions& options) {
+  return watched(std::move(bytes), [&options, size = size_t{0}](std::string_view more) mutable {
+    if ((size += more.size()) > options.limits.report_size) {
+      refuse_over(Limit::report_size, options.limits, options.name);
+    }
+  });
+}
+
+}  // namespace
+
+Collection::Collection(ReadOptions options) : options_(std::move(options)) { check_format_name(options_.format); }
+
+ReadOptions Collection::options_for(const std::string& path) const {
+  ReadOptions options{.name = options_.name, .format = options_.format, .target = options_.target, .limits = options_.limits};
+  if (!path.empty()) {
+    options.name = fmt::format("{}{}{}", options.name, options.name.ends_with('/') ? "" : "/", printable(path));
+    // Here a file's name tells it from its neighbours, as it need not tell a run from the next.
+    options.target = options.target.empty() ? stable_name(name_from_location(path)) : options.target;
+  }
+  return options;
+}
+
+void Collection::read(Entry file, int layers) {
+  const ReadOptions options = options_for(file.path);
+  std::string head;
+  fill(head, packing_mark_bytes, file.bytes);
+  const Packing packing = packing_of(head);
+  ByteStream bytes = rejoin(std::move(head), std::move(file.bytes));
+  if (layers == 0) {
+    bytes = within_size_limit(std::move(bytes), options);
+  }
+  if (packing == Packing::none) {
+    Document document = read_document(std::move(bytes), file.size, options, tally_);
+    found_.push_back({std::move(file.path), file.modified, std::move(document)});
+    return;
+  }
+  if (file.size > options.limits.report_size) {
+    refuse_over(Limit::report_size, options.limits, options.name);
+  }
+  if (layers == most_layers) {
+    throw OverLimit(fmt::format("{}: archives are nested deeper than the limit of {}", options.name, most_layers));
+  }
+  visit_archive(bytes, packing, options, tally_, [&](Entry inner) {
+    if (packing == Packing::compressed) {
+      read({.path = file.path, .modified = file.modified, .bytes = std::move(inner.bytes)}, layers + 1);
+    } else {
+      inner.path = file.path.empty() ? inner.path : fmt::format("{}/{}", file.path, inner.path);
+      read_or_note(std::move(inner), layers + 1);
+    }
+  });
+}
+
+void Collection::read_or_note(Entry file, int layers) {
+  constexpr std::string_view test_log = "test.log";
+  if (base_name(file.path) == test_log) {
+    folders_with_test_log_.insert(file.path.substr(0, file.path.rfind(test_log)));
+  }
+  if (is_packaged_software(file.path)) {
+    return;
+  }
+  try {
+    read(std::move(file), layers);
+  } catch (const NotAReport&) {
+    return;
+  } catch (const OverLimit&) {
+    throw;
+  } catch (const InputError& error) {
+    add_fault(error.what());
+  }
+}
+
+void Collection::read_whole(Entry file) {
+  if (file.size > options_.limits.report_size) {
+    refuse_over(Limit::report_size, options_.limits, options_.name);
+  }
+  read(std::move(file), 0);
+}
+
+void Collection::add(Entry file) {
+  if (++tally_.files > options_.limits.archive_entries) {
+    refuse_over(Limit::archive_entries, options_.limits, options_.name);
+  }
+  read_or_note(std::move(file), 0);
+}
+
+void Collection::add_fault(const std::string& message) { faults_.push_back(message); }
+
+std::optional<Report> Collection::read_test_xml(const TestXmlOpener& open, const std::string& uri) {
+  try {
+    std::optional<Entry> file = open ? open(uri) : std::nullopt;
+    if (!file) {
+      return std::nullopt;
+    }
+    const ReadOptions options{.name = printable(file->path), .format = "junit", .limits = options_.limits};
+    return read_document(within_size_limit(std::move(file->bytes), options), file->size, options, tally_).report;
+  } catch (const OverLimit&) {
+    throw;
+  } catch (const InputError& error) {
+    add_fault(error.what());
+    return std::nullopt;
+  }
+}
+
+Report Collection::finish(const TestXmlOpener& open_test_xml) && {
+  if (found_.empty() && faults_.empty()) {
+    throw NotAReport(fmt::format("{}: no test report among its {}", options_.name, count_of(tally_.files, "file")));
+  }
+  if (found_.empty()) {
+    throw InputError(faults_.front());
+  }
+  std::ranges::stable_sort(found_, natural_less, &FoundReport::path);
+  join_bazel_files(found_, {.root = options_.name,
+                            .folders_with_test_log = folders_with_test_log_,
+                            .read_elsewhere = [&](const std::string& uri) { return read_test_xml(open_test_xml, uri); }});
+  Report report;
+  for (FoundReport& found : found_) {
+    const std::string variant = options_.variant_of && !found.path.empty() ? options_.variant_of(found.path) : "";
+    for (Target& target : found.document.report.targets) {
+      target.variant = variant.empty() || target.variant.empty() ? variant + target.variant
+                                                                 : fmt::format("{}/{}", variant, target.variant);
+    }
+    append_report(report, std::move(found.document.report));
+  }
+  join_pages(report);
+  report.complete = report.complete && faults_.empty();
+  report.warnings.insert(report.warnings.begin(), faults_.begin(), faults_.end());
+  return report;
+}
+
+}  // namespace regressbot::formats

@@ -1,0 +1,109 @@
+#include "fetchers/formats/document.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "core/pattern.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "fetchers/formats/limit_errors.h"
+#include "fetchers/formats/readers.h"
+
+namespace regressbot::formats {
+namespace {
+
+// The first that recognises a file reads it, so the loosest come last.
+constexpr std::array all_formats{
+    &junit_format,
+    &page_format,
+};
+
+std::string describe(const Glimpse& glimpse) {
+  switch (glimpse.syntax) {
+    case Syntax::xml:
+      return fmt::format("XML that starts with <{}>", printable(shorten(glimpse.root, 60)));
+    case Syntax::html:
+      return "an HTML page";
+    case Syntax::binary:
+      return "binary data";
+    case Syntax::json:
+    case Syntax::text:
+      break;
+  }
+  const std::string start = replace_all(printable(shorten(trim(glimpse.head), 60)), "  ", "");
+  return fmt::format("{} that starts with \"{}\"", glimpse.syntax == Syntax::json ? "JSON" : "text", start);
+}
+
+// A tool that is killed while it writes leaves such a file. In a folder it must count as broken, not as a stray.
+void refuse_if_barely_begun(const Glimpse& glimpse, bool is_short, const std::string& name) {
+  static const Pattern named_as_report(R"((?i)\.(xml|trx|tap)(\.gz)?$)");
+  if (trim(glimpse.head).empty() && is_short) {
+    const std::string message = fmt::format("{}: empty, so it holds no test results", name);
+    named_as_report.found_in(name) ? throw InputError(message) : throw NotAReport(message);
+  }
+  if (glimpse.syntax == Syntax::xml && glimpse.root.empty() && is_short && named_as_report.found_in(name)) {
+    throw InputError(fmt::format("{}: cut off: the XML ends before its first element", name));
+  }
+}
+
+const Format& choose_format(const Glimpse& glimpse, const ReadOptions& options) {
+  const auto found = std::ranges::find_if(all_formats, [&](const Format* each) { return each->recognises(glimpse); });
+  if (options.format.empty()) {
+    if (found == all_formats.end()) {
+      throw NotAReport(fmt::format("{}: not a test report in any known format: it is {}", options.name, describe(glimpse)));
+    }
+    return **found;
+  }
+  const Format& wanted = **std::ranges::find(all_formats, options.format, &Format::name);
+  if (wanted.recognises(glimpse) || (found == all_formats.end() && wanted.syntax == glimpse.syntax)) {
+    return wanted;
+  }
+  const bool is_other = found != all_formats.end() && glimpse.syntax != Syntax::html;
+  throw NotAReport(fmt::format("{}: not in the format {}: it is {}", options.name, wanted.name,
+                               is_other ? std::string((*found)->name) : describe(glimpse)));
+}
+
+}  // namespace
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  names.reserve(all_formats.size());
+  for (const Format* format : all_formats) {
+    names.emplace_back(format->name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void check_format_name(const std::string& format) {
+  const std::vector<std::string> names = format_names();
+  if (!format.empty() && !std::ranges::binary_search(names, format)) {
+    throw InputError(fmt::format("unknown format '{}'; the formats are {}", printable(format), join(names, ", ")));
+  }
+}
+
+Document read_document(ByteStream bytes, size_t size, const ReadOptions& options, Tally& tally) {
+  TextStream text(std::move(bytes));
+  const Glimpse glimpse = glimpse_of(text.head());
+  refuse_if_barely_begun(glimpse, text.is_short(), options.name);
+  const Format& format = choose_format(glimpse, options);
+  if (size > options.limits.report_size) {
+    refuse_over(Limit::report_size, options.limits, options.name);
+  }
+  // The readers never see the head again, so it is settled here whether finding nothing is believable.
+  const bool is_recognised = format.recognises(glimpse) || trim(glimpse.head) == "{}";
+  const std::string description = is_recognised ? "" : describe(glimpse);
+
+  Reading reading(options, tally);
+  format.read(text, reading);
+  Document document = std::move(reading).finish();
+  if (!is_recognised && document.report.targets.empty() && (!document.invocation || document.invocation->targets.empty())) {
+    throw NotAReport(fmt::format("{}: not in the format {}: it is {}", options.name, format.name, description));
+  }
+  document.report.format = format.name;
+  return document;
+}
+
+}  // namespace regressbot::formats

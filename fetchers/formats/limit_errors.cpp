@@ -1,0 +1,32 @@
+#include "fetchers/formats/limit_errors.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "fetchers/formats/errors.h"
+
+namespace regressbot::formats {
+
+void refuse_over(Limit limit, const Limits& limits, std::string_view input) {
+  struct Wording {
+    std::string_view setting;
+    std::string_view fault;
+    std::string_view unit;
+    size_t value;
+  };
+  const std::array<Wording, 6> wordings{{
+      {"report_size", "larger than", "byte", limits.report_size},
+      {"unpacked_size", "unpacks to more than", "byte", limits.unpacked_size},
+      {"archive_entries", "holds more than", "file", limits.archive_entries},
+      {"depth", "nested deeper than", "level", limits.depth},
+      {"name_size", "has a name longer than", "byte", limits.name_size},
+      {"tests", "holds more than", "test", limits.tests},
+  }};
+  const Wording& wording = wordings.at(static_cast<size_t>(limit));
+  throw OverLimit(fmt::format("{}: {} the limit of {} (limits.{})", input, wording.fault,
+                              count_of(wording.value, wording.unit), wording.setting));
+}
+
+}  // namespace regressbot::formats

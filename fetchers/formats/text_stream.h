@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "fetchers/formats/read.h"
+
+namespace regressbot::formats {
+
+// A file as UTF-8, a piece at a time, whatever it was saved as. No character is split between pieces.
+class TextStream {
+ public:
+  explicit TextStream(ByteStream bytes);
+
+  // The first piece, of about 128 KiB. Valid until `next` has been called twice.
+  std::string_view head() const { return piece_; }
+
+  // Whether the head is all there is.
+  bool is_short() const { return ended_ && raw_.empty(); }
+
+  // Empty at the end. Valid until the next call.
+  std::string_view next();
+
+ private:
+  void load_piece();
+  size_t whole_characters() const;
+  void decode_piece();
+
+  ByteStream bytes_;
+  std::string raw_;
+  std::string piece_;
+  const char* wide_encoding_ = nullptr;
+  std::string declared_encoding_;
+  bool ended_ = false;
+  bool head_given_ = false;
+};
+
+// Splits at LF, CRLF or CR. Of a line of many megabytes it gives only the start.
+class LineReader {
+ public:
+  explicit LineReader(TextStream& text) : text_(text) {}
+
+  // Without the line break. Valid until the next call.
+  std::optional<std::string_view> next();
+
+  size_t number() const { return number_; }
+
+  // Whether the latest line ran into the end of the input, as the last line of a cut-off file does.
+  bool is_unterminated() const { return unterminated_; }
+
+ private:
+  TextStream& text_;
+  std::string_view rest_;
+  std::string line_;
+  size_t number_ = 0;
+  bool after_cr_ = false;
+  bool unterminated_ = false;
+};
+
+}  // namespace regressbot::formats
