@@ -1,0 +1,1 @@
+regressbot_library(notifiers PUBLIC regressbot_config)

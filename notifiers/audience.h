@@ -34,4 +34,7 @@ struct Audience {
   std::string handle_of(const std::string& owner) const;
 };
 
+// A title for an alert that is told without some of its findings, of which its own title may speak.
+std::string title_of_part(const Alert& alert);
+
 }  // namespace regressbot::notifiers

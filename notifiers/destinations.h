@@ -19,4 +19,7 @@ void check_notifier_keys(const config::Notifier& settings);
 Audience read_audience(const config::Notifier& settings);
 std::unique_ptr<Notifier> make_notifier(const config::Notifier& settings);
 
+// Where links to a source's commits lead: its `repository`, or else where its issues are filed. May be empty.
+std::string repository_for(const config::Config& config, const std::string& source);
+
 }  // namespace regressbot::notifiers

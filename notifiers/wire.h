@@ -62,4 +62,7 @@ class Wire {
 // "HTTP 404: channel_not_found", in one short line.
 std::string describe_reply(const HttpReply& reply);
 
+// For a service that says in its body how many seconds to wait. Any header that asks for longer wins.
+[[noreturn]] void throw_rate_limited(const HttpReply& reply, double seconds, TimePoint now);
+
 }  // namespace regressbot::notifiers

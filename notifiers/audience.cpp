@@ -1,0 +1,120 @@
+#include "notifiers/audience.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "config/rulebook.h"
+#include "core/text.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+std::vector<Kind> read_kinds(const config::Table& table) {
+  std::vector<Kind> kinds;
+  for (const std::string& name : table.texts("kinds")) {
+    const std::optional<Kind> kind = parse_kind(name);
+    if (!kind) {
+      std::vector<std::string> names(all_kinds.size());
+      std::ranges::transform(all_kinds, names.begin(), [](Kind each) { return std::string(to_string(each)); });
+      table.fail("kinds", fmt::format("'{}' is not a kind of alert; they are: {}", name, join(names, ", ")));
+    }
+    kinds.push_back(*kind);
+  }
+  return kinds;
+}
+
+std::optional<Duration> read_time_of_day(const config::Table& table, std::string_view key) {
+  const std::optional<std::string> text = table.text(key);
+  if (!text) {
+    return std::nullopt;
+  }
+  const std::optional<TimePoint> time = parse_time("1970-01-01T" + *text);
+  if (!time) {
+    table.fail(key, fmt::format("'{}' is not a time of day such as \"09:00\" (UTC) or \"09:00+01:00\"", *text));
+  }
+  return *time - std::chrono::floor<std::chrono::days>(*time);
+}
+
+std::string without(const std::vector<Pattern>& redactions, std::string_view text) {
+  std::string masked = redact(text);
+  for (const Pattern& pattern : redactions) {
+    masked = pattern.replace_all(std::move(masked), "[redacted]");
+  }
+  return masked;
+}
+
+}  // namespace
+
+std::vector<std::string> Audience::keys() {
+  return {"kinds", "sources", "targets", "tests", "excerpts", "redact", "mention", "handles", "remind", "digest"};
+}
+
+Audience Audience::read(const config::Table& table, std::vector<Kind> usual_kinds) {
+  Audience audience{.kinds = table.has("kinds") ? read_kinds(table) : std::move(usual_kinds),
+                    .sources = table.texts("sources"),
+                    .targets = table.texts("targets"),
+                    .tests = table.texts("tests"),
+                    .excerpts = table.flag("excerpts").value_or(true),
+                    .redactions = table.patterns("redact"),
+                    .mention = table.texts("mention"),
+                    .remind = table.duration("remind"),
+                    .digest_at = read_time_of_day(table, "digest")};
+  if (audience.remind && *audience.remind < std::chrono::seconds(1)) {
+    table.fail("remind", "must be 1s or more");
+  }
+  const config::Table handles = table.table("handles");
+  for (const std::string& owner : handles.keys()) {
+    audience.handles[owner] = *handles.text(owner);
+  }
+  return audience;
+}
+
+std::optional<Alert> Audience::view_of(Alert alert) const {
+  if (std::ranges::find(kinds, alert.kind) == kinds.end() || !config::fits_globs(sources, alert.source)) {
+    return std::nullopt;
+  }
+  const size_t routed_elsewhere = std::erase_if(alert.findings, [&](const Finding& finding) {
+    return !config::fits_globs(targets, finding.subject.target) || !config::fits_globs(tests, finding.subject.test);
+  });
+  if (alert.findings.empty()) {
+    return std::nullopt;
+  }
+  if (routed_elsewhere > 0) {
+    alert.title = title_of_part(alert);
+  }
+  if (alert.is_open() && std::ranges::none_of(alert.findings, &Finding::is_open)) {
+    alert.resolved_at = alert.opened_at;
+    for (const Finding& finding : alert.findings) {
+      alert.resolved_at = std::max(*alert.resolved_at, finding.resolved_run ? finding.resolved_run->time : TimePoint{});
+    }
+  }
+  for (Finding& finding : alert.findings) {
+    finding.evidence.error = excerpts ? without(redactions, finding.evidence.error) : "";
+  }
+  return alert;
+}
+
+std::string Audience::handle_of(const std::string& owner) const {
+  const auto found = handles.find(owner);
+  return found == handles.end() ? owner : found->second;
+}
+
+std::string title_of_part(const Alert& alert) {
+  // In the order of Kind.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, all_kinds.size()> states{
+      {{"is failing", "are failing"},
+       {"is flaky", "are flaky"},
+       {"is now skipped", "are now skipped"},
+       {"is missing", "are missing"},
+       {"got slower", "got slower"},
+       {"had an outage", "had an outage"},
+       {"has gone quiet", "have gone quiet"}}};
+  const auto& [of_one, of_many] = states.at(static_cast<size_t>(alert.kind));
+  const std::string first = name_of(alert.findings.front().subject);
+  return alert.findings.size() == 1
+             ? fmt::format("{} {}", first, of_one)
+             : fmt::format("{} and {} {}", first, count_of(alert.findings.size() - 1, "other"), of_many);
+}
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,17 @@
+#include "notifiers/bulletin.h"
+
+#include <array>
+
+namespace regressbot::notifiers {
+
+std::string_view to_string(Turn turn) {
+  constexpr std::array names{"opened", "grew", "noted", "eased", "resolved", "came_and_went", "standing"};
+  return names.at(static_cast<size_t>(turn));
+}
+
+std::string_view to_string(Bulletin::Type type) {
+  constexpr std::array names{"changes", "summary", "notice", "reminder", "digest", "refresh"};
+  return names.at(static_cast<size_t>(type));
+}
+
+}  // namespace regressbot::notifiers

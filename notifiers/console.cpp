@@ -1,0 +1,30 @@
+#include <mutex>
+#include <ostream>
+
+#include "notifiers/chat.h"
+#include "notifiers/types.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+class Console final : public Chat {
+ public:
+  explicit Console(const config::Table& /*table*/) {}
+
+ private:
+  void post(const Message& message, Errand& errand) const override {
+    static std::mutex one_at_a_time;
+    const std::scoped_lock lock(one_at_a_time);
+    errand.console << message_as_text(message) + "\n\n" << std::flush;
+    if (!errand.console) {
+      errand.console.clear();
+      throw UnavailableError("standard output cannot be written");
+    }
+  }
+};
+
+}  // namespace
+
+NotifierType console_type() { return {"console", {}, make_from_table<Console>}; }
+
+}  // namespace regressbot::notifiers

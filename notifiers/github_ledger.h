@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "notifiers/notifier.h"
+
+namespace regressbot::notifiers {
+
+// What is remembered of one issue.
+struct IssueRecord {
+  int64_t number = 0;
+  std::string url;
+  std::vector<AlertId> alerts;         // those that it tells of
+  std::string earlier;                 // a link to the issue that it follows
+  std::vector<std::string> assignees;  // those that we gave it, who have not thereby taken it
+  bool must_reopen = false;
+  std::string comment;  // the digest of the last comment that was begun; it may or may not have arrived
+  std::optional<TimePoint> fixed;
+};
+
+// Which issues of one repository tell of which alerts.
+class Ledger {
+ public:
+  Ledger(Memory& memory, const std::string& repo);
+
+  IssueRecord record(int64_t number) const;
+  void save(const IssueRecord& record);
+
+  // An alert has several issues only where a fresh database joined what an earlier one kept apart.
+  std::vector<int64_t> issues_of(AlertId alert) const;
+
+  // Saves the record with those alerts added to it.
+  void bind(IssueRecord record, std::span<const News> news);
+
+  // The issue that last told of an alert with the same key.
+  std::optional<int64_t> last_issue_like(const Alert& alert) const;
+
+  // Whether an issue of its own was ever begun for the alert, which counts against the cap on every later try.
+  bool was_filed(AlertId alert) const;
+  void mark_filed(AlertId alert);
+
+ private:
+  std::string key(std::string_view kind, int64_t number) const;
+
+  Memory& memory_;
+  std::string repo_;
+};
+
+}  // namespace regressbot::notifiers

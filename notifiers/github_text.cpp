@@ -1,0 +1,150 @@
+#include "notifiers/github_text.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "config/table.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "notifiers/describe.h"
+#include "notifiers/github_marker.h"
+#include "notifiers/markup.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+// GitHub takes 256 characters in a title and 65,536 in a body, which also holds the marker and people's own words.
+constexpr size_t issue_title_size = 250;
+constexpr size_t issue_text_size = 32'000;
+constexpr Detail issue_detail{.findings = 50, .excerpt_lines = 40, .excerpt_bytes = 4000};
+constexpr size_t most_histories = 10;
+
+std::string fitted_markdown(const Message& message) {
+  return render(fit_message(message, room_for(markdown_dialect(), issue_text_size)), markdown_dialect());
+}
+
+Section history_section(const Alert& alert) {
+  Section section{.heading = Line().words("Recent runs, oldest first")};
+  const std::vector<const Finding*> findings = findings_to_tell(alert);
+  bool has_letters = false;
+  for (const Finding* finding : std::span(findings).first(std::min(findings.size(), most_histories))) {
+    const Evidence& evidence = finding->evidence;
+    std::vector<std::string> times(evidence.recent_seconds.size());
+    std::ranges::transform(evidence.recent_seconds, times.begin(), format_seconds);
+    Line line = times.empty() ? Line().name(evidence.recent) : Line().words(join(times, ", "));
+    has_letters = has_letters || (times.empty() && !line.empty());
+    if (!line.empty()) {
+      section.items.push_back(findings.size() == 1 ? line : line.words(" for ").name(name_of(finding->subject)));
+    }
+  }
+  if (has_letters) {
+    section.closing.push_back(Line().words("P passed, F failed, S skipped, R passed on a retry, ? unknown, - absent."));
+  }
+  return section;
+}
+
+std::string as_glob(std::string_view name) {
+  constexpr size_t longest = 200;
+  const std::string head = shorten(printable(name), longest);
+  return config::toml_string(replace_all(replace_all(glob_escape(head), "…", "*"), "\uFFFD", "*"));
+}
+
+std::string suggested_override(const Alert& alert) {
+  const Subject& subject = alert.findings.front().subject;
+  std::string toml = "[[override]]\nsource = " + as_glob(alert.source);
+  if (!subject.target.value_or("").empty()) {
+    toml += "\ntarget = " + as_glob(*subject.target);
+  }
+  if (subject.test && alert.findings.size() == 1) {
+    toml += "\ntest = " + as_glob(*subject.test);
+  }
+  switch (alert.kind) {
+    case Kind::failure:
+      return toml + "\nfailure.confirm = 3";
+    case Kind::slower:
+      return toml + "\nslower.min_ratio = 2.0";
+    default:
+      return fmt::format("{}\n{}.enabled = false", toml, to_string(alert.kind));
+  }
+}
+
+Section advice_section(const Alert& alert) {
+  const auto id = static_cast<int64_t>(alert.id);
+  return {
+      .heading = Line().words("If this is expected"),
+      .facts = {Line().words("This issue closes itself on recovery. If you close it, it stays closed until the "
+                             "next time this goes wrong.")},
+      .items =
+          {Line().name(fmt::format("regressbot mute {} --for 7d --reason \"…\"", id)).words(" silences it for a week."),
+           Line().name(fmt::format("regressbot accept {}", id)).words(" takes the new state as the baseline."),
+           Line().words("An override in the config tunes the rule:")},
+      .excerpt = suggested_override(alert)};
+}
+
+Message message_of_one(const News& news) {
+  Message message{.sections = {describe({Turn::standing, news.alert, news.links}, issue_detail)}};
+  if (Section history = history_section(news.alert); !history.items.empty()) {
+    message.sections.push_back(std::move(history));
+  }
+  if (news.alert.is_open()) {
+    message.sections.push_back(advice_section(news.alert));
+  }
+  return message;
+}
+
+Message message_of_many(std::span<const News> news) {
+  Message message{.intro = Line()
+                               .words(fmt::format("{} share this issue, which closes when the last has ended. ",
+                                                  count_of(news.size(), "alert")))
+                               .name("regressbot mute")
+                               .words(" silences one of them.")};
+  for (const News& each : news) {
+    message.sections.push_back(
+        describe({each.alert.is_open() ? Turn::standing : Turn::resolved, each.alert, each.links}));
+  }
+  return message;
+}
+
+}  // namespace
+
+std::string issue_title(std::span<const News> news) {
+  const Alert& first = news.front().alert;
+  std::string title = first.title;
+  if (news.size() > 1) {
+    title = fmt::format("{} in {}", count_of(news.size(), "more regression"), first.source);
+  } else if (const auto& test = first.findings.front().subject.test;
+             first.findings.size() == 1 && test && !contains(title, test->substr(0, 40))) {
+    title = fmt::format("{}: {}", *test, title);
+  }
+  return shorten(defuse(printable(title)), issue_title_size);
+}
+
+std::string issue_body(std::span<const News> news, std::string_view earlier) {
+  std::string text = fitted_markdown(news.size() == 1 ? message_of_one(news.front()) : message_of_many(news));
+  if (!earlier.empty()) {
+    text += fmt::format("\n\nThis happened before: {}.", earlier);
+  }
+  Marker marker = Marker::of(news);
+  marker.title = short_digest(issue_title(news));
+  return marker.enclose(text + issue_mentions(news));
+}
+
+std::string issue_comment(std::string_view intro, std::span<const News> news) {
+  Message message{.intro = Line().words(intro)};
+  for (const News& each : news) {
+    message.sections.push_back(describe(each));
+  }
+  return fitted_markdown(message);
+}
+
+std::string issue_mentions(std::span<const News> news) {
+  std::set<std::string> handles;
+  for (const News& each : news) {
+    std::ranges::transform(each.mentions, std::inserter(handles, handles.end()), at_handle);
+  }
+  return handles.empty() ? "" : fmt::format("\n\ncc {}", fmt::join(handles, " "));
+}
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,15 @@
+#include "notifiers/notifier.h"
+
+#include "core/crypto.h"
+
+namespace regressbot::notifiers {
+
+std::string Notifier::try_out(Errand& errand) const {
+  deliver({.type = Bulletin::Type::notice,
+           .id = to_hex(random_bytes(12)),
+           .text = "This is a test message from regressbot. Alerts will arrive here."},
+          errand);
+  return "sent a test message";
+}
+
+}  // namespace regressbot::notifiers
