@@ -9,7 +9,8 @@
 namespace regressbot::store {
 namespace {
 
-constexpr std::array<std::string_view, 3> event_type_names{"changes", "summary", "notice"};
+constexpr std::array<std::string_view, 6> event_type_names{"changes",  "summary", "notice",
+                                                           "reminder", "digest",  "refresh"};
 
 std::string encode_changes(const std::vector<AlertChange>& changes) {
   ByteWriter writer;
@@ -37,22 +38,54 @@ Event read_event(const Query& row) {
   return event;
 }
 
+std::vector<Event> read_events(Query rows) {
+  std::vector<Event> events;
+  while (rows.next()) {
+    events.push_back(read_event(rows));
+  }
+  return events;
+}
+
 }  // namespace
+
+std::string_view to_string(Event::Type type) { return event_type_names.at(static_cast<size_t>(type)); }
 
 void Outbox::add(const Event& event) {
   connection_.execute("INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL)", event.destination,
-                      event_type_names.at(static_cast<size_t>(event.type)), event.source, event.run_id,
-                      Blob{encode_changes(event.changes)}, event.text, event.created_at);
+                      to_string(event.type), event.source, event.run_id, Blob{encode_changes(event.changes)},
+                      event.text, event.created_at);
 }
 
 std::vector<Event> Outbox::waiting(const std::string& destination) const {
-  std::vector<Event> events;
-  Query row = connection_.query("SELECT * FROM outbox WHERE destination = ? AND parked_reason IS NULL ORDER BY id",
-                                destination);
+  return read_events(connection_.query(
+      "SELECT * FROM outbox WHERE destination = ? AND parked_reason IS NULL ORDER BY id", destination));
+}
+
+std::vector<Event> Outbox::parked() const {
+  return read_events(connection_.query("SELECT * FROM outbox WHERE parked_reason IS NOT NULL ORDER BY id"));
+}
+
+std::vector<Backlog> Outbox::backlogs() const {
+  std::vector<Backlog> backlogs;
+  Query row = connection_.query(
+      "SELECT destination, count(*) - count(parked_reason), count(parked_reason), "
+      "min(created_at) FILTER (WHERE parked_reason IS NULL) FROM outbox GROUP BY destination ORDER BY destination");
   while (row.next()) {
-    events.push_back(read_event(row));
+    backlogs.push_back({.destination = row.text(0),
+                        .waiting = static_cast<size_t>(row.integer(1)),
+                        .parked = static_cast<size_t>(row.integer(2)),
+                        .oldest = row.optional_time(3)});
   }
-  return events;
+  return backlogs;
+}
+
+void Outbox::park(int64_t id, const std::string& reason) {
+  connection_.execute("UPDATE outbox SET parked_reason = ? WHERE id = ?", reason, id);
+}
+
+bool Outbox::unpark(int64_t id) {
+  connection_.execute("UPDATE outbox SET parked_reason = NULL WHERE id = ? AND parked_reason IS NOT NULL", id);
+  return connection_.integer("SELECT changes()") > 0;
 }
 
 void Outbox::remove(int64_t id) { connection_.execute("DELETE FROM outbox WHERE id = ?", id); }

@@ -12,9 +12,12 @@ namespace regressbot::store {
 // Something that one destination has yet to be told. It holds no message: that is written when it is sent.
 struct Event {
   enum class Type : uint8_t {
-    changes,  // what one run, or one person's command, did to alerts
-    summary,  // a backlog of this source was taken in: tell what is still open
-    notice,   // `text`, about the bot itself
+    changes,   // what one run, or one person's command, did to alerts
+    summary,   // a backlog of this source was taken in: tell what is still open
+    notice,    // `text`, about the bot itself; `changes` names any alerts that it concerns
+    reminder,  // of the alerts in `changes`
+    digest,
+    refresh,  // tell every open alert again
   };
 
   int64_t id = 0;
@@ -28,6 +31,16 @@ struct Event {
   std::optional<std::string> parked_reason;  // the destination refused it for good
 };
 
+std::string_view to_string(Event::Type type);
+
+// How far one destination is behind.
+struct Backlog {
+  std::string destination;
+  size_t waiting = 0;
+  size_t parked = 0;
+  std::optional<TimePoint> oldest;  // of those that wait
+};
+
 class Outbox {
  public:
   explicit Outbox(Database& database) : connection_(database.connection()) {}
@@ -37,7 +50,17 @@ class Outbox {
   // Oldest first, without the parked ones.
   std::vector<Event> waiting(const std::string& destination) const;
 
+  // Of every destination, oldest first.
+  std::vector<Event> parked() const;
+
+  // Of every destination that has any event, by name.
+  std::vector<Backlog> backlogs() const;
+
   void remove(int64_t id);
+  void park(int64_t id, const std::string& reason);
+
+  // Makes a parked event wait again. False if no parked event has that id.
+  bool unpark(int64_t id);
 
  private:
   Connection& connection_;

@@ -1,0 +1,1 @@
+regressbot_library(engine PUBLIC regressbot_config regressbot_notifiers regressbot_store)
