@@ -4,7 +4,9 @@ namespace regressbot::cli {
 
 const std::vector<CommandGroup>& command_groups() {
   static const std::vector<CommandGroup> groups{
-      {"Look after it", {completion_command(), manual_command()}},
+      {"Reports and runs", {parse_command()}},
+      {"Alerts", {alerts_command(), mute_command(), unmute_command()}},
+      {"Upkeep", {backup_command(), completion_command(), manual_command()}},
   };
   return groups;
 }
