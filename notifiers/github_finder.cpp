@@ -65,7 +65,8 @@ std::optional<int64_t> IssueFinder::last_closed_issue_about(const News& news, co
   std::optional<int64_t> last = ledger_.last_issue_like(news.alert);
   for (const auto& [issue, marker] : marked_issues()) {
     // One that a person closed before it was fixed covers its tests however they are grouped now.
-    const bool fits = wanted.shares_a_key_with(marker) || (!marker.fixed && wanted.shares_a_test_with(marker));
+    const bool fits = wanted.shares_a_key_with(marker) ||
+                      (marker.fixed ? wanted.shares_most_tests_with(marker) : wanted.shares_a_test_with(marker));
     if (issue.number > last.value_or(0) && fits && is_ours(issue)) {
       last = issue.number;
     }

@@ -17,8 +17,8 @@ constexpr std::string_view marker_closing = "<!-- /regressbot -->";
 constexpr size_t most_marker_keys = 1500;
 constexpr size_t most_marker_tests = 400;
 
-bool share_any(const std::set<std::string>& a, const std::set<std::string>& b) {
-  return std::ranges::any_of(a, [&](const std::string& each) { return b.contains(each); });
+size_t count_shared(const std::set<std::string>& a, const std::set<std::string>& b) {
+  return std::ranges::count_if(a, [&](const std::string& each) { return b.contains(each); });
 }
 
 void add_bounded(std::set<std::string>& digests, std::string digest, size_t most) {
@@ -85,8 +85,13 @@ std::optional<Marker> Marker::find_in(std::string_view body) {
   return marker;
 }
 
-bool Marker::shares_a_key_with(const Marker& other) const { return share_any(keys, other.keys); }
-bool Marker::shares_a_test_with(const Marker& other) const { return share_any(tests, other.tests); }
+bool Marker::shares_a_key_with(const Marker& other) const { return count_shared(keys, other.keys) > 0; }
+bool Marker::shares_a_test_with(const Marker& other) const { return count_shared(tests, other.tests) > 0; }
+
+bool Marker::shares_most_tests_with(const Marker& other) const {
+  return shares_a_test_with(other) &&
+         2 * count_shared(tests, other.tests) >= std::max(tests.size(), other.tests.size());
+}
 
 std::string Marker::enclose(std::string_view text) const {
   return fmt::format("{}keys={} tests={} title={} since={}{} -->\n{}\n\n{}", opening, fmt::join(keys, ","),

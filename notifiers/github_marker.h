@@ -26,6 +26,7 @@ struct Marker {
 
   bool shares_a_key_with(const Marker& other) const;
   bool shares_a_test_with(const Marker& other) const;
+  bool shares_most_tests_with(const Marker& other) const;  // half or more of the larger group
 
   // `text` between this marker and a closing one.
   std::string enclose(std::string_view text) const;
