@@ -45,10 +45,11 @@ struct Subject {
 // The test's name, else the target's, else "the whole source"; then any variant in brackets.
 std::string name_of(const Subject& subject);
 
-// Why a finding was raised. Only `reason` and `note` are our words; the other texts come from reports.
+// Why a finding was raised. Only `headline`, `reason` and `note` are our words; the other texts come from reports.
 struct Evidence {
-  std::string reason;  // the rule and its numbers, in a sentence
-  std::string note;    // what has changed since, as in "now skipped, which is not a fix"
+  std::string headline;  // for the title, where the kind does not say what happened: "shard 3 was lost"
+  std::string reason;    // the rule and its numbers, in a sentence
+  std::string note;      // what has changed since, as in "now skipped, which is not a fix"
   std::string error;
   std::string url;         // the page of the test or its target, where the source has one
   std::string renamed_to;  // for a rename

@@ -12,6 +12,7 @@ Json json_of(const Evidence& evidence) {
       json[key] = std::move(value);
     }
   };
+  put("headline", json_or_null(evidence.headline));
   put("reason", json_or_null(evidence.reason));
   put("note", json_or_null(evidence.note));
   put("error", json_or_null(evidence.error));
@@ -76,7 +77,8 @@ std::string evidence_to_json(const Evidence& evidence) { return dump_json(json_o
 
 Evidence evidence_from_json(std::string_view text) {
   const Json json = parse_json_or_null(text);
-  Evidence evidence{.reason = json_text(json, "reason"),
+  Evidence evidence{.headline = json_text(json, "headline"),
+                    .reason = json_text(json, "reason"),
                     .note = json_text(json, "note"),
                     .error = json_text(json, "error"),
                     .url = json_text(json, "url"),

@@ -1,0 +1,1 @@
+regressbot_library(rules PUBLIC regressbot_config)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+
+#include "rules/observation.h"
+#include "rules/roll_call.h"
+
+namespace regressbot::rules {
+
+// A target whose tests ran in another order or company than last time, so that set-up costs may have moved.
+struct Reshuffle {
+  bool shards_changed = false;
+  float longest_gone = 0;  // the usual seconds of the slowest test that left
+};
+
+using Attendance = std::map<TestId, Reshuffle>;
+
+// Notes who is absent, who is back, which shards were lost and who was renamed.
+Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen);
+
+}  // namespace regressbot::rules

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace regressbot::rules {
+
+// The first line of an error that says something, with numbers, addresses and paths masked: the same for two
+// failures with one cause. Empty if there is no such line.
+std::string error_signature(std::string_view error);
+
+// The first line of an error that says something, as it was written.
+std::string_view error_headline(std::string_view error);
+
+// "test_add[1-2]", "Add(1, 2)" and "Sizes/Add.Works/3" without their parameters.
+std::string_view without_parameters(std::string_view test);
+
+}  // namespace regressbot::rules

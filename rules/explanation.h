@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/rulebook.h"
+#include "core/alert.h"
+#include "core/results.h"
+
+namespace regressbot::rules {
+
+struct Hearing;
+
+struct PastResult {
+  RunRef run;
+  Result result;
+};
+
+// How long a test usually takes on its usual machine, before any open slow-down.
+struct Baseline {
+  double seconds = 0;
+  double noise = 0;  // a standard deviation, as a share of `seconds`
+  size_t runs = 0;
+
+  // The band that about 19 in 20 such times fall in.
+  double low() const;
+  double high() const;
+};
+
+struct RuleVerdict {
+  Kind kind = Kind::failure;
+  bool has_fired = false;
+  std::string why;
+};
+
+// Where one test, or one target, stands with the rules.
+struct Explanation {
+  Subject subject;
+  std::vector<PastResult> results;  // the latest runs that hold it, oldest first
+  std::optional<Baseline> baseline;
+  RunRef slower_since;  // null without an open slow-down
+  std::vector<config::SettingInForce> settings;
+  std::vector<RuleVerdict> verdicts;
+};
+
+Explanation explain(const Hearing& hearing, TestId id, size_t most_results);
+
+}  // namespace regressbot::rules

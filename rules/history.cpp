@@ -1,0 +1,21 @@
+#include "rules/history.h"
+
+#include <algorithm>
+
+namespace regressbot::rules {
+
+GroupPace find_pace(const Pace& pace, TestId group) {
+  const auto found = std::ranges::lower_bound(pace, group, {}, &GroupPace::group);
+  return found != pace.end() && found->group == group ? *found : GroupPace{};
+}
+
+size_t position_of(History& history, const RunInfo& run) {
+  const std::span<const RunKey> timeline = history.timeline();
+  if (const auto found = std::find(timeline.rbegin(), timeline.rend(), run.key); found != timeline.rend()) {
+    return timeline.rend() - found - 1;
+  }
+  const auto is_earlier = [&](RunKey key) { return history.run(key)->time < run.time; };
+  return std::ranges::partition_point(timeline, is_earlier) - timeline.begin();
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,236 @@
+#include "rules/intake.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "core/errors.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "core/utf8.h"
+
+namespace regressbot::rules {
+namespace {
+
+Result as_repeat(Result first, const Result& second) {
+  const bool first_counts = first.status == Status::passed && !first.cached;
+  if (first_counts && second.is_timed()) {
+    // The longest, not the sum: a test that is run once more has not become slower.
+    first.time = !first.time.has_value() || second.time.seconds() > first.time.seconds() ? second.time : first.time;
+  } else if (worst_of(first.status, second.status) != first.status || (first.cached && first.status == second.status)) {
+    first.time = second.time;
+    first.shard = second.shard;
+    first.cached = second.cached;
+  }
+  first.status = worst_of(first.status, second.status);
+  first.incomplete = first.incomplete || second.incomplete;
+  first.benchmark = first.benchmark || second.benchmark;
+  return first;
+}
+
+Result as_retry(const Result& first, Result second) {
+  const bool was_troubled = first.status == Status::failed || first.status == Status::flaky;
+  if (was_troubled && has_passed(second.status)) {
+    second.status = Status::flaky;
+  }
+  const bool says_less = second.status == Status::skipped || second.status == Status::unknown;
+  return says_less && first.status != Status::unknown ? first : second;
+}
+
+// Puts notes in order of id, and keeps the first of each test.
+void tidy_notes(std::vector<Note>& notes) {
+  std::ranges::stable_sort(notes, {}, &Note::test);
+  notes.erase(std::ranges::unique(notes, {}, &Note::test).begin(), notes.end());
+}
+
+class Indexer {
+ public:
+  Indexer(Catalog& catalog, std::span<const config::Rewrite> rewrites, size_t expected)
+      : catalog_(catalog), rewrites_(rewrites), places_(catalog.size(), no_place) {
+    indexed_.results.reserve(expected);
+  }
+
+  void add(Target target, bool report_is_complete) {
+    if (variant_ == no_test || target.variant != variant_name_) {
+      variant_ = catalog_.find_or_add(no_test, target.variant);
+      variant_name_ = target.variant;
+    }
+    const TestId id = id_of(variant_, target.name);
+    const bool stands_alone = target.cases.empty();
+    // Its cases' statuses are added at the end, when their retries are known.
+    put({.test = id,
+         .time = stands_alone ? Elapsed(target.seconds) : Elapsed(),
+         .status = target.stated_status.value_or(Status::skipped),
+         .cached = stands_alone && target.cached,
+         .incomplete = !target.complete || !report_is_complete,
+         .benchmark = target.benchmark},
+        false, target.message);
+    if (!target.url.empty()) {
+      indexed_.links.push_back({id, without_credentials(target.url)});
+    }
+    for (const Case& record : target.cases) {
+      put({.test = id_of(id, record.name),
+           .time = Elapsed(record.seconds),
+           .shard = static_cast<uint16_t>(std::clamp<int>(record.shard.value_or(0), 0, UINT16_MAX)),
+           .status = record.status,
+           .cached = record.cached},
+          record.retry, record.message);
+    }
+  }
+
+  RunResults finish() {
+    std::vector<Result>& results = indexed_.results;
+    for (const Result& result : results) {
+      if (catalog_.level_of(result.test) == Catalog::Level::test) {
+        Result& target = results[places_[catalog_.parent_of(result.test)]];
+        target.status = worst_of(target.status, result.status);
+        target.time = {};
+        target.cached = false;
+      }
+    }
+    if (!std::ranges::is_sorted(results, {}, &Result::test)) {
+      std::vector<Result> in_order;
+      in_order.reserve(results.size());
+      for (const uint32_t place : places_) {
+        if (place != no_place) {
+          in_order.push_back(results[place]);
+        }
+      }
+      results = std::move(in_order);
+    }
+    tidy_notes(indexed_.messages);
+    tidy_notes(indexed_.links);
+    return std::move(indexed_);
+  }
+
+ private:
+  static constexpr uint32_t no_place = UINT32_MAX;
+
+  TestId id_of(TestId parent, const std::string& name) {
+    if (rewrites_.empty()) {
+      return catalog_.find_or_add(parent, name);
+    }
+    std::string rewritten = name;
+    for (const config::Rewrite& rewrite : rewrites_) {
+      rewritten = rewrite.pattern.replace_all(std::move(rewritten), rewrite.replacement);
+    }
+    return catalog_.find_or_add(parent, rewritten.empty() ? name : rewritten);
+  }
+
+  void put(const Result& result, bool is_retry, const std::string& message) {
+    places_.resize(catalog_.size(), no_place);
+    if (uint32_t& place = places_[result.test]; place == no_place) {
+      place = static_cast<uint32_t>(indexed_.results.size());
+      indexed_.results.push_back(result);
+    } else {
+      Result& earlier = indexed_.results[place];
+      earlier = is_retry ? as_retry(earlier, result) : as_repeat(earlier, result);
+    }
+    if (!message.empty() && result.status != Status::passed) {
+      indexed_.messages.push_back({result.test, shorten(redact(message), kept_message_bytes)});
+    }
+  }
+
+  Catalog& catalog_;
+  std::span<const config::Rewrite> rewrites_;
+  std::vector<uint32_t> places_;  // by id: its index in `indexed_.results`
+  RunResults indexed_;
+  TestId variant_ = no_test;
+  std::string variant_name_;
+};
+
+// `preferred` gives the notes where both have one.
+template <typename Combine>
+RunResults unite(const RunResults& first, const RunResults& second, const RunResults& preferred, Combine combine) {
+  std::vector<Result> all;
+  std::ranges::merge(first.results, second.results, std::back_inserter(all), {}, &Result::test, &Result::test);
+  RunResults united{.messages = preferred.messages, .links = preferred.links};
+  for (const Result& result : all) {
+    if (!united.results.empty() && united.results.back().test == result.test) {
+      united.results.back() = combine(united.results.back(), result);
+    } else {
+      united.results.push_back(result);
+    }
+  }
+  const RunResults& other = &preferred == &first ? second : first;
+  std::ranges::copy(other.messages, std::back_inserter(united.messages));
+  std::ranges::copy(other.links, std::back_inserter(united.links));
+  tidy_notes(united.messages);
+  tidy_notes(united.links);
+  return united;
+}
+
+}  // namespace
+
+void require_results(const Run& run, const Limits& limits) {
+  const size_t cases = count_cases(run.report);
+  if (cases > limits.tests) {
+    throw InputError(fmt::format("the run has {}, more than limits.tests ({})", count_of(cases, "test"), limits.tests));
+  }
+  const bool states_a_status =
+      std::ranges::any_of(run.report.targets, [](const Target& t) { return t.stated_status.has_value(); });
+  if (cases == 0 && !states_a_status && run.breakage.empty()) {
+    throw InputError("there are no test results in it");
+  }
+}
+
+RunResults index_report(Report report, Catalog& catalog, std::span<const config::Rewrite> rewrites) {
+  Indexer indexer(catalog, rewrites, count_cases(report) + report.targets.size());
+  for (Target& target : report.targets) {
+    if (!target.cases.empty() || target.stated_status) {
+      indexer.add(std::move(target), report.complete);
+    }
+  }
+  return indexer.finish();
+}
+
+RunResults merge_parts(const RunResults& first, const RunResults& second) {
+  return unite(first, second, first, as_repeat);
+}
+
+RunResults amend_run(const RunResults& earlier, const RunResults& rerun) {
+  return unite(earlier, rerun, rerun, as_retry);
+}
+
+RunInfo describe_run(const Run& run) {
+  return {.id = run.id,
+          .commit = run.commit,
+          .branch = run.branch,
+          .url = run.url.empty() ? "" : without_credentials(run.url),
+          .selective = run.selective,
+          .breakage = shorten(redact(run.breakage), kept_message_bytes),
+          .lost_parts = run.lost_parts};
+}
+
+void count_results(RunInfo& info, const RunResults& results, const Catalog& catalog) {
+  info.tests = info.failed = info.skipped = 0;
+  for (const Result& result : results.results) {
+    info.selective = info.selective || result.incomplete;
+    if (catalog.level_of(result.test) == Catalog::Level::test) {
+      ++info.tests;
+      info.failed += result.status == Status::failed ? 1 : 0;
+      info.skipped += result.status == Status::skipped ? 1 : 0;
+    }
+  }
+}
+
+uint64_t digest_of(const RunResults& results) {
+  uint64_t digest = 0;
+  for (const Result& result : results.results) {
+    const uint32_t time = result.time.bits();
+    const uint32_t rest = result.shard << 8U | static_cast<uint32_t>(result.status) << 1U | (result.cached ? 1 : 0);
+    std::array<char, 12> entry{};
+    for (size_t i = 0; i < 4; ++i) {
+      entry[i] = static_cast<char>(result.test >> (8 * i));
+      entry[4 + i] = static_cast<char>(time >> (8 * i));
+      entry[8 + i] = static_cast<char>(rest >> (8 * i));
+    }
+    digest += stable_hash({entry.data(), entry.size()});
+  }
+  return digest;
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+// Changes of level in a series of log times, oldest first.
+namespace regressbot::rules {
+
+inline constexpr size_t least_baseline = 5;
+
+// What a series looks like when nothing has changed: half its own past values, smoothed, which covers two-level times
+// and lopsided noise; half a bell with heavy tails, which covers what the past has not shown yet; and a rare spike.
+class Noise {
+ public:
+  Noise(std::span<const double> baseline, double rounding);
+
+  double level() const { return level_; }
+  double spread() const { return spread_; }
+
+  // The log of how much likelier `values` are if the level is higher by `shift` than if it is unchanged.
+  double evidence_for(double shift, std::span<const double> values) const;
+
+  // The same for an unchanged level against a higher one.
+  double evidence_against(double shift, std::span<const double> values) const { return -evidence_for(shift, values); }
+
+ private:
+  double density(double value) const;
+
+  std::vector<double> baseline_;
+  double level_ = 0;
+  double spread_ = 0;
+  double independence_ = 1;  // what a value is worth when each resembles the one before
+};
+
+struct Shift {
+  size_t start = 0;      // the index of the first value at the new level
+  double level = 0;      // before it
+  double noise = 0;      // as a standard deviation
+  double size = 0;       // the rise
+  double sure_size = 0;  // the rise, less the doubt about it
+  double evidence = 0;
+};
+
+// Where the latest values most likely stepped up, with at least `least_after` of them from there on.
+std::optional<size_t> likeliest_step(std::span<const double> values, size_t least_after);
+
+// Weighs a step at `start`.
+Shift weigh_step(std::span<const double> values, size_t start, double rounding);
+
+// A steady rise that lasts to the end, if there is one. Its evidence is on the same scale as a step's.
+std::optional<Shift> find_creep(std::span<const double> values, double rounding);
+
+}  // namespace regressbot::rules

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "rules/peers.h"
+#include "rules/series.h"
+#include "rules/shift.h"
+
+namespace regressbot::rules {
+
+// The likeliest rise in the time of a test, target or variant, whether or not it is enough to tell.
+struct Slowdown {
+  enum class Shape : uint8_t { step, creep, from_pinned, one_run };
+
+  Shape shape = Shape::step;
+  Series series;
+  Shift shift;
+  double before_seconds = 0;
+  double after_seconds = 0;
+  bool is_large = false;    // it passes both floors
+  bool is_certain = false;  // it has enough evidence
+
+  bool is_worth_telling() const { return is_large && is_certain; }
+};
+
+// Reads the history of one suspect.
+class SlowdownSearch {
+ public:
+  SlowdownSearch(const Hearing& hearing, TestId id, const config::RuleSettings::Slower& settings);
+
+  // A step, or whatever the hearing has in its place: a pinned run or a single run to compare.
+  std::optional<Slowdown> find(Peers& peers) const;
+  std::optional<Slowdown> find_creep() const;
+
+  // Whether the latest times are back near those from before the finding.
+  bool has_recovered(const Finding& finding, Peers& peers) const;
+
+  // The samples that the latest are judged against, and the latest: nothing from before an accepted or open slow-down.
+  Series load(size_t most) const;
+
+ private:
+  std::optional<Slowdown> find_step(Peers& peers) const;
+  std::optional<Slowdown> find_against_pinned() const;
+  std::optional<Slowdown> find_in_one_run() const;
+  std::optional<Sample> pinned_sample() const;
+  Slowdown measure(Slowdown::Shape shape, Series series, const Shift& shift) const;
+  double rounding_in(const Series& series) const;
+
+  const Hearing& hearing_;
+  TestId id_;
+  config::RuleSettings::Slower settings_;
+  double min_delta_;
+  const Finding* open_;
+  Stretch within_;
+  Stretch except_;
+};
+
+}  // namespace regressbot::rules

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+namespace regressbot::rules {
+
+// Each gives 0 for no values.
+double mean_of(std::span<const double> values);
+double median_of(std::span<const double> values);
+double quantile_of(std::span<const double> values, double share);
+
+// The median distance from `centre`, scaled to equal the standard deviation of normal values.
+double spread_around(std::span<const double> values, double centre);
+
+// The same from the differences between neighbours, which a step or a trend does not inflate.
+double jitter_of(std::span<const double> values);
+
+}  // namespace regressbot::rules
