@@ -99,6 +99,30 @@ std::vector<Alert> Alerts::list(const AlertFilter& filter) {
   return alerts;
 }
 
+std::vector<Alert> Alerts::open_on(const std::string& source, uint32_t series) {
+  Reader reader(database_);
+  std::vector<Alert> alerts = list({.source = source, .series = series, .most_findings = 0});
+  for (Alert& alert : alerts) {
+    Query row = database_.connection().query(select_findings("WHERE series = ? AND +alert = ? AND resolution = 'none'"),
+                                             series, alert.id);
+    while (row.next()) {
+      alert.findings.push_back(reader.finding(row, source));
+    }
+  }
+  std::erase_if(alerts, [](const Alert& alert) { return alert.findings.empty(); });
+  return alerts;
+}
+
+std::vector<Kind> Alerts::open_kinds(const std::string& source) {
+  std::vector<Kind> kinds;
+  Query row =
+      database_.connection().query("SELECT DISTINCT kind FROM alerts WHERE resolved_at IS NULL AND source = ?", source);
+  while (row.next()) {
+    kinds.push_back(parse_kind(row.blob(0)).value_or(Kind::failure));
+  }
+  return kinds;
+}
+
 size_t Alerts::count_findings(AlertId id) {
   return database_.connection().integer("SELECT count(*) FROM findings WHERE alert = ?", id);
 }

@@ -27,6 +27,11 @@ class Alerts {
   // Open alerts, costliest first; then resolved ones, the latest to end first.
   std::vector<Alert> list(const AlertFilter& filter = {});
 
+  // The source's alerts that have an open finding on that series, each with those findings alone.
+  std::vector<Alert> open_on(const std::string& source, uint32_t series);
+
+  std::vector<Kind> open_kinds(const std::string& source);
+
   size_t count_findings(AlertId id);
 
   // The latest resolved finding of that kind on that series.

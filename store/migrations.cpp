@@ -84,7 +84,7 @@ CREATE TABLE alerts (
   opened_at INTEGER NOT NULL,
   resolved_at INTEGER
 );
-CREATE INDEX alerts_by_end ON alerts (resolved_at);
+CREATE INDEX alerts_by_end ON alerts (resolved_at, source, kind);
 
 CREATE TABLE findings (
   id INTEGER PRIMARY KEY,

@@ -137,4 +137,8 @@ void Results::remove_derived(Derived kind, RunKey run) {
   connection_.execute("DELETE FROM derived WHERE source = ? AND kind = ? AND run = ?", source_, kind, run);
 }
 
+void Results::remove_other_stamps(Derived kind, const std::string& stamp) {
+  connection_.execute("DELETE FROM derived WHERE source = ? AND kind = ? AND stamp != ?", source_, kind, stamp);
+}
+
 }  // namespace regressbot::store

@@ -43,6 +43,7 @@ class Results {
   void save_derived(Derived kind, RunKey run, const std::string& stamp, std::string_view bytes);
   std::vector<RunKey> runs_with(Derived kind) const;
   void remove_derived(Derived kind, RunKey run);
+  void remove_other_stamps(Derived kind, const std::string& stamp);
 
  private:
   Connection& connection_;

@@ -69,6 +69,16 @@ std::vector<StoredRun> Runs::newest(size_t count, Stage stage) const {
   return runs;
 }
 
+std::vector<TimePoint> Runs::newest_times(size_t count) const {
+  std::vector<TimePoint> times;
+  Query row = connection_.query("SELECT time FROM runs WHERE source = ? AND stage = ? ORDER BY time DESC LIMIT ?",
+                                source_, Stage::judged, count);
+  while (row.next()) {
+    times.push_back(row.time(0));
+  }
+  return times;
+}
+
 size_t Runs::count() const { return connection_.integer("SELECT max(run) FROM runs WHERE source = ?", source_); }
 
 void Runs::put(StoredRun& run) {

@@ -42,6 +42,8 @@ class Runs {
   // The last runs in order at that stage, newest first.
   std::vector<StoredRun> newest(size_t count, Stage stage = Stage::judged) const;
 
+  std::vector<TimePoint> newest_times(size_t count) const;
+
   // How many runs have ever arrived.
   size_t count() const;
 

@@ -1,1 +1,1 @@
-regressbot_library(engine PUBLIC regressbot_config regressbot_notifiers regressbot_store)
+regressbot_library(engine PUBLIC regressbot_config regressbot_fetchers regressbot_notifiers regressbot_rules regressbot_store)
