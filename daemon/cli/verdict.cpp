@@ -43,14 +43,28 @@ std::set<Kind> read_failing_kinds(std::string_view list) {
   return kinds;
 }
 
+// Two of these fit in a comment on GitHub, which takes 65,536 characters.
+std::string markdown_of_first(std::span<const Alert> alerts) {
+  constexpr size_t most_bytes = 30'000;
+  std::string text;
+  for (; !alerts.empty(); alerts = alerts.subspan(1)) {
+    const std::string next = notifiers::alerts_as_markdown(alerts.first(1));
+    if (!text.empty() && text.size() + next.size() > most_bytes) {
+      return fmt::format("{}\nAnd {}.\n", text, count_of(alerts.size(), "more alert"));
+    }
+    text.append(text.empty() ? "" : "\n").append(next);
+  }
+  return text;
+}
+
 void print_as_markdown(std::span<const Alert> alerts, std::span<const Alert> set_aside) {
   print(fmt::format("### regressbot: {}\n", alerts.empty() ? "nothing got worse" : tally_alerts(alerts)));
   if (!alerts.empty()) {
-    print(notifiers::alerts_as_markdown(alerts));
+    print(markdown_of_first(alerts));
   }
   if (!set_aside.empty()) {
-    print(fmt::format("<details><summary>{}</summary>\n\n{}\n</details>", set_aside_title,
-                      notifiers::alerts_as_markdown(set_aside)));
+    print(
+        fmt::format("<details><summary>{}</summary>\n\n{}\n</details>", set_aside_title, markdown_of_first(set_aside)));
   }
 }
 
@@ -92,7 +106,7 @@ void Verdict::print(std::span<const Alert> alerts, std::span<const Alert> set_as
 }
 
 Exit Verdict::exit_for(std::span<const Alert> alerts) const {
-  const auto fails = [&](const Alert& alert) { return alert.is_open() && failing_kinds_.contains(alert.kind); };
+  const auto fails = [&](const Alert& alert) { return fails_on(alert); };
   return std::ranges::any_of(alerts, fails) ? Exit::regression : Exit::done;
 }
 

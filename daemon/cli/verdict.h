@@ -24,6 +24,7 @@ class Verdict {
   // `set_aside` are shown, except in JSON, and never fail the job.
   void print(std::span<const Alert> alerts, std::span<const Alert> set_aside = {}) const;
 
+  bool fails_on(const Alert& alert) const { return alert.is_open() && failing_kinds_.contains(alert.kind); }
   Exit exit_for(std::span<const Alert> alerts) const;
 
  private:
