@@ -1,0 +1,182 @@
+#include "daemon/engine/poller_source.h"
+
+#include <cstdio>
+
+#include "core/errors.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "daemon/engine/judge.h"
+#include "store/sources.h"
+
+namespace regressbot::engine {
+namespace {
+
+// Successes that follow each other more closely are not each worth a write to disk.
+constexpr Duration health_interval = std::chrono::seconds(30);
+
+constexpr size_t smallest_backlog_shown = 5;
+constexpr size_t warnings_logged = 5;
+
+// The cursor is left at the start of the line, so that a log line replaces the bar.
+void draw_progress_bar(const std::string& name, size_t done, size_t total) {
+  constexpr size_t width = 30;
+  const size_t filled = width * done / total;
+  const std::string bar = fmt::format("{} [{}{}] {}/{} runs", shorten(printable(name), 28), std::string(filled, '#'),
+                                      std::string(width - filled, '.'), done, total);
+  std::fputs(fmt::format("\r\033[K{}{}", bar, done == total ? "\n" : "\r").c_str(), stderr);
+}
+
+void log_report_warnings(const std::string& source, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), warnings_logged))) {
+    logging::warning("{}: {}", source, warning);
+  }
+  if (warnings.size() > warnings_logged) {
+    logging::warning("{}: and {}", source, count_of(warnings.size() - warnings_logged, "more warning"));
+  }
+}
+
+void log_intake(const std::string& source, const Intake& intake, bool is_historic) {
+  const RunInfo& run = intake.run;
+  const bool is_news = !is_historic && intake.outcome != Intake::Outcome::repeated;
+  const char* remark = intake.outcome == Intake::Outcome::late      ? " (older than the newest, so it raises nothing)"
+                       : intake.outcome == Intake::Outcome::waiting ? " (waiting for more parts)"
+                                                                    : "";
+  const std::string content =
+      run.breakage.empty() ? fmt::format("{}, {} failed", count_of(run.tests, "test"), run.failed) : run.breakage;
+  logging::write(is_news ? logging::Level::info : logging::Level::debug,
+                 fmt::format("{}: run {}: {}{}", source, run.id, content, remark));
+}
+
+template <typename Action>
+PollOutcome outcome_of(Action action) {
+  try {
+    action();
+    return {};
+  } catch (const UnavailableError& error) {
+    return {.error = error.what(), .may_pass = true, .retry_after = error.retry_after()};
+  } catch (const InputError& error) {
+    return {.error = error.what()};
+  } catch (const std::exception& error) {
+    return {.error = redact(error.what()), .may_pass = true};
+  }
+}
+
+}  // namespace
+
+PolledSource::PolledSource(const config::Source& source, const Poller::Setup& setup, std::mutex& database_mutex)
+    : source_(source),
+      setup_(setup),
+      database_mutex_(database_mutex),
+      fetcher_(fetchers::make_fetcher(source, {setup.http, setup.clock, setup.config.limits})) {}
+
+PollOutcome PolledSource::poll(const std::stop_token& stop) {
+  reached_end_ = false;
+  PollOutcome outcome = outcome_of([&] { fetch(stop); });
+  if (stop.stop_requested()) {
+    return outcome;
+  }
+  const PollOutcome recording = outcome_of([&] {
+    // A backlog that was cut short goes on at the next poll, and is still told in one summary.
+    if (outcome.error.empty() || reached_end_) {
+      summarize();
+    }
+    record(outcome);
+  });
+  if (outcome.error.empty()) {
+    outcome = recording;
+  }
+  log_change(outcome.error);
+  return outcome;
+}
+
+void PolledSource::fetch(const std::stop_token& stop) {
+  store::SourceState state;
+  {
+    const std::scoped_lock lock(database_mutex_);
+    state = store::Sources(setup_.database).state(source_.name);
+  }
+  summary_is_due_ = state.summary_is_due;
+  fetcher_->poll(state.cursor, *this, stop);
+}
+
+void PolledSource::take(Run run, const std::string& cursor) {
+  const bool is_historic = run.historic;
+  if (!is_historic) {
+    summarize();
+  }
+  if (run.commit.empty()) {
+    run.commit = run.report.run.commit;
+  }
+  log_report_warnings(source_.name, run.report.warnings);
+  std::unique_lock lock(database_mutex_);
+  const Intake intake = Judge(setup_.config, setup_.database, setup_.clock).take(source_, std::move(run), cursor);
+  lock.unlock();
+  summary_is_due_ = summary_is_due_ || is_historic;
+  log_intake(source_.name, intake, is_historic);
+  if (setup_.on_run && !is_historic) {
+    setup_.on_run();
+  }
+}
+
+void PolledSource::save(const std::string& cursor) {
+  const std::scoped_lock lock(database_mutex_);
+  store::Sources(setup_.database).save_cursor(source_.name, cursor);
+}
+
+void PolledSource::progress(size_t done, size_t total) {
+  reached_end_ = done == total;
+  if (total < smallest_backlog_shown) {
+    return;
+  }
+  if (setup_.draws_progress) {
+    draw_progress_bar(source_.name, done, total);
+  } else if (done == 0) {
+    logging::info("{}: reading {}", source_.name, count_of(total, "run"));
+  } else if (5 * done / total != 5 * (done - 1) / total) {
+    logging::info("{}: read {} of {}", source_.name, done, count_of(total, "run"));
+  }
+}
+
+void PolledSource::summarize() {
+  if (!summary_is_due_) {
+    return;
+  }
+  {
+    const std::scoped_lock lock(database_mutex_);
+    Judge(setup_.config, setup_.database, setup_.clock).summarize_backlog(source_);
+  }
+  summary_is_due_ = false;
+  if (setup_.on_run) {
+    setup_.on_run();
+  }
+}
+
+void PolledSource::record(const PollOutcome& outcome) {
+  const Duration uptime = setup_.clock.uptime();
+  if (outcome.error.empty() && last_error_.empty() && recorded_at_ && uptime - *recorded_at_ < health_interval) {
+    unrecorded_success_ = setup_.clock.now();
+    return;
+  }
+  const std::scoped_lock lock(database_mutex_);
+  store::Sources sources(setup_.database);
+  // The `stale` rule counts from the last success, so that one must be exact.
+  if (unrecorded_success_ && !outcome.error.empty()) {
+    sources.record_poll(source_.name, *unrecorded_success_, "");
+  }
+  sources.record_poll(source_.name, setup_.clock.now(), shorten(printable(outcome.error), kept_message_bytes));
+  unrecorded_success_.reset();
+  recorded_at_ = uptime;
+}
+
+void PolledSource::log_change(const std::string& error) {
+  if (!error.empty()) {
+    logging::write(error == last_error_ ? logging::Level::debug : logging::Level::error,
+                   fmt::format("{}: {}", source_.name, error));
+  } else if (!last_error_.empty()) {
+    logging::info("{}: polled without a fault again", source_.name);
+  }
+  last_error_ = error;
+}
+
+}  // namespace regressbot::engine

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/json_fwd.h"
+#include "fetchers/fetcher.h"
+
+namespace regressbot::fetchers {
+
+// How to talk to the server of one source.
+struct Site {
+  HttpHeaders headers;
+  // Adds credentials that change with the request or the time. `refused`: the last ones were answered with 401.
+  std::function<void(HttpRequest&, bool refused)> authorize;
+  Duration timeout = std::chrono::minutes(2);
+  size_t max_size = size_t{128} << 20;
+  std::string size_setting = "max_size";  // what to raise when a reply is too large
+  std::string advice;                     // added to the error when the server refuses us or knows no such thing
+};
+
+// `keys` and those that `read_site` reads.
+std::vector<std::string> with_site_keys(std::vector<std::string> keys);
+
+// `usual` with the source's `headers`, `timeout` and `max_size` applied.
+Site read_site(const config::Table& table, const Limits& limits, Site usual = {});
+
+// Turns `token` into a Bearer header, or `user` with `password` or `token` into a Basic one.
+void read_login(const config::Table& table, Site& site);
+
+// The setting, or `usual`, without a last slash.
+std::string read_base_url(const config::Table& table, std::string_view key, const std::string& usual);
+
+struct Fetched {
+  HttpReply reply;
+  std::string url;  // where the redirects ended; it may hold a secret
+};
+
+// GETs with redirects followed, brief faults retried and rate limits obeyed.
+// Failures throw UnavailableError, or OverLimit for too large a reply, and name the URL without its credentials.
+class WebClient {
+ public:
+  // The site's headers and credentials go only to the scheme, host and port of `home`.
+  WebClient(const Surroundings& surroundings, Site site, std::string home);
+
+  // The status is 2xx, or 304 if `conditions` allow that.
+  Fetched get(const std::string& url, const std::stop_token& stop, const HttpHeaders& conditions = {}) const;
+
+  // Nothing for 404 and 410.
+  std::optional<std::string> get_if_there(const std::string& url, const std::stop_token& stop) const;
+
+  Json get_json(const std::string& url, const std::stop_token& stop) const;
+
+ private:
+  Fetched follow(const std::string& url, const std::stop_token& stop, const HttpHeaders& conditions) const;
+  HttpReply send_with_retries(const HttpRequest& request) const;
+  [[noreturn]] void fail(const std::string& url, const Fetched& fetched) const;
+
+  Http& http_;
+  Clock& clock_;
+  Site site_;
+  std::string home_;
+};
+
+// The object or list in an API's reply. Throws UnavailableError for anything else, such as a sign-in page.
+Json parse_reply(const std::string& body, const std::string& url);
+
+// How errors name a URL: without credentials, and without a query too long to read.
+std::string name_of_url(const std::string& url);
+
+}  // namespace regressbot::fetchers
