@@ -1,13 +1,13 @@
 #include "fetchers/formats/bazel.h"
 
 #include <algorithm>
-#include <set>
 #include <span>
 #include <tuple>
 #include <unordered_set>
 
 #include "core/pattern.h"
 #include "core/text.h"
+#include "fetchers/formats/reading.h"
 
 namespace regressbot::formats {
 namespace {
@@ -16,10 +16,6 @@ namespace {
 std::string stand_in_name(std::string_view label) {
   const std::string path = replace_all(label.substr(contains(label, "//") ? label.find("//") + 2 : 0), ":", "/");
   return path.size() > 1 && path.front() == '/' ? path.substr(1) : path;
-}
-
-bool has_failed_case(const TestAction& action) {
-  return std::ranges::any_of(action.cases, [](const Case& record) { return record.status == Status::failed; });
 }
 
 // Gives an action without cases the stand-in case, and every case the facts of its action.
@@ -44,7 +40,7 @@ void fill_in_cases(TestAction& action, const std::string& stand_in) {
 // `attempts` are those of one shard and run, in order. The last one decides.
 void add_attempts(Target& target, std::span<TestAction> attempts) {
   const TestAction& last = attempts.back();
-  std::optional<Status> own = last.status == Status::failed && has_failed_case(last) ? std::nullopt : last.status;
+  std::optional<Status> own = last.status == Status::failed && has_failed_case(last.cases) ? std::nullopt : last.status;
   if (attempts.size() > 1) {
     std::unordered_set<std::string_view> tried_again;
     for (const Case& record : last.cases) {
@@ -54,7 +50,7 @@ void add_attempts(Target& target, std::span<TestAction> attempts) {
       // Such as the stand-in of a crash, which would otherwise stay failed.
       std::erase_if(earlier.cases, [&](const Case& record) { return !tried_again.contains(record.name); });
     }
-    own = has_failed_case(last) ? own : worst_of(own.value_or(Status::flaky), Status::flaky);
+    own = has_failed_case(last.cases) ? own : worst_of(own.value_or(Status::flaky), Status::flaky);
   }
   if (own && (own != Status::passed || last.cases.empty())) {
     target.stated_status = worst_of(target.stated_status.value_or(*own), *own);
@@ -66,18 +62,22 @@ void add_attempts(Target& target, std::span<TestAction> attempts) {
   std::unordered_set<std::string> seen;
   for (TestAction& action : attempts) {
     for (Case& record : action.cases) {
-      record.retry = record.retry || (attempts.size() > 1 && !seen.insert(record.name).second && &action != attempts.data());
+      record.retry =
+          record.retry || (attempts.size() > 1 && !seen.insert(record.name).second && &action != attempts.data());
       target.cases.push_back(std::move(record));
     }
   }
 }
 
 Target target_of(const std::string& label, ConfiguredTarget configured) {
-  Target target{.name = label, .message = std::move(configured.message), .seconds = configured.seconds};
+  Target target{.name = label, .message = configured.build_failure.value_or(""), .seconds = configured.seconds};
   std::vector<TestAction>& actions = configured.actions;
   std::ranges::stable_sort(actions, {}, [](const TestAction& a) { return std::tie(a.shard, a.run, a.attempt); });
   const std::string stand_in = stand_in_name(label);
+  // Events number the only shard of an unsharded test too.
+  const bool is_sharded = !actions.empty() && actions.back().shard > 1;
   for (TestAction& action : actions) {
+    action.shard = is_sharded ? action.shard : std::nullopt;
     fill_in_cases(action, stand_in);
   }
   target.cached = !actions.empty() && std::ranges::all_of(actions, &TestAction::cached);
@@ -88,8 +88,8 @@ Target target_of(const std::string& label, ConfiguredTarget configured) {
     add_attempts(target, {first, end});
     first = end;
   }
-  if (configured.status) {
-    target.stated_status = configured.status;
+  if (configured.build_failure || configured.status) {
+    target.stated_status = configured.build_failure ? Status::failed : configured.status;
   }
   target.complete = target.complete && !actions.empty() && target.stated_status != Status::unknown;
   return target;
@@ -106,6 +106,12 @@ void take_test_xml(TestAction& action, Report test_xml) {
       action.message = suite.message;
     }
   }
+}
+
+bool names_a_commit(std::string_view key, std::string_view value) {
+  static const Pattern commit_key(R"((?i)(commit|revision|(^|[^a-z])sha1?)([-_.]?(sha|id|hash))?$)");
+  static const Pattern hash("^[[:xdigit:]]{6,64}$");
+  return commit_key.found_in(key) && hash.found_in(value);
 }
 
 std::vector<Target> targets_of(Invocation invocation) {

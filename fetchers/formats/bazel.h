@@ -26,7 +26,7 @@ struct TestAction {
 
 struct ConfiguredTarget {
   std::optional<Status> status;  // Bazel's verdict over all shards and attempts
-  std::string message;
+  std::optional<std::string> build_failure;
   std::optional<double> seconds;
   std::vector<TestAction> actions;
 };
@@ -39,6 +39,9 @@ struct Invocation {
 
 // Moves the cases and own failures of a test.xml into its action.
 void take_test_xml(TestAction& action, Report test_xml);
+
+// Bazel has no field for the commit, so teams put it in a property: COMMIT_SHA, STABLE_GIT_COMMIT, BUILD_SCM_REVISION.
+bool names_a_commit(std::string_view key, std::string_view value);
 
 // A target for each label and configuration. A label with several configurations gets them as variants.
 std::vector<Target> targets_of(Invocation invocation);

@@ -26,6 +26,12 @@ bool is_packaged_software(std::string_view path) {
   return extension.found_in(path);
 }
 
+// What a test printed may be TAP or Go events, but its test.xml has the same results.
+bool is_bazel_test_output(std::string_view path) {
+  static const Pattern output(R"((^|/)(test\.log$|test_attempts/attempt_\d+\.(log$|outputs/)|test\.outputs/))");
+  return output.found_in(path);
+}
+
 ByteStream within_size_limit(ByteStream bytes, const ReadOptions& options) {
   return watched(std::move(bytes), [&options, size = size_t{0}](std::string_view more) mutable {
     if ((size += more.size()) > options.limits.report_size) {
@@ -39,7 +45,8 @@ ByteStream within_size_limit(ByteStream bytes, const ReadOptions& options) {
 Collection::Collection(ReadOptions options) : options_(std::move(options)) { check_format_name(options_.format); }
 
 ReadOptions Collection::options_for(const std::string& path) const {
-  ReadOptions options{.name = options_.name, .format = options_.format, .target = options_.target, .limits = options_.limits};
+  ReadOptions options{
+      .name = options_.name, .format = options_.format, .target = options_.target, .limits = options_.limits};
   if (!path.empty()) {
     options.name = fmt::format("{}{}{}", options.name, options.name.ends_with('/') ? "" : "/", printable(path));
     // Here a file's name tells it from its neighbours, as it need not tell a run from the next.
@@ -83,7 +90,7 @@ void Collection::read_or_note(Entry file, int layers) {
   if (base_name(file.path) == test_log) {
     folders_with_test_log_.insert(file.path.substr(0, file.path.rfind(test_log)));
   }
-  if (is_packaged_software(file.path)) {
+  if (is_packaged_software(file.path) || is_bazel_test_output(file.path)) {
     return;
   }
   try {
@@ -137,9 +144,10 @@ Report Collection::finish(const TestXmlOpener& open_test_xml) && {
     throw InputError(faults_.front());
   }
   std::ranges::stable_sort(found_, natural_less, &FoundReport::path);
-  join_bazel_files(found_, {.root = options_.name,
-                            .folders_with_test_log = folders_with_test_log_,
-                            .read_elsewhere = [&](const std::string& uri) { return read_test_xml(open_test_xml, uri); }});
+  join_bazel_files(found_,
+                   {.root = options_.name,
+                    .folders_with_test_log = folders_with_test_log_,
+                    .read_elsewhere = [&](const std::string& uri) { return read_test_xml(open_test_xml, uri); }});
   Report report;
   for (FoundReport& found : found_) {
     const std::string variant = options_.variant_of && !found.path.empty() ? options_.variant_of(found.path) : "";

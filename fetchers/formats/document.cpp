@@ -16,8 +16,9 @@ namespace {
 
 // The first that recognises a file reads it, so the loosest come last.
 constexpr std::array all_formats{
-    &junit_format,
-    &page_format,
+    &junit_format,  &trx_format,    &nunit_format,  &xunit_format,       &testng_format,
+    &ctest_format,  &gotest_format, &bep_format,    &resultstore_format, &jenkins_format,
+    &gitlab_format, &ctrf_format,   &gbench_format, &tap_format,         &page_format,
 };
 
 std::string describe(const Glimpse& glimpse) {
@@ -52,7 +53,8 @@ const Format& choose_format(const Glimpse& glimpse, const ReadOptions& options) 
   const auto found = std::ranges::find_if(all_formats, [&](const Format* each) { return each->recognises(glimpse); });
   if (options.format.empty()) {
     if (found == all_formats.end()) {
-      throw NotAReport(fmt::format("{}: not a test report in any known format: it is {}", options.name, describe(glimpse)));
+      throw NotAReport(
+          fmt::format("{}: not a test report in any known format: it is {}", options.name, describe(glimpse)));
     }
     return **found;
   }
@@ -99,7 +101,8 @@ Document read_document(ByteStream bytes, size_t size, const ReadOptions& options
   Reading reading(options, tally);
   format.read(text, reading);
   Document document = std::move(reading).finish();
-  if (!is_recognised && document.report.targets.empty() && (!document.invocation || document.invocation->targets.empty())) {
+  if (!is_recognised && document.report.targets.empty() &&
+      (!document.invocation || document.invocation->targets.empty())) {
     throw NotAReport(fmt::format("{}: not in the format {}: it is {}", options.name, format.name, description));
   }
   document.report.format = format.name;

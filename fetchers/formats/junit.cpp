@@ -130,6 +130,9 @@ class JunitReader final : public XmlHandler {
     if (name == "skipped") {
       // Node's runner lists the failure of a test that is expected to fail.
       is_todo_ = element["type"] == "todo";
+      if (element["message"] == ctest_not_built) {
+        fail_target(suites_.back().target, fmt::format("{}: {}", record.name, ctest_not_built));
+      }
       if (is_todo_ || !has_verdict_) {
         record.status = Status::skipped;
         return open_note(element);
@@ -172,8 +175,8 @@ class JunitReader final : public XmlHandler {
   void close_note() {
     const bool is_log = noted_in_.starts_with("system-");
     noted_in_.clear();
-    std::string note = is_log ? std::string(end_of_log(details_))
-                              : join_message(says_nothing(summary_) ? "" : summary_, details_);
+    std::string note =
+        is_log ? std::string(end_of_log(details_)) : join_message(says_nothing(summary_) ? "" : summary_, details_);
     note = note.empty() ? join_message(summary_.empty() ? type_ : summary_, "") : note;
     Case* record = !cases_.empty() ? &cases_.back() : is_log ? stand_in() : nullptr;
     std::string& message = record != nullptr ? record->message : suites_.back().target.message;
@@ -199,7 +202,8 @@ class JunitReader final : public XmlHandler {
 
 bool is_junit(const Glimpse& glimpse) {
   const auto is_suite = [](std::string_view name) { return name == "testsuites" || name == "testsuite"; };
-  return glimpse.syntax == Syntax::xml && (is_suite(glimpse.root) || glimpse.root == "testcase" || is_suite(glimpse.second));
+  return glimpse.syntax == Syntax::xml &&
+         (is_suite(glimpse.root) || glimpse.root == "testcase" || is_suite(glimpse.second));
 }
 
 void read_junit(TextStream& text, Reading& reading) {

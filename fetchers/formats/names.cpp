@@ -22,13 +22,18 @@ std::string qualified_name(std::string_view group, std::string_view name) {
   return joined;
 }
 
+std::string qualified_once(std::string_view group, std::string_view name) {
+  return name.starts_with(group) ? std::string(name) : qualified_name(group, name);
+}
+
 std::string_view base_name(std::string_view path) {
   path = path.substr(0, path.find_last_not_of("/\\") + 1);
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
 std::string name_from_location(std::string_view location) {
-  static const Pattern extensions(R"((?i)(\.(txt|text|tsv|md|markdown|x?html?|xml|tap|log|out|jsonl?|gz|zst|xz|bz2))+$)");
+  static const Pattern extensions(
+      R"((?i)(\.(txt|text|tsv|md|markdown|x?html?|xml|tap|log|out|jsonl?|gz|zst|xz|bz2))+$)");
   const std::optional<Url> url = parse_url(location);
   const std::string last = url ? percent_decode(base_name(url->path)) : std::string(base_name(location));
   const std::string name = to_valid_utf8(extensions.replace_all(last, ""));

@@ -11,6 +11,9 @@ inline constexpr std::string_view default_target = "tests";
 // "group.name", or whichever of the two is not empty.
 std::string qualified_name(std::string_view group, std::string_view name);
 
+// As `qualified_name`, for .NET, where `name` starts with its class unless it is a display name.
+std::string qualified_once(std::string_view group, std::string_view name);
+
 // The last part of a Unix or Windows path.
 std::string_view base_name(std::string_view path);
 

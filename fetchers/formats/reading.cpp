@@ -1,5 +1,7 @@
 #include "fetchers/formats/reading.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/text.h"
@@ -9,6 +11,18 @@
 #include "fetchers/formats/names.h"
 
 namespace regressbot::formats {
+
+bool has_failed_case(const std::vector<Case>& cases) {
+  return std::ranges::find(cases, Status::failed, &Case::status) != cases.end();
+}
+
+void fail_target(Target& target, std::string_view cause) {
+  target.stated_status = Status::failed;
+  target.complete = false;
+  if (target.message.empty()) {
+    target.message = tidy_message(cause);
+  }
+}
 
 void Reading::Oddities::add(std::string_view value) {
   if (count++ == 0) {
@@ -49,13 +63,27 @@ void Reading::count_target(std::string_view name) {
 }
 
 void Reading::add_target(Target target) {
+  count_target(target.name);
+  keep_target(std::move(target));
+}
+
+Target& Reading::target_named(std::string_view name) {
+  if (const auto found = targets_by_name_.find(name); found != targets_by_name_.end()) {
+    return *found->second;
+  }
+  count_target(name);
+  Target& target = named_targets_.emplace_back(Target{.name = std::string(name)});
+  targets_by_name_.emplace(name, &target);
+  return target;
+}
+
+void Reading::keep_target(Target target) {
   if (target.cases.empty() && !target.stated_status) {
     return;
   }
   if (target.name.empty()) {
     target.name = options_.target.empty() ? default_target : options_.target;
   }
-  count_target(target.name);
   if (!target.message.empty()) {
     tidy_message(target.message).swap(target.message);
   }
@@ -101,6 +129,9 @@ void Reading::mark_incomplete(std::string_view why) {
 void Reading::refuse(std::string_view cause) const { throw InputError(fmt::format("{}: {}", options_.name, cause)); }
 
 Document Reading::finish() && {
+  for (Target& target : named_targets_) {
+    keep_target(std::move(target));
+  }
   if (odd_times_.count > 0) {
     warn(fmt::format("left out {}, such as \"{}\"", count_of(odd_times_.count, "negative or unreadable time"),
                      odd_times_.first));

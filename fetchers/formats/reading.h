@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +30,11 @@ struct Document {
 
 enum class TimeUnit { seconds = 1, milliseconds = 1000 };
 
+bool has_failed_case(const std::vector<Case>& cases);
+
+// Says that the target failed as a whole, so that some of its cases may not have run. The first cause given stays.
+void fail_target(Target& target, std::string_view cause);
+
 // Where a format's reader puts what it finds. It keeps the limits, and tidies names and messages.
 class Reading {
  public:
@@ -41,7 +48,11 @@ class Reading {
   // Passes over a target with neither cases nor a status. One without a name gets the caller's, or `default_target`.
   void add_target(Target target);
 
-  // For a target that is kept elsewhere.
+  // For formats that mix their targets' records. The target is added by `finish`, and stays where it is until then.
+  Target& target_named(std::string_view name);
+
+  // For a name, or a target, that the reader keeps itself.
+  void count_name(std::string_view name);
   void count_target(std::string_view name);
 
   // Absent if `text` is empty, and with a warning if it is negative or unreadable.
@@ -65,11 +76,13 @@ class Reading {
     void add(std::string_view value);
   };
 
-  void count_name(std::string_view name);
+  void keep_target(Target target);
 
   const ReadOptions& options_;
   Tally& tally_;
   Document document_;
+  std::deque<Target> named_targets_;
+  std::map<std::string, Target*, std::less<>> targets_by_name_;
   Oddities odd_times_;
   Oddities odd_statuses_;
 };
