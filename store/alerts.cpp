@@ -32,7 +32,7 @@ class Alerts::Reader {
  public:
   explicit Reader(Database& database) : database_(database), moment_(database, Transaction::Mode::read) {}
 
-  Alert alert(const Query& row, size_t most_findings) {
+  Alert alert(const Query& row, size_t most_findings, size_t skipped_findings = 0) {
     Alert read{.id = static_cast<AlertId>(row.integer(0)),
                .source = row.text(1),
                .kind = parse_kind(row.text(2)).value_or(Kind::failure),
@@ -41,8 +41,8 @@ class Alerts::Reader {
                .cost = row.real(5),
                .opened_at = row.time(6),
                .resolved_at = row.optional_time(7)};
-    Query findings = database_.connection().query(select_findings("WHERE alert = ? ORDER BY cost DESC, id LIMIT ?"),
-                                                  read.id, as_limit(most_findings));
+    Query findings = database_.connection().query(select_findings("WHERE alert = ? ORDER BY cost DESC, id LIMIT ? OFFSET ?"),
+                                                  read.id, as_limit(most_findings), skipped_findings);
     while (findings.next()) {
       read.findings.push_back(finding(findings, read.source));
     }
@@ -79,10 +79,10 @@ class Alerts::Reader {
   std::map<std::string, std::map<RunKey, RunRef>> runs_;
 };
 
-std::optional<Alert> Alerts::find(AlertId id, size_t most_findings) {
+std::optional<Alert> Alerts::find(AlertId id, size_t most_findings, size_t skipped_findings) {
   Reader reader(database_);
   Query row = database_.connection().query(select_alerts("id = ?"), id);
-  return row.next() ? std::optional(reader.alert(row, most_findings)) : std::nullopt;
+  return row.next() ? std::optional(reader.alert(row, most_findings, skipped_findings)) : std::nullopt;
 }
 
 std::vector<Alert> Alerts::list(const AlertFilter& filter) {
@@ -90,8 +90,8 @@ std::vector<Alert> Alerts::list(const AlertFilter& filter) {
   Query row = database_.connection().query(
       select_alerts(filter.with_resolved ? "true" : "resolved_at IS NULL") +
           " AND (?1 IS NULL OR source = ?1) AND (?2 IS NULL OR id IN (SELECT alert FROM findings WHERE series = ?2)) "
-          "ORDER BY resolved_at DESC NULLS FIRST, cost DESC, id LIMIT ?3",
-      filter.source, filter.series, as_limit(filter.most_alerts));
+          "ORDER BY resolved_at DESC NULLS FIRST, cost DESC, id LIMIT ?3 OFFSET ?4",
+      filter.source, filter.series, as_limit(filter.most_alerts), filter.skipped_alerts);
   std::vector<Alert> alerts;
   while (row.next()) {
     alerts.push_back(reader.alert(row, filter.most_findings));

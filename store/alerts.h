@@ -13,6 +13,7 @@ struct AlertFilter {
   std::optional<std::string> source;
   std::optional<uint32_t> series;  // only alerts with a finding on this series; needs `source`
   bool with_resolved = false;
+  size_t skipped_alerts = 0;
   size_t most_alerts = SIZE_MAX;
   size_t most_findings = SIZE_MAX;  // of each alert
 };
@@ -22,7 +23,7 @@ class Alerts {
  public:
   explicit Alerts(Database& database) : database_(database) {}
 
-  std::optional<Alert> find(AlertId id, size_t most_findings = SIZE_MAX);
+  std::optional<Alert> find(AlertId id, size_t most_findings = SIZE_MAX, size_t skipped_findings = 0);
 
   // Open alerts, costliest first; then resolved ones, the latest to end first.
   std::vector<Alert> list(const AlertFilter& filter = {});

@@ -27,7 +27,18 @@ struct Route {
 
 std::span<const Route> routes();
 
-// Handlers throw a Refusal or another Error to fail. Those named `_page` serve both a page and its JSON.
+// Handlers throw a Refusal or another Error to fail. One that is listed twice serves a page and its JSON.
+Response front_page(Visit& visit);
+Response alerts_page(Visit& visit);
+Response alert_page(Visit& visit);
+Response source_page(Visit& visit);
+Response test_page(Visit& visit);
+Response list_alerts(Visit& visit);
+Response mute_alert(Visit& visit);
+Response unmute_alert(Visit& visit);
+Response accept_alert(Visit& visit);
+Response take_run(Visit& visit);
+Response metrics(Visit& visit);
 Response sign_in_page(Visit& visit);
 Response sign_in(Visit& visit);
 Response sign_out(Visit& visit);

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "core/json.h"
+#include "core/text.h"
 #include "core/utf8.h"
 #include "core/version.h"
 #include "daemon/web/templates.h"
+#include "store/alerts.h"
 
 namespace regressbot::web {
 
@@ -18,6 +20,15 @@ const config::Source& Visit::source() const {
     throw Refusal(404, "The config has no source named '" + printable(shorten(capture(0), 200)) + "'.");
   }
   return *found;
+}
+
+Alert Visit::alert(size_t most_findings) {
+  const auto id = static_cast<AlertId>(parse_integer(capture(0)).value_or(0));
+  std::optional<Alert> found = store::Alerts(database()).find(id, most_findings);
+  if (!found) {
+    throw Refusal(404, "There is no alert with that number.");
+  }
+  return std::move(*found);
 }
 
 const Fields& Visit::form() {
@@ -45,6 +56,7 @@ Response Visit::show(std::string_view name, Json model, int status) const {
   const std::string query = request_.raw_query.empty() ? "" : "?" + request_.raw_query;
   Json& frame = model["site"];
   frame["root"] = site_.settings.prefix;
+  frame["url"] = config().public_url.empty() ? "http://" + request_.header("Host") : config().public_url;
   frame["here"] = request_.method == "POST" ? "/" : local_path(site_, request_) + query;
   frame["version"] = version();
   frame["assets"] = assets_stamp();

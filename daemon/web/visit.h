@@ -43,6 +43,9 @@ class Visit {
   // The source that the first `*` names. Refuses with 404 if there is none.
   const config::Source& source() const;
 
+  // Likewise the alert, with its costliest findings.
+  Alert alert(size_t most_findings);
+
   // The body as a form.
   const Fields& form();
 

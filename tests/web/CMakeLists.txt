@@ -1,1 +1,1 @@
-regressbot_tests(web regressbot_web regressbot_store)
+regressbot_tests(web regressbot_web regressbot_engine regressbot_store)

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <map>
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include "core/version.h"
+#include "daemon/web/routes.h"
+#include "store/census.h"
+#include "store/outbox.h"
+#include "store/runs.h"
+#include "store/sources.h"
+
+namespace regressbot::web {
+namespace {
+
+using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+// The values of one scrape. They are read afresh each time, so that what `ingest` stores beside the daemon counts too.
+class Scrape {
+ public:
+  // A name that ends in "_total" is a counter, and any other a gauge.
+  template <typename Number>
+  void add(const std::string& name, const char* help, Labels labels, Number value) {
+    const auto type = name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+    prometheus::MetricFamily& family = families_[name];
+    if (family.metric.empty()) {
+      family = {.name = "regressbot_" + name, .help = help, .type = type};
+    }
+    const auto number = static_cast<double>(value);
+    family.metric.push_back({.label = std::move(labels), .counter = {number}, .gauge = {number}});
+  }
+
+  std::string text() const {
+    std::vector<prometheus::MetricFamily> families;
+    families.reserve(families_.size());
+    for (const auto& [name, family] : families_) {
+      families.push_back(family);
+    }
+    return prometheus::TextSerializer().Serialize(families);
+  }
+
+ private:
+  std::map<std::string, prometheus::MetricFamily> families_;
+};
+
+double unix_seconds(std::optional<TimePoint> time) { return to_seconds(time.value_or(TimePoint()).time_since_epoch()); }
+
+void measure_sources(Scrape& scrape, Visit& visit) {
+  Tallies polls = visit.site().live.polls();
+  std::map<std::pair<std::string, Kind>, size_t> open;
+  for (const store::OpenAlerts& alerts : store::Census(visit.database()).open_alerts()) {
+    open[{alerts.source, alerts.kind}] = alerts.count;
+  }
+  for (const config::Source& source : visit.config().sources) {
+    const Labels labels{{"source", source.name}};
+    const store::Runs runs(visit.database(), source.name);
+    const std::vector<store::StoredRun> newest = runs.newest(1);
+    const auto arrival = newest.empty() ? std::nullopt : std::optional(newest.front().arrived_at);
+    const Tally& tally = polls[source.name];
+    scrape.add("polls_total", "Polls of a source.", labels, tally.succeeded + tally.failed);
+    scrape.add("poll_failures_total", "Polls of a source that failed.", labels, tally.failed);
+    scrape.add("runs_total", "Runs that have arrived, by any route.", labels, runs.count());
+    scrape.add("last_run_timestamp_seconds", "When the newest run arrived; 0 if none has.", labels, unix_seconds(arrival));
+    scrape.add("last_success_timestamp_seconds", "When a poll last succeeded, or a pushed run arrived; 0 if never.", labels,
+               unix_seconds(source.is_polled() ? store::Sources(visit.database()).state(source.name).last_success_at : arrival));
+    for (const Kind kind : all_kinds) {
+      scrape.add("open_alerts", "Alerts that are open.", {labels.front(), {"kind", std::string(to_string(kind))}},
+                 open[{source.name, kind}]);
+    }
+  }
+}
+
+void measure_destinations(Scrape& scrape, Visit& visit) {
+  Tallies deliveries = visit.site().live.deliveries();
+  const std::vector<store::Backlog> backlogs = store::Outbox(visit.database()).backlogs();
+  const TimePoint now = visit.now();
+  for (const config::Notifier& notifier : visit.config().notifiers) {
+    const Labels labels{{"destination", notifier.name}};
+    const auto found = std::ranges::find(backlogs, notifier.name, &store::Backlog::destination);
+    const store::Backlog backlog = found == backlogs.end() ? store::Backlog() : *found;
+    scrape.add("outbox_depth", "Events that wait to be delivered.", labels, backlog.waiting);
+    scrape.add("outbox_oldest_age_seconds", "How long the oldest of them has waited.", labels,
+               to_seconds(now - std::min(now, backlog.oldest.value_or(now))));
+    scrape.add("outbox_parked", "Events that the destination refused for good.", labels, backlog.parked);
+    scrape.add("deliveries_total", "Deliveries that succeeded.", labels, deliveries[notifier.name].succeeded);
+    scrape.add("delivery_failures_total", "Tries to deliver that failed.", labels, deliveries[notifier.name].failed);
+  }
+}
+
+}  // namespace
+
+Response metrics(Visit& visit) {
+  Scrape scrape;
+  scrape.add("build_info", "Always 1.", {{"version", std::string(version())}}, 1);
+  scrape.add("stuck_loops", "Loops that have stopped turning.", {}, visit.site().live.stuck_loops().size());
+  measure_sources(scrape, visit);
+  measure_destinations(scrape, visit);
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = scrape.text()};
+}
+
+}  // namespace regressbot::web

@@ -1,0 +1,32 @@
+#pragma once
+
+// The parts that several pages share. A page's model is also its JSON, so these hold plain values. Every key is always
+// there, null if need be, because Mustache looks for a missing one in the object around it.
+
+#include <span>
+
+#include "core/alert.h"
+#include "core/json_fwd.h"
+#include "core/results.h"
+#include "daemon/web/visit.h"
+#include "store/alerts.h"
+#include "store/census.h"
+
+namespace regressbot::web {
+
+Json run_model(const RunInfo& run);
+Json subject_model(TestId id, const Subject& subject);
+
+// One square of a strip or grid.
+Json result_model(const RunInfo& run, const Result& result);
+
+// As `alerts --json` gives it, with its mute and what the page draws for each finding.
+Json alert_model(Visit& visit, const Alert& alert);
+
+// The alerts that `filter` lists, each with only its first few findings.
+Json alert_cards(Visit& visit, store::AlertFilter filter);
+
+// A source's health and last runs.
+Json source_model(Visit& visit, const config::Source& source, std::span<const store::OpenAlerts> open_alerts);
+
+}  // namespace regressbot::web

@@ -1,0 +1,37 @@
+#include "store/census.h"
+
+#include "store/sql.h"
+
+namespace regressbot::store {
+
+std::vector<OpenAlerts> Census::open_alerts() const {
+  std::vector<OpenAlerts> counts;
+  Query row = connection_.query("SELECT source, kind, count(*) FROM alerts WHERE resolved_at IS NULL GROUP BY 1, 2");
+  while (row.next()) {
+    counts.push_back({row.text(0), parse_kind(row.blob(1)).value_or(Kind::failure), static_cast<size_t>(row.integer(2))});
+  }
+  return counts;
+}
+
+size_t Census::count_alerts(const std::optional<std::string>& source, bool with_resolved) const {
+  return connection_.integer("SELECT count(*) FROM alerts WHERE (?1 IS NULL OR source = ?1) AND " +
+                                 std::string(with_resolved ? "true" : "resolved_at IS NULL"),
+                             source);
+}
+
+std::vector<OpenFinding> Census::open_findings(const std::string& source) const {
+  std::vector<OpenFinding> findings;
+  Query alert = connection_.query(
+      "SELECT id, kind FROM alerts WHERE resolved_at IS NULL AND source = ? ORDER BY cost DESC, id", source);
+  while (alert.next()) {
+    const auto id = static_cast<AlertId>(alert.integer(0));
+    const Kind kind = parse_kind(alert.blob(1)).value_or(Kind::failure);
+    Query row = connection_.query("SELECT series FROM findings WHERE alert = ? AND resolution = 'none'", id);
+    while (row.next()) {
+      findings.push_back({static_cast<uint32_t>(row.integer(0)), id, kind});
+    }
+  }
+  return findings;
+}
+
+}  // namespace regressbot::store

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/alert.h"
+#include "store/database.h"
+
+namespace regressbot::store {
+
+struct OpenAlerts {
+  std::string source;
+  Kind kind = Kind::failure;
+  size_t count = 0;
+};
+
+struct OpenFinding {
+  uint32_t series = 0;
+  AlertId alert{};
+  Kind kind = Kind::failure;
+};
+
+// What there is of alerts and findings, without the cost of reading them.
+class Census {
+ public:
+  explicit Census(Database& database) : connection_(database.connection()) {}
+
+  // For each source and kind that has any.
+  std::vector<OpenAlerts> open_alerts() const;
+
+  size_t count_alerts(const std::optional<std::string>& source, bool with_resolved) const;
+
+  // Those of the costliest alert first.
+  std::vector<OpenFinding> open_findings(const std::string& source) const;
+
+ private:
+  Connection& connection_;
+};
+
+}  // namespace regressbot::store
