@@ -15,7 +15,9 @@ HttpReply upload(Dashboard& dashboard, const std::string& query, const std::stri
   return dashboard.post(fmt::format("/api/v1/sources/{}/runs?{}", source, query), report, Dashboard::bearer());
 }
 
-std::string field_in(const HttpReply& reply, std::string_view key) { return json_text(parse_json_or_null(reply.body), key); }
+std::string field_in(const HttpReply& reply, std::string_view key) {
+  return json_text(parse_json_or_null(reply.body), key);
+}
 
 size_t count_runs(const Dashboard& dashboard) {
   store::Database database(dashboard.config.database);
@@ -23,13 +25,15 @@ size_t count_runs(const Dashboard& dashboard) {
 }
 
 std::string upload_head(const std::string& framing) {
-  return fmt::format("POST /api/v1/sources/nightly/runs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\n{}\r\n\r\n",
-                     dashboard_token, framing);
+  return fmt::format(
+      "POST /api/v1/sources/nightly/runs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\n{}\r\n\r\n",
+      dashboard_token, framing);
 }
 
 TEST_CASE("an uploaded run is stored with its parameters and judged, and the courier is woken") {
   Dashboard dashboard;
-  const std::string query = "run=41&time=2026-12-01T05:00:00+02:00&commit=abc&branch=main&url=https://me:pw@ci.example/41";
+  const std::string query =
+      "run=41&time=2026-12-01T05:00:00+02:00&commit=abc&branch=main&url=https://me:pw@ci.example/41";
   CHECK(field_in(upload(dashboard, query, junit_with("pays")), "outcome") == "judged");
   const Json run = json_from(dashboard, "/api/v1/sources/nightly").at("last_run");
   CHECK(run.at("id") == "41");
@@ -73,9 +77,9 @@ TEST_CASE("a bad upload is refused with the cause, and stores nothing") {
   Dashboard dashboard;
   upload(dashboard, "run=1", junit_with("pays"));
   const std::vector<std::array<std::string, 3>> cases{
-      {"", "<testsuite>\n<testcase name='a'>\n</testsuite>", "report:3"},
+      {"", "<testsuite>\n<testcase name='a'>\n</testsuite>", "line 3"},
       {"", "", "empty"},
-      {"run=1", junit_with("other"), "other content"},
+      {"run=1", junit_with("other"), "with other results"},
       {"time=yesterday", junit_with("pays"), "time: 'yesterday' is not a time"},
       {"url=javascript:alert(1)", junit_with("pays"), "url: is not an http"},
       {"varaint=mac", junit_with("pays"), "did you mean 'variant'?"}};
@@ -106,7 +110,8 @@ TEST_CASE("a report up to the limit is taken, and a larger one gets 413 however 
     CHECK(client.send(upload_head("Content-Length: 20000000") + std::string(size_t{20'000} * 1000, ' ')));
   }
   SUBCASE("in chunks") {
-    client.send(upload_head("Transfer-Encoding: chunked") + fmt::format("{:x}\r\n{}\r\n0\r\n\r\n", report.size(), report));
+    client.send(upload_head("Transfer-Encoding: chunked") +
+                fmt::format("{:x}\r\n{}\r\n0\r\n\r\n", report.size(), report));
   }
   CHECK_CONTAINS(client.status_line(), "413");
   CHECK(count_runs(dashboard) == 1);
@@ -145,7 +150,8 @@ TEST_CASE("an alert can be muted, unmuted and accepted") {
   CHECK(act("/mute", "for=soon&reason=x").status == 400);
   CHECK(act("/mute", "for=2d").status == 400);
   const Json muted = parse_json_or_null(act("/mute", "for=2d&reason=on+it").body);
-  CHECK(muted.at("mute") == Json{{"reason", "on it"}, {"until", format_time(dashboard.clock.now() + std::chrono::days(2))}});
+  CHECK(muted.at("mute") ==
+        Json{{"reason", "on it"}, {"until", format_time(dashboard.clock.now() + std::chrono::days(2))}});
   CHECK(parse_json_or_null(act("/unmute", "").body).at("mute").is_null());
   CHECK(parse_json_or_null(act("/accept", "reason=meant").body).at("findings").at(0).at("resolution") == "accepted");
   CHECK(act("/accept", "").status == 409);
@@ -161,13 +167,16 @@ TEST_CASE("metrics tell of polls, runs, alerts, the outbox and deliveries") {
   upload(dashboard, "", junit_with("pays", "declined"));
   dashboard.clock.jump(std::chrono::seconds(90));
   const std::string text = dashboard.get("/metrics").body;
-  const auto value_of = [&](const std::string& series) { return parse_double(text_between(text, "\nregressbot_" + series + " ", "\n")); };
+  const auto value_of = [&](const std::string& series) {
+    return parse_double(text_between(text, "\nregressbot_" + series + " ", "\n"));
+  };
   CHECK(value_of(R"(polls_total{source="a \"b\""})") == 7);
   CHECK(value_of(R"(poll_failures_total{source="a \"b\""})") == 2);
   CHECK(value_of(R"(runs_total{source="nightly"})") == 2);
   CHECK(value_of(R"(open_alerts{source="nightly",kind="failure"})") == 1);
   CHECK(value_of(R"(open_alerts{source="nightly",kind="slower"})") == 0);
-  CHECK(value_of(R"(last_success_timestamp_seconds{source="nightly"})") == to_seconds(FakeClock::start.time_since_epoch()));
+  CHECK(value_of(R"(last_success_timestamp_seconds{source="nightly"})") ==
+        to_seconds(FakeClock::start.time_since_epoch()));
   CHECK(value_of(R"(outbox_depth{destination="console"})") == 1);
   CHECK(value_of(R"(outbox_oldest_age_seconds{destination="console"})") == 90);
   CHECK(value_of(R"(delivery_failures_total{destination="console"})") == 3);

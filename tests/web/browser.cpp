@@ -14,7 +14,8 @@ Browser::Browser()
     : port_(free_port()),
       driver_({.arguments = {"chromedriver", fmt::format("--port={}", port_)}}),
       url_(fmt::format("http://127.0.0.1:{}", port_)) {
-  if (!eventually([&] { return !driver_.is_running() || http_.send({.url = url_ + "/status"}).ok(); }) || !driver_.is_running()) {
+  if (!eventually([&] { return !driver_.is_running() || http_.send({.url = url_ + "/status"}).ok(); }) ||
+      !driver_.is_running()) {
     throw std::runtime_error("chromedriver did not start; scripts/install-packages installs it. " + driver_.err());
   }
   std::vector<std::string> flags{"--headless",
@@ -47,7 +48,7 @@ void Browser::set_screen(int width, int height, bool is_dark) {
 }
 
 void Browser::press(const std::vector<std::string>& keys) {
-  Json keyboard{{"type", "key"}, {"id", "keyboard"}};
+  Json keyboard{{"type", "key"}, {"id", "keyboard"}, {"actions", Json::array()}};
   for (const std::string& key : keys) {
     keyboard["actions"].push_back({{"type", "keyDown"}, {"value", key}});
     keyboard["actions"].push_back({{"type", "keyUp"}, {"value", key}});
@@ -87,7 +88,9 @@ std::vector<std::string> Browser::complaints() {
   return messages;
 }
 
-std::string Browser::screenshot() { return from_base64(command("GET", "/screenshot", nullptr).get<std::string>()).value(); }
+std::string Browser::screenshot() {
+  return from_base64(command("GET", "/screenshot", nullptr).get<std::string>()).value();
+}
 
 Json Browser::command(const std::string& method, const std::string& path, const Json& body) {
   const HttpReply reply = http_.send({.method = method,
