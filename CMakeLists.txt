@@ -24,6 +24,7 @@ add_subdirectory(rules)
 add_subdirectory(store)
 add_subdirectory(notifiers)
 add_subdirectory(daemon)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -4,6 +4,7 @@ namespace regressbot::cli {
 
 const std::vector<CommandGroup>& command_groups() {
   static const std::vector<CommandGroup> groups{
+      {"Getting started", {demo_command(), init_command(), check_command(), run_command()}},
       {"Reports and runs", {parse_command(), compare_command(), ingest_command()}},
       {"Alerts", {alerts_command(), mute_command(), unmute_command(), accept_command()}},
       {"Upkeep", {outbox_command(), export_command(), backup_command(), completion_command(), manual_command()}},

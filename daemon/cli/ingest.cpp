@@ -12,6 +12,7 @@
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/verdict.h"
 #include "daemon/engine/judge.h"
+#include "fetchers/folder_runs.h"
 #include "fetchers/history_csv.h"
 #include "store/alerts.h"
 
@@ -158,6 +159,14 @@ Exit run_ingest(const Arguments& arguments) {
   const config::Config config = load_required_config(arguments);
   const config::Source& source = config.source(arguments.text("--source"));
   const std::string format = arguments.text("--format");
+  if (arguments.has("--layout")) {
+    check_backlog_usage(arguments);
+    const auto runs = fetchers::list_folder_runs(arguments.text("INPUT"), arguments.text("--layout"));
+    const formats::ReadOptions options = read_options(arguments, config);
+    return ingest_backlog(arguments, config, source, [&, next = runs.begin()]() mutable {
+      return next == runs.end() ? std::nullopt : std::optional(fetchers::read_folder_run(*next++, options));
+    });
+  }
   if (format == "csv" || (format.empty() && std::ranges::any_of(arguments.texts("INPUT"), fetchers::is_history_csv))) {
     check_backlog_usage(arguments);
     fetchers::HistoryCsv history(arguments.text("INPUT"), config.limits);

@@ -6,7 +6,10 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/url.h"
+#include "fetchers/formats/page_join.h"
 #include "fetchers/input.h"
+#include "fetchers/reading.h"
+#include "fetchers/web_report.h"
 
 namespace regressbot::cli {
 namespace {
@@ -33,7 +36,12 @@ formats::ReadOptions read_options(const Arguments& arguments, const config::Conf
 }
 
 Report read_input(const std::string& input, const formats::ReadOptions& options) {
-  return fetchers::read_path(input, options);
+  if (!parse_url(input)) {
+    return fetchers::read_path(input, options);
+  }
+  CurlHttp http;
+  SystemClock clock;
+  return fetchers::read_url(input, options, http, clock);
 }
 
 Report read_results(const std::vector<std::string>& inputs, const formats::ReadOptions& options) {
@@ -45,12 +53,11 @@ Report read_results(const std::vector<std::string>& inputs, const formats::ReadO
                                    count_of(options.limits.tests, "test")));
     }
   }
-  log_warnings(report);
-  const auto has_result = [](const Target& target) { return !target.cases.empty() || target.stated_status; };
-  if (std::ranges::none_of(report.targets, has_result)) {
-    throw InputError(fmt::format("{}: holds no test results{}", name_of_input(inputs.front()),
-                                 inputs.size() > 1 ? ", and neither do the other inputs" : ""));
+  if (inputs.size() > 1) {
+    formats::join_pages(report);
   }
+  log_warnings(report);
+  fetchers::require_results(report, name_of_input(inputs.front()) + (inputs.size() > 1 ? " with the others" : ""));
   return report;
 }
 

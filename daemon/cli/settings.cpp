@@ -6,12 +6,14 @@
 
 #include "core/errors.h"
 #include "core/log.h"
+#include "fetchers/fetcher.h"
 #include "notifiers/destinations.h"
 
 namespace regressbot::cli {
 
 config::Config load_checked_config(const std::filesystem::path& file) {
   config::Config config = config::load_config(file);
+  std::ranges::for_each(config.sources, fetchers::check_source_keys);
   std::ranges::for_each(config.notifiers, notifiers::check_notifier_keys);
   return config;
 }

@@ -1,0 +1,132 @@
+#include "daemon/cli/daemon.h"
+
+#include <iostream>
+#include <optional>
+#include <utility>
+
+#include "core/errors.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "daemon/cli/settings.h"
+#include "daemon/cli/signals.h"
+#include "daemon/engine/service.h"
+
+namespace regressbot::cli {
+namespace {
+
+constexpr Duration config_check_interval = std::chrono::milliseconds(250);
+
+web::LiveFacts live_facts_of(engine::Service& service) {
+  const auto polls = [&service] {
+    web::Tallies tallies;
+    for (const engine::PollCount& count : service.poller().counts()) {
+      tallies[count.source] = {count.succeeded, count.failed};
+    }
+    return tallies;
+  };
+  const auto deliveries = [&service] {
+    web::Tallies tallies;
+    for (const engine::DestinationHealth& health : service.courier().health()) {
+      tallies[health.name] = {health.deliveries, health.failures};
+    }
+    return tallies;
+  };
+  return {.stuck_loops = [&service] { return service.stuck_loops(); },
+          .polls = polls,
+          .deliveries = deliveries,
+          .wake_courier = [&service] { service.courier().wake(); }};
+}
+
+// Differs after a save. A file that is gone for a moment has one too.
+auto stamp_of(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::pair(std::filesystem::last_write_time(file, ignored), std::filesystem::file_size(file, ignored));
+}
+
+}  // namespace
+
+// Everything that runs under one version of the config. Making it checks the settings; nothing runs until `start`.
+class Daemon::Generation {
+ public:
+  Generation(config::Config config, Http& http, Clock& clock)
+      : config_(std::move(config)),
+        clock_(clock),
+        service_({config_, http, clock, std::cout, draws_progress(config_)}) {
+    if (config_.web) {
+      web::check_settings(config_);
+    }
+  }
+
+  void start() {
+    logging::configure(config_.log_level, config_.log_style);
+    if (config_.web) {
+      dashboard_.emplace(config_, clock_, live_facts_of(service_));
+      logging::info("the dashboard is at {}", dashboard_->url());
+    }
+    service_.start();
+  }
+
+  const config::Config& config() const { return config_; }
+  const web::Server* dashboard() const { return dashboard_ ? &*dashboard_ : nullptr; }
+
+  std::string describe() const {
+    return fmt::format("{} and {}", count_of(config_.sources.size(), "source"),
+                       count_of(config_.notifiers.size(), "destination"));
+  }
+
+ private:
+  config::Config config_;
+  Clock& clock_;
+  engine::Service service_;
+  std::optional<web::Server> dashboard_;
+};
+
+Daemon::Daemon(config::Config config)
+    : lock_(config.database), current_(std::make_unique<Generation>(std::move(config), http_, clock_)) {
+  current_->start();
+  logging::info("regressbot {} is running with {}", version(), current_->describe());
+}
+
+Daemon::~Daemon() = default;
+
+void Daemon::follow_config(const std::stop_token& stop) {
+  const std::filesystem::path file = current_->config().file;
+  auto loaded = stamp_of(file);
+  auto last_seen = loaded;
+  while (clock_.sleep_for(config_check_interval, stop)) {
+    const auto stamp = stamp_of(file);
+    const bool is_still = stamp == std::exchange(last_seen, stamp);  // else it may be half written
+    if (Signals::take_reload_request() || (is_still && stamp != loaded)) {
+      loaded = stamp;
+      reload();
+    }
+  }
+  logging::info("stopping");
+}
+
+const web::Server* Daemon::dashboard() const { return current_->dashboard(); }
+
+void Daemon::reload() {
+  config::Config before = current_->config();
+  try {
+    config::Config config = load_checked_config(before.file);
+    require_sources(config);
+    if (config.database != before.database) {
+      throw InputError(fmt::format("{}: another `database` takes a restart", config.file.string()));
+    }
+    auto next = std::make_unique<Generation>(std::move(config), http_, clock_);
+    current_.reset();  // frees the port
+    next->start();
+    current_ = std::move(next);
+    logging::info("reloaded {}, with {}", before.file.string(), current_->describe());
+  } catch (const Error& error) {
+    logging::error("{}; the old config stays in force", error.what());
+  }
+  if (!current_) {
+    current_ = std::make_unique<Generation>(std::move(before), http_, clock_);
+    current_->start();
+  }
+}
+
+}  // namespace regressbot::cli

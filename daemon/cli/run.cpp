@@ -1,0 +1,61 @@
+#include <iostream>
+
+#include "core/log.h"
+#include "daemon/cli/commands.h"
+#include "daemon/cli/daemon.h"
+#include "daemon/cli/settings.h"
+#include "daemon/cli/signals.h"
+#include "daemon/engine/service.h"
+
+namespace regressbot::cli {
+namespace {
+
+bool run_one_round(const config::Config& config, bool is_dry, Duration wait) {
+  const Signals signals(Signals::HangUp::stops, Exit::try_again);
+  CurlHttp http;
+  SystemClock clock;
+  const engine::ServiceSetup setup{config, http, clock, std::cout, draws_progress(config)};
+  if (is_dry) {
+    return engine::rehearse(setup, signals.stop());
+  }
+  const engine::DaemonLock lock(config.database);
+  return engine::Service(setup).run_once(wait, signals.stop());
+}
+
+Exit run_run(const Arguments& arguments) {
+  const Duration wait = *arguments.duration("--wait");
+  config::Config config = load_required_config(arguments);
+  require_sources(config);
+  logging::configure(config.log_level, config.log_style);
+  if (arguments.has("--once") || arguments.has("--dry-run")) {
+    return run_one_round(config, arguments.has("--dry-run"), wait) ? Exit::done : Exit::try_again;
+  }
+  const Signals signals(Signals::HangUp::reloads, Exit::done);
+  Daemon(std::move(config)).follow_config(signals.stop());
+  return Exit::done;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      .name = "run",
+      .summary = "Watch the sources and deliver alerts",
+      .description =
+          "The daemon: polls each source on its schedule, judges new runs, tells the destinations, and serves the "
+          "dashboard if the config has [web]. Only one may run on a database.\n"
+          "It takes up the config anew when the file changes and on SIGHUP; a bad file is logged and the old "
+          "config stays. SIGTERM or Ctrl-C stops it within five seconds.",
+      .options = {{.name = "--once", .help = "Poll every source, deliver, and exit; with 3 if anything failed"},
+                  {.name = "--dry-run", .help = "Like --once, but print the messages, send nothing and change nothing"},
+                  {.name = "--wait",
+                   .value = "DURATION",
+                   .help = "How long --once keeps retrying a delivery",
+                   .fallback = "30s"}},
+      .examples = {{"Keep watching", "run"},
+                   {"From cron or a scheduled CI job", "run --once"},
+                   {"See what a new config would say", "run --dry-run"}},
+      .run = run_run};
+}
+
+}  // namespace regressbot::cli

@@ -1,0 +1,129 @@
+#include "daemon/cli/workflow.h"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/text.h"
+
+namespace regressbot::cli {
+namespace {
+
+constexpr std::string_view workflow_template =
+    R"(# Runs regressbot on a schedule, with its database kept in the Actions cache.
+# Set the repository variable REGRESSBOT_DEB_URL to where your regressbot .deb can be downloaded.
+name: regressbot
+
+on:
+  schedule:
+    - cron: "17,47 * * * *"
+  workflow_dispatch:
+
+permissions:
+  actions: read
+  contents: read
+  issues: write
+
+# Two runs at once would each start from the same database, and tell everything twice.
+concurrency:
+  group: regressbot
+  cancel-in-progress: false
+
+jobs:
+  watch:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 25
+    env:
+      CONFIG: @CONFIG@
+    steps:
+      - name: Install regressbot
+        env:
+          DEB_URL: ${{ vars.REGRESSBOT_DEB_URL }}
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends ca-certificates curl
+          curl --fail --location --output /tmp/regressbot.deb "${DEB_URL:?set the variable REGRESSBOT_DEB_URL}"
+          apt-get install --yes --no-install-recommends /tmp/regressbot.deb
+
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+
+      - name: Restore the database
+        uses: actions/cache/restore@v4
+        with:
+          path: @DATABASE@
+          key: regressbot-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: regressbot-
+
+      - name: Poll, judge and deliver
+        id: watch
+        timeout-minutes: 20
+@SECRETS@        run: regressbot -c "$CONFIG" run --once
+
+      # Also after exit status 3: the database knows what was told, and what is still to tell.
+      - name: Save the database
+        if: always() && steps.watch.outcome != 'skipped'
+        uses: actions/cache/save@v4
+        with:
+          path: @DATABASE@
+          key: regressbot-${{ github.run_id }}-${{ github.run_attempt }}
+)";
+
+std::filesystem::path repository_of(const std::filesystem::path& config_file) {
+  const std::filesystem::path beside = std::filesystem::absolute(config_file).lexically_normal().parent_path();
+  for (std::filesystem::path folder = beside; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (std::filesystem::exists(folder / ".git")) {
+      return folder;
+    }
+  }
+  return beside;
+}
+
+std::string path_in_repository(const std::filesystem::path& file, const std::filesystem::path& repository) {
+  const std::filesystem::path inside =
+      std::filesystem::absolute(file).lexically_normal().lexically_relative(repository);
+  if (*inside.begin() == "..") {
+    throw InputError(fmt::format("{}: a workflow needs this to be inside {}", file.string(), repository.string()));
+  }
+  return inside.generic_string();
+}
+
+std::string yaml_string(std::string_view text) { return "'" + replace_all(text, "'", "''") + "'"; }
+
+std::string secrets_block(std::string_view toml) {
+  const Pattern variable(R"(^\{([A-Za-z_]\w*)\})");
+  std::set<std::string> names;
+  for (const std::string_view line : split(toml, '\n')) {
+    for (const std::string_view piece : split(trim(line).starts_with('#') ? "" : line, '$')) {
+      if (const std::optional<std::string> name = variable.capture(piece)) {
+        names.insert(*name);
+      }
+    }
+  }
+  std::string block = names.empty() ? "" : "        env:\n";
+  for (const std::string& name : names) {
+    block += fmt::format("          {0}: ${{{{ secrets.{0} }}}}\n", name);
+  }
+  return block;
+}
+
+}  // namespace
+
+std::filesystem::path workflow_path(const std::filesystem::path& config_file) {
+  return (repository_of(config_file) / ".github/workflows/regressbot.yml")
+      .lexically_proximate(std::filesystem::current_path());
+}
+
+std::string workflow_text(const config::Config& config) {
+  const std::filesystem::path repository = repository_of(config.file);
+  std::string text = replace_all(workflow_template, "@SECRETS@", secrets_block(read_file(config.file, SIZE_MAX)));
+  text = replace_all(text, "@CONFIG@", yaml_string(path_in_repository(config.file, repository)));
+  // The star takes in the write-ahead log that a cancelled job leaves.
+  return replace_all(text, "@DATABASE@", yaml_string(path_in_repository(config.database, repository) + "*"));
+}
+
+}  // namespace regressbot::cli
