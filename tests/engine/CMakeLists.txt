@@ -1,0 +1,1 @@
+regressbot_tests(engine regressbot_engine)
