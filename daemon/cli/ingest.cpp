@@ -12,6 +12,7 @@
 #include "daemon/cli/terminal.h"
 #include "daemon/cli/verdict.h"
 #include "daemon/engine/judge.h"
+#include "daemon/engine/pushed_run.h"
 #include "fetchers/folder_runs.h"
 #include "fetchers/history_csv.h"
 #include "store/alerts.h"
@@ -21,27 +22,13 @@ namespace {
 
 using Outcome = engine::Intake::Outcome;
 
-// The judge takes a part whose name starts with "@" as a whole variant.
-std::string part_name(const Arguments& arguments) {
-  const std::string variant = arguments.text("--variant");
-  return arguments.text("--part") + (variant.empty() ? "" : "@" + variant);
-}
-
-void apply_variant(Run& run, const Arguments& arguments) {
-  if (const std::string variant = arguments.text("--variant"); !variant.empty()) {
-    for (Target& target : run.report.targets) {
-      target.variant = variant;
-    }
-  }
-  run.part = part_name(arguments);
-}
-
 Run read_one_run(const Arguments& arguments, const config::Config& config) {
   Run run{.id = arguments.text("--run"),
           .time = arguments.time("--time"),
           .commit = arguments.text("--commit"),
           .branch = arguments.text("--branch"),
           .url = without_credentials(arguments.text("--url")),
+          .part = arguments.text("--part"),
           .amends = arguments.has("--amend")};
   if (run.url.empty() && !arguments.text("--url").empty()) {
     throw InputError("--url: must be an http or https URL");
@@ -49,13 +36,8 @@ Run read_one_run(const Arguments& arguments, const config::Config& config) {
   if (run.id.empty() && (run.amends || !arguments.text("--part").empty())) {
     throw InputError(fmt::format("{} needs --run, to say which run it belongs to", run.amends ? "--amend" : "--part"));
   }
-  run.report = read_results(arguments.texts("INPUT"), read_options(arguments, config));
-  const RunFacts& stated = run.report.run;
-  run.id = run.id.empty() ? stated.id : run.id;
-  run.time = run.time ? run.time : stated.time;
-  run.commit = run.commit.empty() ? stated.commit : run.commit;
-  run.selective = run.report.format == "page";  // a page that was not saved is not missing
-  apply_variant(run, arguments);
+  engine::attach_report(run, read_results(arguments.texts("INPUT"), read_options(arguments, config)));
+  engine::set_variant(run, arguments.text("--variant"));
   return run;
 }
 
@@ -129,7 +111,7 @@ Exit ingest_backlog(const Arguments& arguments, const config::Config& config, co
     std::optional<Run> run = read_next();
     if (run) {
       log_warnings(run->report);
-      apply_variant(*run, arguments);
+      engine::set_variant(*run, arguments.text("--variant"));
     }
     return run;
   });

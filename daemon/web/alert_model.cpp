@@ -1,10 +1,14 @@
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "core/alert_json.h"
 #include "core/json.h"
 #include "daemon/web/charts.h"
 #include "daemon/web/models.h"
 #include "store/mutes.h"
+#include "store/results.h"
+#include "store/runs.h"
 
 namespace regressbot::web {
 namespace {
@@ -20,6 +24,27 @@ Json strip_of(std::string_view letters) {
     strip.emplace_back()["status"] = statuses.at(letter);
   }
   return strip;
+}
+
+// Evidence stands as it was when the finding was raised, but whoever looks at an open one wants to know how it goes
+// now.
+void add_latest_results(Json& findings, store::Database& database, const Alert& alert) {
+  std::map<uint32_t, std::vector<size_t>> by_block;
+  for (size_t i = 0; i < alert.findings.size(); ++i) {
+    if (const Finding& finding = alert.findings[i]; finding.is_open() && finding.subject.target) {
+      by_block[block_of(finding.series)].push_back(i);
+    }
+  }
+  const store::Results stored(database, alert.source);
+  const std::vector<store::StoredRun> runs = store::Runs(database, alert.source).newest(results_in_a_strip);
+  for (const store::StoredRun& run : std::views::reverse(runs)) {
+    for (const auto& [block, places] : by_block) {
+      const std::vector<Result> results = stored.load_block(run.info.key, block);
+      for (const size_t i : places) {
+        findings[i]["latest_results"].push_back(result_model(run.info, find_result(results, alert.findings[i].series)));
+      }
+    }
+  }
 }
 
 // When the last of the mutes and overrides that cover the finding ends.
@@ -50,12 +75,15 @@ Json alert_model(Visit& visit, const Alert& alert) {
     Json& entry = model["findings"][i];
     entry["test_id"] = finding.subject.target ? Json(finding.series) : Json();
     entry["muted_until"] = muted_until(visit, mutes, alert, finding);
+    entry["latest_results"] = Json::array();
     if (!visit.wants_json()) {
       entry["name"] = name_of(finding.subject);
-      entry["strip"] = strip_of(finding.evidence.recent);
+      entry["results_when_raised"] = strip_of(finding.evidence.recent);
+      entry["repeats_error"] = i > 0 && finding.evidence.error == alert.findings[i - 1].evidence.error;
       entry["spark"] = spark_points(finding.evidence.recent_seconds);
     }
   }
+  add_latest_results(model["findings"], visit.database(), alert);
   return model;
 }
 
@@ -65,8 +93,8 @@ Json alert_cards(Visit& visit, store::AlertFilter filter) {
   Json cards = Json::array();
   for (const Alert& alert : alerts.list(filter)) {
     Json& card = cards.emplace_back(alert_model(visit, alert));
-    const Evidence& evidence = alert.findings.front().evidence;
-    card["excerpt"] = evidence.error.empty() ? evidence.reason : evidence.error;
+    card["error"] = json_or_null(alert.findings.front().evidence.error);
+    card["reason"] = json_or_null(alert.findings.front().evidence.reason);
     card["more_findings"] = alerts.count_findings(alert.id) - alert.findings.size();
   }
   return cards;

@@ -6,6 +6,7 @@
 #include "core/json.h"
 #include "core/url.h"
 #include "daemon/engine/courier.h"
+#include "daemon/engine/source_view.h"
 #include "daemon/web/models.h"
 #include "daemon/web/paging.h"
 #include "daemon/web/routes.h"
@@ -25,16 +26,16 @@ std::string link_to_commits(const std::string& repository, const std::string& go
 }
 
 // The runs and commits between which the earliest of these findings began.
-Json range_of(const config::Config& config, const Alert& alert) {
-  const Finding& earliest = *std::ranges::min_element(
-      alert.findings, {}, [](const Finding& finding) { return finding.first_run ? finding.first_run->time : TimePoint::max(); });
+Json range_of(const config::Source* source, const Alert& alert) {
+  const Finding& earliest = *std::ranges::min_element(alert.findings, {}, [](const Finding& finding) {
+    return finding.first_run ? finding.first_run->time : TimePoint::max();
+  });
   const RunRef& good = earliest.last_good_run;
   const RunRef& bad = earliest.first_run;
   if (!bad || alert.kind == Kind::stale) {
     return nullptr;
   }
-  const auto source = std::ranges::find(config.sources, alert.source, &config::Source::name);
-  const std::string repository = source == config.sources.end() ? "" : source->repository;
+  const std::string repository = source == nullptr ? "" : source->repository;
   Json range;
   range["last_good"] = good ? run_model(*good) : Json();
   range["first_bad"] = run_model(*bad);
@@ -55,8 +56,11 @@ std::vector<store::Event> undelivered_events(Visit& visit) {
 Json deliveries_model(Visit& visit, AlertId alert) {
   Json deliveries = Json::array();
   const auto add = [&](const std::string& destination, std::string_view state, TimePoint time) -> Json& {
-    return deliveries.emplace_back(Json{
-        {"destination", destination}, {"state", state}, {"time", format_time(time)}, {"url", nullptr}, {"error", nullptr}});
+    return deliveries.emplace_back(Json{{"destination", destination},
+                                        {"state", state},
+                                        {"time", format_time(time)},
+                                        {"url", nullptr},
+                                        {"error", nullptr}});
   };
   for (const engine::Delivery& delivery : engine::deliveries_of(alert, visit.config(), visit.database())) {
     add(delivery.destination, "delivered", delivery.time)["url"] = json_or_null(delivery.link);
@@ -80,8 +84,15 @@ Response alert_page(Visit& visit) {
   const Paging paging(visit.request().query, alerts.count_findings(head.id), findings_a_page);
   Json model = alert_model(visit, paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin()));
   model["paging"] = paging.model();
-  model["range"] = range_of(visit.config(), head);
+  const config::Source* source = visit.find_source(head.source);  // it may have left the config
+  model["range"] = range_of(source, head);
   model["deliveries"] = deliveries_model(visit, head.id);
+  const Finding& costliest = head.findings.front();
+  if (head.kind == Kind::slower && costliest.is_open() && costliest.subject.target && source != nullptr) {
+    add_durations(model, visit,
+                  engine::SourceView(visit.config(), *source, visit.database()).explain(costliest.series));
+    model["charted"] = name_of(costliest.subject);
+  }
   return visit.show("alert", std::move(model));
 }
 

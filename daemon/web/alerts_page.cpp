@@ -12,9 +12,8 @@ constexpr size_t alerts_a_page = 25;
 
 store::AlertFilter filter_in_query(const Visit& visit) {
   const std::string source = visit.parameter("source");
-  const std::string all = visit.parameter("all");
   return {.source = source.empty() ? std::nullopt : std::optional(source),
-          .with_resolved = visit.request().query.all().contains("all") && all != "0" && all != "false"};
+          .with_resolved = visit.request().query.flag("all")};
 }
 
 size_t limit_in_query(const Visit& visit, const std::string& name) {

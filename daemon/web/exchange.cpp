@@ -22,6 +22,10 @@ std::string Fields::get(const std::string& name) const {
   return found == values_.end() ? "" : found->second;
 }
 
+bool Fields::flag(const std::string& name) const {
+  return values_.contains(name) && get(name) != "0" && get(name) != "false";
+}
+
 Response json_response(std::string json, int status) {
   json += '\n';
   return {.status = status, .content_type = "application/json", .body = std::move(json)};

@@ -17,6 +17,7 @@ class Fields {
   explicit Fields(std::string_view encoded);
 
   std::string get(const std::string& name) const;  // "" if absent
+  bool flag(const std::string& name) const;        // it is there, and is not "0" or "false"
   const std::map<std::string, std::string>& all() const { return values_; }
 
  private:

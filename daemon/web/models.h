@@ -9,6 +9,7 @@
 #include "core/json_fwd.h"
 #include "core/results.h"
 #include "daemon/web/visit.h"
+#include "rules/explanation.h"
 #include "store/alerts.h"
 #include "store/census.h"
 
@@ -20,7 +21,10 @@ Json subject_model(TestId id, const Subject& subject);
 // One square of a strip or grid.
 Json result_model(const RunInfo& run, const Result& result);
 
-// As `alerts --json` gives it, with its mute and what the page draws for each finding.
+// Adds a test's baseline and where it changed, and for a page their chart.
+void add_durations(Json& model, const Visit& visit, const rules::Explanation& explanation);
+
+// As `alerts --json` gives it, with its mute, and the latest results of each open finding.
 Json alert_model(Visit& visit, const Alert& alert);
 
 // The alerts that `filter` lists, each with only its first few findings.

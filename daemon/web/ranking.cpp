@@ -68,7 +68,7 @@ Ranking::Row Ranking::row_of(TestId id, const engine::TestSummary& summary) cons
   Row row{.id = id, .tier = Tier::absent};
   if (!summary.is_absent) {
     row.tier = summary.failing > 0 ? Tier::failing : summary.flips > 0 ? Tier::flaky : Tier::calm;
-    row.flakiness = static_cast<float>(flakiness_of(summary));
+    row.flakiness = summary.flips > 1 ? static_cast<float>(flakiness_of(summary)) : 0;  // one is a break and its fix
     row.seconds = static_cast<float>(summary.usual_seconds.value_or(0));
   }
   if (finding_on(id) != nullptr) {
@@ -78,7 +78,9 @@ Ranking::Row Ranking::row_of(TestId id, const engine::TestSummary& summary) cons
 }
 
 std::vector<TestId> Ranking::most_troubled(size_t begin, size_t end) {
-  const auto order = [&](const Row& row) { return std::tuple(row.tier, first_finding_[row.id], -row.flakiness, row.id); };
+  const auto order = [&](const Row& row) {
+    return std::tuple(row.tier, first_finding_[row.id], -row.flakiness, row.id);
+  };
   const auto first = rows_.begin() + static_cast<ptrdiff_t>(begin);
   const auto last = rows_.begin() + static_cast<ptrdiff_t>(end);
   std::ranges::nth_element(rows_, first, {}, order);

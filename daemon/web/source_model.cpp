@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "core/json.h"
+#include "daemon/web/charts.h"
 #include "daemon/web/models.h"
 #include "store/runs.h"
 #include "store/sources.h"
@@ -18,6 +19,20 @@ Json strip_of_runs(const std::vector<store::StoredRun>& newest_first) {
     square["status"] = run.info.failed > 0 || !run.info.breakage.empty() ? "failed" : "passed";
   }
   return strip;
+}
+
+DurationChart chart_of(const rules::Explanation& explanation) {
+  DurationChart chart;
+  for (const auto& [run, result] : explanation.results) {
+    if (explanation.slower_since && explanation.slower_since->key == run->key) {
+      chart.change = chart.samples.size();
+    }
+    chart.samples.push_back({run->id, result.is_timed() ? result.time.optional_seconds() : std::nullopt});
+  }
+  if (const std::optional<rules::Baseline>& baseline = explanation.baseline) {
+    chart.band = {.low = baseline->low(), .middle = baseline->seconds, .high = baseline->high()};
+  }
+  return chart;
 }
 
 }  // namespace
@@ -49,6 +64,18 @@ Json result_model(const RunInfo& run, const Result& result) {
   model["status"] = result.is_present() ? to_string(result.status) : "absent";
   model["seconds"] = json_or_null(result.time.optional_seconds());
   return model;
+}
+
+void add_durations(Json& model, const Visit& visit, const rules::Explanation& explanation) {
+  const std::optional<rules::Baseline>& baseline = explanation.baseline;
+  model["baseline"] =
+      baseline
+          ? Json{{"seconds", baseline->seconds}, {"low_seconds", baseline->low()}, {"high_seconds", baseline->high()}}
+          : Json();
+  model["slower_since_run"] = explanation.slower_since ? Json(explanation.slower_since->id) : Json();
+  if (!visit.wants_json()) {
+    model["chart"] = lay_out(chart_of(explanation));
+  }
 }
 
 Json source_model(Visit& visit, const config::Source& source, std::span<const store::OpenAlerts> open_alerts) {

@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "core/url.h"
 #include "daemon/engine/judge.h"
+#include "daemon/engine/pushed_run.h"
 #include "daemon/web/routes.h"
 #include "fetchers/formats/read.h"
 #include "store/alerts.h"
@@ -21,7 +22,7 @@ constexpr size_t findings_in_a_receipt = 100;
 // A misspelt `part` or `run` would quietly file the report under the wrong run.
 void check_parameters(const Fields& query) {
   static const std::vector<std::string> known{"run",  "time",    "commit", "branch", "url",
-                                              "part", "variant", "target", "format"};
+                                              "part", "variant", "target", "format", "amend"};
   for (const auto& [name, value] : query.all()) {
     if (std::ranges::find(known, name) == known.end()) {
       const std::optional<std::string> nearest = nearest_word(name, known);
@@ -51,9 +52,13 @@ Run run_in_query(const Fields& query) {
           .commit = query.get("commit"),
           .branch = query.get("branch"),
           .url = without_credentials(query.get("url")),
-          .part = query.get("part")};
+          .part = query.get("part"),
+          .amends = query.flag("amend")};
   if (run.url.empty() && !query.get("url").empty()) {
     throw InputError("url: is not an http or https URL");
+  }
+  if (run.id.empty() && (run.amends || !run.part.empty())) {
+    throw InputError(fmt::format("{} needs run, to say which run it belongs to", run.amends ? "amend" : "part"));
   }
   return run;
 }
@@ -101,20 +106,16 @@ Response take_run(Visit& visit) {
   const config::Source& source = visit.source();
   Run run = run_in_query(visit.request().query);
   const std::scoped_lock one_at_a_time(visit.site().intake);
-  run.report = read_body(visit);
-  if (const std::string variant = visit.parameter("variant"); !variant.empty()) {
-    run.part += "@" + variant;
-    for (Target& target : run.report.targets) {
-      target.variant = variant;
-    }
-  }
+  engine::attach_report(run, read_body(visit));
+  engine::set_variant(run, visit.parameter("variant"));
   Json receipt{{"source", source.name}, {"tests", count_cases(run.report)}, {"warnings", run.report.warnings}};
   store::Database database(visit.config().database);
   engine::Judge judge(visit.config(), database, visit.site().clock);
   if (judge.is_own_branch(source, run.branch)) {
     add_intake(receipt, judge.take(source, std::move(run)), database);
     visit.site().live.wake_courier();
-    logging::info("{}: run {} came over HTTP: {}", source.name, json_text(receipt, "run"), json_text(receipt, "outcome"));
+    logging::info("{}: run {} came over HTTP: {}", source.name, json_text(receipt, "run"),
+                  json_text(receipt, "outcome"));
   } else {
     engine::BranchVerdict verdict = judge.try_branch(source, std::move(run));
     receipt["outcome"] = "compared";

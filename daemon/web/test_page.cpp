@@ -5,7 +5,6 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "daemon/engine/source_view.h"
-#include "daemon/web/charts.h"
 #include "daemon/web/models.h"
 #include "daemon/web/routes.h"
 
@@ -19,7 +18,8 @@ constexpr size_t most_alerts_shown = 8;
 // The runs that hold the test, and any recent ones that do not.
 std::vector<rules::PastResult> with_absences(engine::SourceView& view, std::vector<rules::PastResult> results) {
   const std::span<const RunKey> timeline = view.timeline();
-  const auto last_seen = std::find(timeline.rbegin(), timeline.rend(), results.empty() ? RunKey::none : results.back().run->key);
+  const auto last_seen =
+      std::find(timeline.rbegin(), timeline.rend(), results.empty() ? RunKey::none : results.back().run->key);
   const auto absences = std::min<size_t>(last_seen - timeline.rbegin(), most_results_shown / 5);
   for (const RunKey key : timeline.last(absences)) {
     results.push_back({.run = view.run(key)});
@@ -43,8 +43,10 @@ Json results_model(std::span<const rules::PastResult> results) {
 Json errors_model(engine::SourceView& view, TestId test, std::span<const rules::PastResult> results) {
   Json errors = Json::array();
   for (const auto& [run, result] : std::views::reverse(results)) {
-    const std::string message = result.is_present() && result.status != Status::passed ? view.message(run->key, test) : "";
-    const auto same = std::find_if(errors.begin(), errors.end(), [&](const Json& e) { return e["message"] == message; });
+    const std::string message =
+        result.is_present() && result.status != Status::passed ? view.message(run->key, test) : "";
+    const auto same =
+        std::find_if(errors.begin(), errors.end(), [&](const Json& e) { return e["message"] == message; });
     if (same != errors.end()) {
       (*same)["count"] = (*same)["count"].get<int>() + 1;
     } else if (!message.empty() && errors.size() < most_errors_shown) {
@@ -54,31 +56,15 @@ Json errors_model(engine::SourceView& view, TestId test, std::span<const rules::
   return errors;
 }
 
-DurationChart chart_of(const rules::Explanation& explanation) {
-  DurationChart chart;
-  for (const auto& [run, result] : explanation.results) {
-    if (explanation.slower_since && explanation.slower_since->key == run->key) {
-      chart.change = chart.samples.size();
-    }
-    chart.samples.push_back({run->id, result.is_timed() ? result.time.optional_seconds() : std::nullopt});
-  }
-  if (const std::optional<rules::Baseline>& baseline = explanation.baseline) {
-    chart.band = {.low = baseline->low(), .middle = baseline->seconds, .high = baseline->high()};
-  }
-  return chart;
-}
-
-void add_reasoning(Json& model, const rules::Explanation& explanation) {
-  const std::optional<rules::Baseline>& baseline = explanation.baseline;
-  model["baseline"] =
-      baseline ? Json{{"seconds", baseline->seconds}, {"low_seconds", baseline->low()}, {"high_seconds", baseline->high()}}
-               : Json();
-  model["slower_since_run"] = explanation.slower_since ? Json(explanation.slower_since->id) : Json();
+void add_reasoning(Json& model, rules::Explanation explanation) {
+  std::ranges::stable_partition(explanation.verdicts, &rules::RuleVerdict::has_fired);
   for (const rules::RuleVerdict& verdict : explanation.verdicts) {
-    model["reasoning"].push_back({{"kind", to_string(verdict.kind)}, {"fired", verdict.has_fired}, {"why", verdict.why}});
+    model["reasoning"].push_back(
+        {{"kind", to_string(verdict.kind)}, {"fired", verdict.has_fired}, {"why", verdict.why}});
   }
   for (const config::SettingInForce& setting : explanation.settings) {
-    const std::string origin = std::filesystem::path(setting.origin).filename();  // the server's folders are its own affair
+    const std::string origin =
+        std::filesystem::path(setting.origin).filename();  // the server's folders are its own affair
     model["settings"].push_back({{"key", setting.key}, {"value", setting.value}, {"origin", origin}});
   }
 }
@@ -101,11 +87,11 @@ Response test_page(Visit& visit) {
   model["errors"] = errors_model(view, test, explanation.results);
   model["alerts"] = alert_cards(
       visit, {.source = source.name, .series = test, .with_resolved = true, .most_alerts = most_alerts_shown});
+  add_durations(model, visit, explanation);
   add_reasoning(model, explanation);
   if (!visit.wants_json()) {
     model["name"] = name_of(explanation.subject);
     model["latest"] = model["results"].empty() ? Json() : Json(model["results"].back());
-    model["chart"] = lay_out(chart_of(explanation));
   }
   return visit.show("test", std::move(model));
 }

@@ -14,9 +14,14 @@ namespace regressbot::web {
 Visit::Visit(Site& site, Request& request, std::vector<std::string> captures)
     : site_(site), request_(request), captures_(std::move(captures)) {}
 
+const config::Source* Visit::find_source(const std::string& name) const {
+  const auto found = std::ranges::find(config().sources, name, &config::Source::name);
+  return found == config().sources.end() ? nullptr : &*found;
+}
+
 const config::Source& Visit::source() const {
-  const auto found = std::ranges::find(config().sources, capture(0), &config::Source::name);
-  if (found == config().sources.end()) {
+  const config::Source* found = find_source(capture(0));
+  if (found == nullptr) {
     throw Refusal(404, "The config has no source named '" + printable(shorten(capture(0), 200)) + "'.");
   }
   return *found;

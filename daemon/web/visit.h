@@ -40,6 +40,9 @@ class Visit {
   // What the route's nth `*` matched, decoded.
   const std::string& capture(size_t index) const { return captures_.at(index); }
 
+  // Null if the config has none of that name.
+  const config::Source* find_source(const std::string& name) const;
+
   // The source that the first `*` names. Refuses with 404 if there is none.
   const config::Source& source() const;
 

@@ -63,6 +63,13 @@ TEST_CASE("parts and variants make up one run") {
   CHECK(json_from(dashboard, "/api/v1/sources/nightly?q=linux").at("tests").size() == 2);
 }
 
+TEST_CASE("a re-run amends its run, and a test that now passes is flaky") {
+  Dashboard dashboard;
+  upload(dashboard, "run=1", junit_with("pays", "declined"));
+  CHECK(upload(dashboard, "run=1&amend=1", junit_with("pays")).status == 200);
+  CHECK(json_from(dashboard, "/api/v1" + path_of_test(dashboard, "pays")).at("results").at(0).at("status") == "flaky");
+}
+
 TEST_CASE("a run of another branch is compared and not stored") {
   Dashboard dashboard;
   upload(dashboard, "branch=main", junit_with("pays"));
@@ -82,6 +89,7 @@ TEST_CASE("a bad upload is refused with the cause, and stores nothing") {
       {"run=1", junit_with("other"), "with other results"},
       {"time=yesterday", junit_with("pays"), "time: 'yesterday' is not a time"},
       {"url=javascript:alert(1)", junit_with("pays"), "url: is not an http"},
+      {"part=2", junit_with("pays"), "part needs run"},
       {"varaint=mac", junit_with("pays"), "did you mean 'variant'?"}};
   for (const auto& [query, report, cause] : cases) {
     const HttpReply reply = upload(dashboard, query, report);

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include "core/json.h"
+#include "daemon/engine/judge.h"
 #include "daemon/web/assets.h"
 #include "daemon/web/charts.h"
 #include "daemon/web/filters.h"
 #include "store/mutes.h"
+#include "store/outbox.h"
 #include "store/sources.h"
 #include "tests/support/checks.h"
 #include "tests/web/shop.h"
@@ -40,7 +42,8 @@ TEST_CASE("the front page has the open alerts by cost with their tests, and each
   const Json overview = json_from(dashboard, "/api/v1/overview");
   const Json& alerts = overview.at("alerts");
   CHECK(alerts.size() == 4);
-  CHECK(std::is_sorted(alerts.begin(), alerts.end(), [](const Json& a, const Json& b) { return a.at("cost") > b.at("cost"); }));
+  CHECK(std::is_sorted(alerts.begin(), alerts.end(),
+                       [](const Json& a, const Json& b) { return a.at("cost") > b.at("cost"); }));
   CHECK(column_of(overview.at("sources"), "health") == "alerting healthy empty unreachable");
   CHECK_CONTAINS(column_of(overview.at("resolved"), "title"), "Cart.MergesOnSignIn");
   const std::string page = dashboard.get("/").body;
@@ -60,8 +63,8 @@ TEST_CASE("empty pages say what to do next") {
   record_calm_history(dashboard, "nightly");
   CHECK_CONTAINS(dashboard.get("/").body, "Nothing has got worse");
   CHECK_CONTAINS(dashboard.get("/sources/nightly?q=nothing").body, "Show every test");
-  for (const char* path : {"/alerts/1", "/alerts/x", "/sources/weekly", "/sources/nightly/tests/999", "/sources/nightly/tests/-1",
-                           "/static/front.html", "/elsewhere"}) {
+  for (const char* path : {"/alerts/1", "/alerts/x", "/sources/weekly", "/sources/nightly/tests/999",
+                           "/sources/nightly/tests/-1", "/static/front.html", "/elsewhere"}) {
     CHECK_MESSAGE(dashboard.get(path).status == 404, std::string(path));
   }
 }
@@ -72,12 +75,13 @@ TEST_CASE("a source's grid has troubled tests first, and names the flakiest and 
   const Json source = json_from(dashboard, "/api/v1/sources/nightly");
   const Json& tests = source.at("tests");
   CHECK(tests.size() == 18);
-  for (const char* troubled : {"ChargesCard", "RefundsInPart", "RetriesOnTimeout", "RanksByRelevance", "RefreshesToken", "WritesPdf"}) {
+  for (const char* troubled :
+       {"ChargesCard", "RefundsInPart", "RetriesOnTimeout", "RanksByRelevance", "RefreshesToken", "WritesPdf"}) {
     CHECK_CONTAINS(column_of(tests, "test", 6), troubled);
   }
   CHECK(column_of(source.at("runs"), "id", 4) == "40 39 38 37");
   CHECK(column_of(tests.at(0).at("results"), "status", 4) == "failed failed failed passed");
-  CHECK(column_of(source.at("flakiest"), "test", 1) == "Session.RefreshesToken");
+  CHECK(column_of(source.at("flakiest"), "test") == "Session.RefreshesToken");
   CHECK(column_of(source.at("slowest"), "test", 2) == "Search.RebuildsIndex Export.WritesPdf");
   CHECK(json_from(dashboard, "/api/v1/sources/nightly?runs=2").at("runs").back().at("id") == "1");
   CHECK(column_of(json_from(dashboard, "/api/v1/sources/nightly?q=CHECKOUT+card").at("tests"), "test") ==
@@ -133,19 +137,68 @@ TEST_CASE("an alert's page has the evidence, the commit range and where it was t
   CHECK(range.at("first_bad").at("id") == "38");
   CHECK(column_of(alert.at("deliveries"), "state") == "waiting");
   const std::string page = dashboard.get(path).body;
-  CHECK_CONTAINS(page, fmt::format("https://github.com/acme/shop/compare/{}...{}", json_text(range.at("last_good"), "commit"),
-                                   json_text(range.at("first_bad"), "commit")));
+  CHECK_CONTAINS(page,
+                 fmt::format("https://github.com/acme/shop/compare/{}...{}", json_text(range.at("last_good"), "commit"),
+                             json_text(range.at("first_bad"), "commit")));
   CHECK_CONTAINS(page, "Gateway::charge");
+  CHECK(column_of(alert.at("findings").at(0).at("latest_results"), "status").ends_with("passed failed failed failed"));
+  CHECK_CONTAINS(dashboard.get(path_of_alert(dashboard, "slower")).body, "Slower from run 31");
   CHECK_CONTAINS(page, path_of_test(dashboard, "ChargesCard") + '"');
 
   deliver_to_console(dashboard);
   CHECK(column_of(json_from(dashboard, "/api/v1" + path).at("deliveries"), "state") == "delivered");
   store::Database database(dashboard.config.database);
-  store::Mutes(database).add({.glob = "*Refunds*", .until = dashboard.clock.now() + std::chrono::days(1), .reason = "known"});
+  store::Mutes(database).add(
+      {.glob = "*Refunds*", .until = dashboard.clock.now() + std::chrono::days(1), .reason = "known"});
   const Json muted = json_from(dashboard, "/api/v1" + path);
   for (const Json& finding : muted.at("findings")) {
     CHECK(finding.at("muted_until").is_string() == (finding.at("test") == "Payment.RefundsInPart"));
   }
+}
+
+TEST_CASE("a message that a destination refused shows on the front page and with its alert") {
+  Dashboard dashboard;
+  dashboard.post("/api/v1/sources/nightly/runs", junit_with("pays"), Dashboard::bearer());
+  dashboard.post("/api/v1/sources/nightly/runs", junit_with("pays", "declined"), Dashboard::bearer());
+  store::Database database(dashboard.config.database);
+  store::Outbox outbox(database);
+  outbox.park(outbox.waiting("console").at(0).id, "the channel is archived");
+  CHECK_CONTAINS(dashboard.get("/").body, "1 message refused");
+  CHECK_CONTAINS(dashboard.get("/alerts/1").body, "the channel is archived");
+}
+
+TEST_CASE("alerts on a whole source, and tests that are gone or renamed, have pages too") {
+  Dashboard dashboard({.rest = "[rules.stale]\nafter = '1d'"});
+  store::Database database(dashboard.config.database);
+  engine::Judge judge(dashboard.config, database, dashboard.clock);
+  const config::Source& source = dashboard.config.source("nightly");
+  for (int run = 1; run <= 12; ++run) {
+    Target target{.name = "suite",
+                  .cases = {{.name = run < 9 ? "pays_by_card" : "pays_by_cards", .status = Status::passed}}};
+    Target other{.name = "other", .cases = {{.name = "stays", .status = Status::passed}}};
+    if (run < 9) {
+      other.cases.push_back({.name = "leaves", .status = Status::passed});
+    }
+    judge.take(source, {.report = {.targets = {target, other}}});
+  }
+  judge.take(source, {.breakage = "the runner was lost"});
+  dashboard.clock.jump(std::chrono::days(2));
+  judge.sweep(source);
+
+  const Json alerts = json_from(dashboard, "/api/v1/alerts?all=1");
+  for (const char* kind : {"missing", "outage", "stale"}) {
+    CHECK_CONTAINS(column_of(alerts, "kind"), kind);
+  }
+  for (const Json& alert : alerts) {
+    CHECK_CONTAINS(dashboard.get("/alerts/" + json_text(alert, "id")).body, "Evidence");
+  }
+  CHECK(json_from(dashboard, "/api/v1/overview").at("sources").at(0).at("health") == "stale");
+  CHECK_CONTAINS(dashboard.get("/sources/nightly").body, "The last run broke: the runner was lost");
+  CHECK_CONTAINS(dashboard.get(path_of_test(dashboard, "leaves")).body, "Absent");
+  const Json renamed = json_from(dashboard, "/api/v1" + path_of_test(dashboard, "pays"));
+  CHECK(renamed.at("test") == "pays_by_cards");
+  CHECK(renamed.at("results").at(0).at("run") == "1");
+  CHECK_CONTAINS(dashboard.get("/sources/nightly/tests/" + json_text(renamed, "target_id")).body, "See its tests");
 }
 
 TEST_CASE("a large alert is shown a page at a time") {
@@ -169,12 +222,14 @@ TEST_CASE("what users write stays text on every page") {
   const std::string markup = R"(<b x="'>{{>top}}{{site.form_key}})";
   const std::string encoded = "%3Cb%20x%3D%22%27%3E%FF";
   for (const std::string& error : {std::string(), markup}) {
-    dashboard.post(fmt::format("/api/v1/sources/nightly/runs?run={0}{1}&commit={0}{1}&variant={0}&branch={0}", encoded, error.size()),
+    dashboard.post(fmt::format("/api/v1/sources/nightly/runs?run={0}{1}&commit={0}{1}&variant={0}&branch={0}", encoded,
+                               error.size()),
                    junit_with(markup, error), Dashboard::bearer());
   }
   dashboard.post("/api/v1/alerts/1/mute", "for=1d&reason=" + encoded, Dashboard::bearer());
-  for (const std::string& path : std::vector<std::string>{"/", "/alerts?source=" + encoded, "/alerts/1", "/sources/" + encoded,
-                                                          "/sources/nightly?q=" + encoded, path_of_test(dashboard, "top")}) {
+  for (const std::string& path :
+       std::vector<std::string>{"/", "/alerts?source=" + encoded, "/alerts/1", "/sources/" + encoded,
+                                "/sources/nightly?q=" + encoded, path_of_test(dashboard, "top")}) {
     CAPTURE(path);
     const std::string page = dashboard.get(path).body;
     CHECK_CONTAINS(page, "&lt;b x=&quot;&apos;&gt;");
