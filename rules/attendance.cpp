@@ -109,6 +109,9 @@ Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollC
     TestState& state = memory.tests[id];
     if (state.absent++ == 0) {
       state.away_since = sighting.run.key;
+    }
+    // A test that comes and goes all the time is part of the others' usual noise.
+    if (state.absent == 1 && state.absences.flukes == 0) {
       float& longest = reshuffled[catalog.parent_of(id)].longest_gone;
       longest = std::max(longest, state.time.count > 0 ? std::exp(state.time.level) : 0);
     }
@@ -117,7 +120,8 @@ Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollC
     TestState& state = memory.tests[result.test];
     const TestId parent = catalog.parent_of(result.test);
     const bool shard_changed = state.seen && state.shard != result.shard && state.shard != 0 && result.shard != 0;
-    if (shard_changed || state.absent > 0 || (!state.seen && memory.tests[parent].seen)) {
+    if (shard_changed || (state.absent > 0 && state.absences.flukes == 0) ||
+        (!state.seen && memory.tests[parent].seen)) {
       reshuffled[parent].shards_changed |= shard_changed;
     }
     const int gap = std::min<int>(std::exchange(state.absent, 0), longest_counted_gap);

@@ -12,6 +12,7 @@ namespace {
 // With fewer tests than this, a change in two of them could pass for the machine's.
 constexpr size_t least_group = 5;
 
+constexpr float far_drop_in_scales = 5;
 constexpr float suspect_excess = 4;
 constexpr int creep_check_interval = 4;
 
@@ -186,27 +187,43 @@ class TimeObserver {
     }
   }
 
-  // A test that paid a set-up cost and no longer does loses most of its time, which shows how large the cost is.
-  void note_moved_costs(Group& target, const Reshuffle& reshuffle, float offset) {
-    float freed = 0;
+  // The most seconds that a test shed, far beyond its noise: a set-up cost that it no longer pays.
+  float largest_drop(const Group& target, float offset, float least_ratio) const {
+    float largest = 0;
     for (const Timing& timing : target.timings) {
       const Track& track = memory_.tests[timing.test].time;
       const float drop = track.level + offset - timing.value;
-      if (track.count > 0 && drop > std::max(std::log(1.5F), 3 * track.scale())) {
-        freed = std::max(freed, std::exp(track.level + offset) - timing.seconds);
+      if (track.count > 0 && drop > std::max(std::log(least_ratio), far_drop_in_scales * track.scale())) {
+        largest = std::max(largest, std::exp(track.level + offset) - timing.seconds);
       }
     }
+    return largest;
+  }
+
+  // Some test of every shard pays for its set-up, so the cost is at most the longest time in the lightest shard.
+  float bound_on_set_up(const Group& target) const {
+    std::map<int, float> longest;
+    for (const Timing& timing : target.timings) {
+      float& of_shard = longest[find_result(sighting_.results, timing.test).shard];
+      of_shard = std::max(of_shard, timing.seconds);
+    }
+    return std::ranges::min_element(longest, {}, [](const auto& entry) { return entry.second; })->second;
+  }
+
+  void note_moved_costs(Group& target, const Reshuffle& reshuffle, float offset) {
     if (reshuffle.shards_changed) {
-      // A shard has several costs, and a test may take on or shed more than one.
+      // A shard has several costs, and a test may take on or shed two. One may also arise with none shed elsewhere.
+      const float freed = largest_drop(target, offset, 1.2F);
       float& cost = memory_.set_up_costs[target.pace.group];
       cost = std::max(cost, freed);
-      target.pace.least_moved = 0.2F * cost;
-      target.pace.most_moved = 2.4F * (freed > 0 ? freed : cost);
-    } else {
-      freed = freed > 0 ? freed : reshuffle.longest_gone * std::exp(offset);
-      target.pace.least_moved = 0.7F * freed;
-      target.pace.most_moved = 1.3F * freed;
+      target.pace.most_moved = cost > 0 ? std::max(2.4F * freed, 1.3F * cost) : bound_on_set_up(target);
+      return;
     }
+    // Without shards there is only the order to go by, so what one test gained must be what another lost.
+    const float dropped = largest_drop(target, offset, 2);
+    const float freed = dropped > 0 ? dropped : reshuffle.longest_gone * std::exp(offset);
+    target.pace.least_moved = 0.7F * freed;
+    target.pace.most_moved = 1.3F * freed;
   }
 
   void follow_group(const GroupPace& pace) {

@@ -9,7 +9,10 @@ namespace regressbot::rules {
 namespace {
 
 constexpr size_t least_shared_runs = 12;
-constexpr size_t peer_window = 80;
+constexpr size_t peer_window = 100;
+constexpr size_t most_candidates = 64;
+constexpr size_t peers_used = 6;
+constexpr double shortest_peer = 0.4;        // as a share of min_delta
 constexpr TestId furthest_candidate = 1000;  // in ids, which follow the order of the reports
 constexpr size_t most_kept_series = 1000;
 
@@ -46,9 +49,9 @@ std::optional<Peer> line_up(const Series& other, const Series& series, size_t st
 
 std::vector<TestId> Peers::candidates_for(TestId id) const {
   const Catalog& catalog = hearing_.catalog;
-  const float shortest = static_cast<float>(std::log(hearing_.loosest.min_delta * 0.4));
+  const float shortest = static_cast<float>(std::log(hearing_.loosest.min_delta * shortest_peer));
   std::vector<TestId> candidates;
-  for (TestId away = 1; away <= furthest_candidate && candidates.size() < 64; ++away) {
+  for (TestId away = 1; away <= furthest_candidate && candidates.size() < most_candidates; ++away) {
     for (const TestId other : {id - away, id + away}) {
       if (other < catalog.size() && hearing_.memory.tests[other].time.count >= least_shared_runs &&
           hearing_.memory.tests[other].time.level > shortest && !is_group(hearing_, other) &&
@@ -94,20 +97,19 @@ std::optional<std::vector<double>> Peers::adjust(TestId id, const Series& series
       peers.push_back(std::move(*peer));
     }
   }
-  const auto count = static_cast<size_t>(5);
-  if (peers.size() < count) {
+  if (peers.size() < peers_used) {
     return std::nullopt;
   }
   std::ranges::stable_sort(peers, {}, &Peer::distance);
   std::vector<double> shared(series.size());
-  std::vector<double> swings(count);
+  std::vector<double> swings(peers_used);
   for (size_t i = 0; i < series.size(); ++i) {
-    std::ranges::transform(std::span(peers).first(count), swings.begin(),
+    std::ranges::transform(std::span(peers).first(peers_used), swings.begin(),
                            [&](const Peer& peer) { return peer.swings[i]; });
     std::ranges::sort(swings);
-    shared[i] = mean_of(std::span(swings).subspan(1, count - 2));
+    shared[i] = mean_of(std::span(swings).subspan(1, peers_used - 2));  // one that slowed too must not hide it
   }
-  if (distance_to(shared) > 0.85 * distance_to(std::vector<double>(series.size()))) {
+  if (distance_to(shared) > distance_to(std::vector<double>(series.size()))) {
     return std::nullopt;
   }
   std::ranges::transform(own, shared, own.begin(), std::minus());

@@ -10,6 +10,7 @@ namespace regressbot::rules {
 namespace {
 
 constexpr size_t most_runs_searched = 3000;
+constexpr double jumps_in_jitters = 2.5;
 
 // How far a test's response to its machine is expected to differ from the others', before its history says more.
 constexpr double slope_spread = 0.4;
@@ -69,14 +70,17 @@ Series load_series(const Hearing& hearing, TestId id, size_t most, Stretch withi
 }
 
 void drop_before_moved_cost(Series& series, double min_delta) {
+  if (std::ranges::all_of(series, [](const Sample& sample) { return sample.most_moved == 0; })) {
+    return;
+  }
+  std::vector<double> own(series.size());
+  std::ranges::transform(series, own.begin(), [](const Sample& sample) { return sample.value - sample.pace; });
+  const double least_jump = jumps_in_jitters * jitter_of(own);
   for (size_t i = series.size(); i-- > 1;) {
     const Sample& now = series[i];
-    if (now.most_moved == 0) {
-      continue;
-    }
-    const double expected = series[i - 1].seconds * std::exp(now.pace - series[i - 1].pace);
-    const double change = std::abs(now.seconds - expected);
-    if (change >= std::max<double>(now.least_moved, min_delta) && change <= now.most_moved) {
+    const double change = std::abs(now.seconds - series[i - 1].seconds * std::exp(now.pace - series[i - 1].pace));
+    const bool fits = change >= std::max<double>(now.least_moved, min_delta) && change <= now.most_moved;
+    if (fits && std::abs(own[i] - own[i - 1]) >= least_jump) {
       series.erase(series.begin(), series.begin() + static_cast<ptrdiff_t>(i));
       return;
     }

@@ -9,8 +9,19 @@ namespace regressbot::rules {
 namespace {
 
 constexpr size_t most_after_step = 24;
+
+constexpr double least_spread = 0.02;  // no machine repeats a time more closely for long
+constexpr double smoothing = 0.5;      // of each past value, as a share of the spread
+
+// How often a time lies far from its level for no lasting reason. This caps what any one value can prove.
+constexpr double spike_chance = 0.04;
+constexpr double dip_chance = 0.002;
+
 constexpr size_t creep_parts = 4;
 constexpr size_t shortest_creep = 32;
+constexpr double least_share_of_creep = 0.15;  // from each part to the next
+constexpr double least_creep_in_noise = 3;
+constexpr double creep_discount = 6;  // 2 would do for independent values; real series wander
 
 // Student's t with 5 degrees of freedom.
 double bell(double distance, double width) {
@@ -79,14 +90,14 @@ std::optional<Shift> creep_over(std::span<const double> values, double rounding)
     weakest = std::min(weakest, levels[i] - levels[i - 1]);
   }
   // A rise that is not spread over every part is a step, or the wandering of a noisy series.
-  if (size <= 0 || weakest < 0.15 * size || weakest < 1 * doubt) {
+  if (size < least_creep_in_noise * noise || weakest < least_share_of_creep * size || weakest < doubt) {
     return std::nullopt;
   }
   return Shift{.level = levels.front(),
                .noise = noise,
                .size = size,
                .sure_size = size - doubt,
-               .evidence = std::pow(size / doubt, 2) / 6};
+               .evidence = std::pow(size / doubt, 2) / creep_discount};
 }
 
 }  // namespace
@@ -94,10 +105,12 @@ std::optional<Shift> creep_over(std::span<const double> values, double rounding)
 Noise::Noise(std::span<const double> baseline, double rounding)
     : baseline_(baseline.begin(), baseline.end()), level_(median_of(baseline)) {
   const auto count = static_cast<double>(baseline.size());
+  // The quantiles notice a second level that the median distance overlooks.
   const double measured =
       std::max(spread_around(baseline, level_), 0.8 * (quantile_of(baseline, 0.84) - quantile_of(baseline, 0.16)) / 2);
-  spread_ = std::max({measured * (1 + 2 / count), rounding, 0.02});
-  level_ = robust_mean(baseline, spread_ * 1);
+  // A short baseline may have been lucky, in its spread and in its correlation.
+  spread_ = std::max({measured * (1 + 2 / count), rounding, least_spread});
+  level_ = robust_mean(baseline, spread_);
   const double correlation = std::max(0.0, lag_correlation(baseline, level_, 2 * spread_) - 1 / std::sqrt(count));
   independence_ = (1 - correlation) / (1 + correlation);
 }
@@ -105,10 +118,10 @@ Noise::Noise(std::span<const double> baseline, double rounding)
 double Noise::density(double value) const {
   double near_past = 0;
   for (const double past : baseline_) {
-    near_past += bell(value - past, 0.5 * spread_);
+    near_past += bell(value - past, smoothing * spread_);
   }
   const double distance = value - level_;
-  const double spike = (distance > 0 ? 0.02 : 0.002) / std::pow(1 + std::abs(distance), 2);
+  const double spike = (distance > 0 ? spike_chance : dip_chance) / std::pow(1 + std::abs(distance), 2);
   return 0.5 * near_past / static_cast<double>(baseline_.size()) + (1 - 0.5) * bell(distance, 0.9 * spread_) + spike;
 }
 
@@ -119,7 +132,7 @@ double Noise::evidence_for(double shift, std::span<const double> values) const {
   }
   // The baseline's own level is uncertain too, and no number of later values makes up for that.
   const auto before = static_cast<double>(baseline_.size());
-  return sum * independence_ * before / (before + 1 * static_cast<double>(values.size()));
+  return sum * independence_ * before / (before + static_cast<double>(values.size()));
 }
 
 std::optional<size_t> likeliest_step(std::span<const double> values, size_t least_after) {
@@ -153,7 +166,7 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
 Shift weigh_step(std::span<const double> values, size_t start, double rounding) {
   const Noise noise(values.first(start), rounding);
   const std::span<const double> after = values.subspan(start);
-  const double size = robust_mean(after, noise.spread() * 1) - noise.level();
+  const double size = robust_mean(after, noise.spread()) - noise.level();
   const double doubt =
       noise.spread() * std::sqrt(1 / static_cast<double>(after.size()) + 1 / static_cast<double>(start));
   const bool holds = after.back() > noise.level() + size / 2;
@@ -161,7 +174,7 @@ Shift weigh_step(std::span<const double> values, size_t start, double rounding) 
           .level = noise.level(),
           .noise = noise.spread(),
           .size = size,
-          .sure_size = size - 1 * doubt,
+          .sure_size = size - doubt,
           .evidence = holds && size > 0 ? noise.evidence_for(size, after) : 0};
 }
 

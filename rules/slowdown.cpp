@@ -8,7 +8,9 @@
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t step_window = 60;
+constexpr size_t step_window = 80;
+constexpr double least_size_for_peers = 0.7;  // as a share of min_ratio
+constexpr double sudden_share = 0.75;
 constexpr size_t creep_window = 300;
 constexpr size_t recovery_window = 40;
 constexpr double clear_of_noise = 4;  // standard deviations, where one value must do
@@ -21,10 +23,11 @@ double median_seconds(std::span<const Sample> samples) {
 
 // On top of an open slow-down, the rest of a creep is no news.
 bool is_sudden(std::span<const double> values, const Shift& shift) {
+  const std::span<const double> before = values.first(shift.start);
   const std::span<const double> after = values.subspan(shift.start);
-  const double jump = median_of(after.first(std::min(after.size(), least_baseline))) -
-                      median_of(values.first(shift.start).last(least_baseline));
-  return jump >= 0.8 * shift.size && after.size() <= 2 * least_baseline;
+  const double jump = median_of(after.first(std::max(after.size() / 2, std::min(after.size(), least_baseline)))) -
+                      median_of(before.last(std::max(before.size() / 4, least_baseline)));
+  return jump >= sudden_share * shift.size;
 }
 
 }  // namespace
@@ -36,14 +39,13 @@ SlowdownSearch::SlowdownSearch(const Hearing& hearing, TestId id, const config::
       min_delta_(settings.min_delta_for(is_benchmark(hearing, id))),
       open_(hearing.book.open_finding(Kind::slower, id)),
       within_{0, hearing.history.timeline().size()} {
-  if (open_ != nullptr && open_->is_open()) {
+  open_ = open_ != nullptr && open_->is_open() ? open_ : nullptr;
+  if (open_ != nullptr) {
     within_.first = position_of(hearing.history, *open_->first_run);
-    return;
   }
-  open_ = nullptr;
   const std::optional<Finding> last = hearing.history.last_resolved(Kind::slower, id);
   if (last && last->resolution == Resolution::accepted) {
-    within_.first = position_of(hearing.history, *last->first_run);
+    within_.first = std::max(within_.first, position_of(hearing.history, *last->first_run));
   } else if (last && last->resolution == Resolution::recovered) {
     // The slow stretch is no part of the baseline, or a relapse would look like old noise.
     const size_t end = position_of(hearing.history, *last->resolved_run) + 1;
@@ -105,8 +107,8 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
   values = PaceFit(std::span(series).first(*start)).adjust(series);
   Shift shift = weigh_step(values, *start, rounding);
   const double least_size = std::log(settings_.min_ratio);
-  const bool is_in_doubt =
-      shift.size > least_size * 0.7 && (shift.evidence < settings_.evidence || shift.sure_size < least_size);
+  const bool is_in_doubt = shift.size > least_size * least_size_for_peers &&
+                           (shift.evidence < settings_.evidence || shift.sure_size < least_size);
   if (const auto adjusted =
           is_in_doubt && !is_group(hearing_, id_) ? peers.adjust(id_, series, *start) : std::nullopt) {
     Shift among_peers = weigh_step(*adjusted, likeliest_step(*adjusted, settings_.confirm).value_or(*start), rounding);
@@ -195,7 +197,7 @@ std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
   return found;
 }
 
-bool SlowdownSearch::has_recovered(const Finding& finding, Peers& /*peers*/) const {
+bool SlowdownSearch::has_recovered(const Finding& finding) const {
   const size_t first = position_of(hearing_.history, *finding.first_run);
   const Series recent = load_series(hearing_, id_, recovery_window,
                                     {position_of(hearing_.history, *finding.raised_run) + 1, within_.end});
@@ -217,14 +219,29 @@ bool SlowdownSearch::has_recovered(const Finding& finding, Peers& /*peers*/) con
   // Near means under half of the rise and under the floors, so that a partial fix leaves the finding open.
   const double near =
       noise.level() + std::min(size / 2, std::max(std::log(settings_.min_ratio), std::log1p(min_delta_ / before)));
+  const double enough = settings_.evidence * 0.75;  // less, as a short slow stretch says little of its own level
   for (size_t length = needed; length <= values.size() && values.back() < near; ++length) {
     const std::span<const double> latest = std::span(values).last(length);
-    if (median_of(latest) < near && (pinned ? std::ranges::max(latest) < near
-                                            : noise.evidence_against(size, latest) >= 0.75 * settings_.evidence)) {
+    if (pinned) {
+      return std::ranges::max(latest) < near;
+    }
+    if (median_of(latest) < near && noise.evidence_against(size, latest) >= enough &&
+        has_left_slow_level(first, std::span(recent).last(length), size)) {
       return true;
     }
   }
   return false;
+}
+
+// A slowed test may follow its machine in a new way, so a few fast machines must not pass for a fix.
+bool SlowdownSearch::has_left_slow_level(size_t first, std::span<const Sample> latest, double size) const {
+  const Series slow =
+      load_series(hearing_, id_, step_window, {first, std::min(first + step_window, latest.front().position)});
+  if (slow.size() < 2 * least_baseline) {
+    return true;
+  }
+  const PaceFit fit(slow);
+  return Noise(fit.adjust(slow), rounding_in(slow)).evidence_for(-size, fit.adjust(latest)) >= settings_.evidence;
 }
 
 }  // namespace regressbot::rules

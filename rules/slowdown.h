@@ -33,7 +33,7 @@ class SlowdownSearch {
   std::optional<Slowdown> find_creep() const;
 
   // Whether the latest times are back near those from before the finding.
-  bool has_recovered(const Finding& finding, Peers& peers) const;
+  bool has_recovered(const Finding& finding) const;
 
   // The samples that the latest are judged against, and the latest: nothing from before an accepted or open slow-down.
   Series load(size_t most) const;
@@ -44,6 +44,7 @@ class SlowdownSearch {
   std::optional<Slowdown> find_in_one_run() const;
   std::optional<Sample> pinned_sample() const;
   Slowdown measure(Slowdown::Shape shape, Series series, const Shift& shift) const;
+  bool has_left_slow_level(size_t first, std::span<const Sample> latest, double size) const;
   double rounding_in(const Series& series) const;
 
   const Hearing& hearing_;

@@ -95,8 +95,7 @@ Review review_slowdown(const Hearing& hearing, const Finding& finding, const con
   if (hearing.is_removed(finding.series, settings)) {
     return {Resolution::removed};
   }
-  Peers peers(hearing);
-  const bool has_recovered = SlowdownSearch(hearing, finding.series, settings.slower).has_recovered(finding, peers);
+  const bool has_recovered = SlowdownSearch(hearing, finding.series, settings.slower).has_recovered(finding);
   return {has_recovered ? Resolution::recovered : Resolution::none};
 }
 
