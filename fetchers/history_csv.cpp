@@ -58,6 +58,7 @@ class HistoryCsv::Reader {
   }
 
   size_t size() const { return runs_.size(); }
+  void rewind() { next_ = 0; }
 
   std::optional<Run> next() {
     if (next_ == runs_.size()) {
@@ -322,6 +323,7 @@ HistoryCsv::HistoryCsv(std::string bytes, std::string name, const Limits& limits
 
 HistoryCsv::~HistoryCsv() = default;
 
+void HistoryCsv::rewind() { reader_->rewind(); }
 size_t HistoryCsv::size() const { return reader_->size(); }
 std::optional<Run> HistoryCsv::next() { return reader_->next(); }
 

@@ -27,6 +27,9 @@ class HistoryCsv {
   // The runs, oldest first.
   std::optional<Run> next();
 
+  // Makes `next` start again.
+  void rewind();
+
  private:
   class Reader;
   std::unique_ptr<Reader> reader_;

@@ -33,9 +33,10 @@ Confirmation confirmation_for(const Hearing& hearing, const TestState& state, co
                                   state.failures.flukes, count_of(state.failures.chances, "run"), for_test - 1)};
   }
   if (for_source == 1) {
-    return {1, "this source does not flake, so one failure counts"};
+    return {1, "steady tests do not flake in this source, so one failure counts"};
   }
-  return {for_source, fmt::format("failures in this source often clear by themselves, so it takes {}", for_source)};
+  return {for_source,
+          fmt::format("failures in this source have cleared by themselves before, so it takes {}", for_source)};
 }
 
 bool fails_in_baseline(const Hearing& hearing, TestId id) {

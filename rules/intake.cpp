@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
@@ -185,6 +186,35 @@ RunResults index_report(Report report, Catalog& catalog, std::span<const config:
     }
   }
   return indexer.finish();
+}
+
+Report report_of(const RunResults& results, const Catalog& catalog) {
+  Report report;
+  std::unordered_map<TestId, size_t> places;
+  for (const Result& result : results.results) {
+    std::string message(find_note(results.messages, result.test));
+    if (catalog.level_of(result.test) == Catalog::Level::test) {
+      report.targets[places.at(catalog.parent_of(result.test))].cases.push_back(
+          {.name = catalog.name_of(result.test),
+           .message = std::move(message),
+           .seconds = result.time.optional_seconds(),
+           .shard = result.shard,
+           .status = result.status,
+           .cached = result.cached});
+    } else {
+      places[result.test] = report.targets.size();
+      report.targets.push_back({.name = catalog.name_of(result.test),
+                                .variant = catalog.name_of(catalog.parent_of(result.test)),
+                                .stated_status = result.status,
+                                .message = std::move(message),
+                                .url = std::string(find_note(results.links, result.test)),
+                                .seconds = result.time.optional_seconds(),
+                                .cached = result.cached,
+                                .complete = !result.incomplete,
+                                .benchmark = result.benchmark});
+    }
+  }
+  return report;
 }
 
 RunResults merge_parts(const RunResults& first, const RunResults& second) {

@@ -18,6 +18,9 @@ void require_results(const Run& run, const Limits& limits);
 // The report is used up on the way, to keep the peak of memory low.
 RunResults index_report(Report report, Catalog& catalog, std::span<const config::Rewrite> rewrites);
 
+// The way back, for indexing again under other rewrites.
+Report report_of(const RunResults& results, const Catalog& catalog);
+
 // Two parts of one run together.
 RunResults merge_parts(const RunResults& first, const RunResults& second);
 

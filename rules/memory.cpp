@@ -101,7 +101,7 @@ int SourceRecord::streak_needed() const {
   if (two > 1 && two > 0.25F * (two + more)) {
     return 3;
   }
-  return one > 0.25F && one > 0.1F * (one + two + more) ? 2 : 1;
+  return one > 0.25F ? 2 : 1;  // as the counts fade, one fluke is remembered for 280 runs
 }
 
 std::string Memory::save() const {

@@ -7,6 +7,7 @@ const std::vector<CommandGroup>& command_groups() {
       {"Getting started", {demo_command(), init_command(), check_command(), run_command()}},
       {"Reports and runs", {parse_command(), compare_command(), ingest_command()}},
       {"Alerts", {alerts_command(), mute_command(), unmute_command(), accept_command()}},
+      {"Tuning", {explain_command(), replay_command(), tune_command()}},
       {"Upkeep", {outbox_command(), export_command(), backup_command(), completion_command(), manual_command()}},
   };
   return groups;

@@ -14,6 +14,7 @@ Command check_command();
 Command compare_command();
 Command completion_command();
 Command demo_command();
+Command explain_command();
 Command export_command();
 Command ingest_command();
 Command init_command();
@@ -21,7 +22,9 @@ Command manual_command();
 Command mute_command();
 Command outbox_command();
 Command parse_command();
+Command replay_command();
 Command run_command();
+Command tune_command();
 Command unmute_command();
 
 struct CommandGroup {

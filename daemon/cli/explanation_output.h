@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "rules/explanation.h"
+
+namespace regressbot::cli {
+
+struct Explained {
+  std::string source;
+  rules::Explanation explanation;
+};
+
+void print_explanation(const Explained& explained);
+void print_explanations_as_json(std::span<const Explained> all);
+
+}  // namespace regressbot::cli

@@ -1,0 +1,32 @@
+#include "daemon/cli/histories.h"
+
+#include "daemon/cli/settings.h"
+
+namespace regressbot::cli {
+
+std::vector<Option> history_options() {
+  return {{.name = "HISTORY", .help = "A history CSV, or - for standard input; by default the stored history"},
+          {.name = "--source", .value = "NAME", .help = "Only this source; with a CSV, the source that it is of"}};
+}
+
+Histories::Histories(const Arguments& arguments)
+    : config_(arguments.has("HISTORY") ? load_optional_config(arguments) : load_required_config(arguments)),
+      sources_(arguments.has("--source") ? std::vector{config_.source(arguments.text("--source"))} : config_.sources) {
+  if (!arguments.has("HISTORY")) {
+    require_sources(config_);
+    database_ = std::make_unique<store::Database>(config_.database, store::Database::Access::read);
+    return;
+  }
+  const std::filesystem::path file = arguments.text("HISTORY");
+  csv_ = std::make_unique<fetchers::HistoryCsv>(file, config_.limits);
+  is_made_up_ = sources_.size() != 1;
+  if (is_made_up_) {
+    sources_ = {{.name = "history"}};
+  }
+}
+
+engine::Replayed Histories::replay(const config::Source& source, const config::Rulebook& rulebook) {
+  return csv_ ? engine::replay(*csv_, source, rulebook) : engine::replay(*database_, source, rulebook);
+}
+
+}  // namespace regressbot::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/cli/command.h"
+#include "daemon/engine/replay.h"
+
+namespace regressbot::cli {
+
+// The positional HISTORY and --source.
+std::vector<Option> history_options();
+
+// What `replay` and `tune` work on: the CSV that was named, or else the stored history of each source.
+class Histories {
+ public:
+  explicit Histories(const Arguments& arguments);
+
+  const config::Config& config() const { return config_; }
+
+  // For a CSV, the source whose overrides and rewrites apply; a made-up one unless --source names it or there is
+  // just one.
+  const std::vector<config::Source>& sources() const { return sources_; }
+  bool is_made_up() const { return is_made_up_; }
+
+  engine::Replayed replay(const config::Source& source, const config::Rulebook& rulebook);
+
+ private:
+  config::Config config_;
+  std::vector<config::Source> sources_;
+  bool is_made_up_ = false;
+  std::unique_ptr<fetchers::HistoryCsv> csv_;
+  std::unique_ptr<store::Database> database_;
+};
+
+}  // namespace regressbot::cli
