@@ -38,12 +38,6 @@ web::LiveFacts live_facts_of(engine::Service& service) {
           .wake_courier = [&service] { service.courier().wake(); }};
 }
 
-// Differs after a save. A file that is gone for a moment has one too.
-auto stamp_of(const std::filesystem::path& file) {
-  std::error_code ignored;
-  return std::pair(std::filesystem::last_write_time(file, ignored), std::filesystem::file_size(file, ignored));
-}
-
 }  // namespace
 
 // Everything that runs under one version of the config. Making it checks the settings; nothing runs until `start`.
@@ -82,8 +76,11 @@ class Daemon::Generation {
   std::optional<web::Server> dashboard_;
 };
 
-Daemon::Daemon(config::Config config)
-    : lock_(config.database), current_(std::make_unique<Generation>(std::move(config), http_, clock_)) {
+Daemon::Daemon(std::filesystem::path config_file) : config_file_(std::move(config_file)) {
+  config::Config config = read_config();
+  logging::configure(config.log_level, config.log_style);
+  lock_.emplace(config.database);
+  current_ = std::make_unique<Generation>(std::move(config), http_, clock_);
   current_->start();
   logging::info("regressbot {} is running with {}", version(), current_->describe());
 }
@@ -91,14 +88,11 @@ Daemon::Daemon(config::Config config)
 Daemon::~Daemon() = default;
 
 void Daemon::follow_config(const std::stop_token& stop) {
-  const std::filesystem::path file = current_->config().file;
-  auto loaded = stamp_of(file);
-  auto last_seen = loaded;
+  FileStamp last_seen = stamp_when_read_;
   while (clock_.sleep_for(config_check_interval, stop)) {
-    const auto stamp = stamp_of(file);
+    const FileStamp stamp = stamp_of_config();
     const bool is_still = stamp == std::exchange(last_seen, stamp);  // else it may be half written
-    if (Signals::take_reload_request() || (is_still && stamp != loaded)) {
-      loaded = stamp;
+    if (Signals::take_reload_request() || (is_still && stamp != stamp_when_read_)) {
       reload();
     }
   }
@@ -107,11 +101,22 @@ void Daemon::follow_config(const std::stop_token& stop) {
 
 const web::Server* Daemon::dashboard() const { return current_->dashboard(); }
 
+Daemon::FileStamp Daemon::stamp_of_config() const {
+  std::error_code ignored;  // an editor may take the file away for a moment
+  return {std::filesystem::last_write_time(config_file_, ignored), std::filesystem::file_size(config_file_, ignored)};
+}
+
+config::Config Daemon::read_config() {
+  stamp_when_read_ = stamp_of_config();  // first, so that a save during the reading is not missed
+  config::Config config = load_checked_config(config_file_);
+  require_sources(config);
+  return config;
+}
+
 void Daemon::reload() {
   config::Config before = current_->config();
   try {
-    config::Config config = load_checked_config(before.file);
-    require_sources(config);
+    config::Config config = read_config();
     if (config.database != before.database) {
       throw InputError(fmt::format("{}: another `database` takes a restart", config.file.string()));
     }

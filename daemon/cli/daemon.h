@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <stop_token>
+#include <utility>
 
 #include "config/config.h"
 #include "core/clock.h"
@@ -15,7 +18,7 @@ namespace regressbot::cli {
 class Daemon {
  public:
   // Throws an Error if a setting is wrong, or the database or the port is taken.
-  explicit Daemon(config::Config config);
+  explicit Daemon(std::filesystem::path config_file);
   ~Daemon();
 
   // Returns at `stop`. Until then it takes up the config file anew when that changes, and on SIGHUP.
@@ -27,9 +30,16 @@ class Daemon {
  private:
   class Generation;
 
+  // Differs after a save.
+  using FileStamp = std::pair<std::filesystem::file_time_type, uintmax_t>;
+
+  FileStamp stamp_of_config() const;
+  config::Config read_config();
   void reload();
 
-  engine::DaemonLock lock_;
+  std::filesystem::path config_file_;
+  FileStamp stamp_when_read_;
+  std::optional<engine::DaemonLock> lock_;
   CurlHttp http_;
   SystemClock clock_;
   std::unique_ptr<Generation> current_;

@@ -12,7 +12,6 @@
 #include "daemon/cli/demo_site.h"
 #include "daemon/cli/demo_story.h"
 #include "daemon/cli/new_file.h"
-#include "daemon/cli/settings.h"
 #include "daemon/cli/signals.h"
 #include "daemon/cli/terminal.h"
 #include "store/outbox.h"
@@ -145,7 +144,7 @@ Exit run_demo(const Arguments& arguments) {
   Narrator narrator(folder.path() / "regressbot.db", pace);
   const DemoSite site(story::pages_of(1), [&](DemoSite::Pages& pages) { narrator.between_polls(pages); });
   write_new_file(config_file, config_for_demo(site, arguments.text("--listen")));
-  Daemon daemon(load_checked_config(config_file));
+  Daemon daemon(config_file);
   introduce_demo(daemon);
   narrator.begin();
   for (SystemClock clock; !narrator.has_ended();) {

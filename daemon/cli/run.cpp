@@ -10,28 +10,28 @@
 namespace regressbot::cli {
 namespace {
 
-bool run_one_round(const config::Config& config, bool is_dry, Duration wait) {
+bool run_one_round(const Arguments& arguments) {
+  const Duration wait = *arguments.duration("--wait");
+  const config::Config config = load_required_config(arguments);
+  require_sources(config);
+  logging::configure(config.log_level, config.log_style);
   const Signals signals(Signals::HangUp::stops, Exit::try_again);
   CurlHttp http;
   SystemClock clock;
   const engine::ServiceSetup setup{config, http, clock, std::cout, draws_progress(config)};
-  if (is_dry) {
+  if (arguments.has("--dry-run")) {
     return engine::rehearse(setup, signals.stop());
   }
   const engine::DaemonLock lock(config.database);
   return engine::Service(setup).run_once(wait, signals.stop());
 }
 
-Exit run_run(const Arguments& arguments) {
-  const Duration wait = *arguments.duration("--wait");
-  config::Config config = load_required_config(arguments);
-  require_sources(config);
-  logging::configure(config.log_level, config.log_style);
+Exit run_daemon(const Arguments& arguments) {
   if (arguments.has("--once") || arguments.has("--dry-run")) {
-    return run_one_round(config, arguments.has("--dry-run"), wait) ? Exit::done : Exit::try_again;
+    return run_one_round(arguments) ? Exit::done : Exit::try_again;
   }
   const Signals signals(Signals::HangUp::reloads, Exit::done);
-  Daemon(std::move(config)).follow_config(signals.stop());
+  Daemon(arguments.config_file()).follow_config(signals.stop());
   return Exit::done;
 }
 
@@ -55,7 +55,7 @@ Command run_command() {
       .examples = {{"Keep watching", "run"},
                    {"From cron or a scheduled CI job", "run --once"},
                    {"See what a new config would say", "run --dry-run"}},
-      .run = run_run};
+      .run = run_daemon};
 }
 
 }  // namespace regressbot::cli
