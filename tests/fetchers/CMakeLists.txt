@@ -1,0 +1,1 @@
+regressbot_tests(fetchers regressbot_fetchers LibArchive::LibArchive OpenSSL::Crypto)
