@@ -53,7 +53,7 @@ class Draft {
   }
 
   Draft& line(const std::string& setting, std::string_view comment) {
-    proposal_.toml += comment.empty() ? setting + "\n" : fmt::format("{:<40} # {}\n", setting, comment);
+    proposal_.toml += comment.empty() ? setting + "\n" : fmt::format("{:<48} # {}\n", setting, comment);
     return *this;
   }
 

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "daemon/engine/judge.h"
+#include "store/runs.h"
 #include "store/sources.h"
 
 namespace regressbot::engine {
@@ -145,6 +146,8 @@ void PolledSource::summarize() {
   {
     const std::scoped_lock lock(database_mutex_);
     Judge(setup_.config, setup_.database, setup_.clock).summarize_backlog(source_);
+    logging::info("{}: took in its past runs, and has {}", source_.name,
+                  count_of(store::Runs(setup_.database, source_.name).count(), "run"));
   }
   summary_is_due_ = false;
   if (setup_.on_run) {

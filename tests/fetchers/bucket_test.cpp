@@ -14,7 +14,9 @@ struct Bucket {
     objects["logs/job/" + name] = bytes;
   }
 
-  void start(const std::string& build) { put(build + "/started.json", R"({"timestamp":1796120000,"repo-commit":"abcdef12"})"); }
+  void start(const std::string& build) {
+    put(build + "/started.json", R"({"timestamp":1796120000,"repo-commit":"abcdef12"})");
+  }
 
   void finish(const std::string& build, const std::string& outcome = R"("passed":true)") {
     start(build);
@@ -38,7 +40,8 @@ struct Bucket {
     const bool is_folder = name->ends_with('/');
     if (!is_s3) {
       return {.body = fmt::format(fmt::runtime(is_folder ? R"({{"prefixes":["{0}"],"nextPageToken":"{0}"}})"
-                                                         : R"({{"items":[{{"name":"{0}"}}],"nextPageToken":"{0}"}})"), *name)};
+                                                         : R"({{"items":[{{"name":"{0}"}}],"nextPageToken":"{0}"}})"),
+                                  *name)};
     }
     const std::string xml = fmt::format(
         R"(<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><Prefix>{0}</Prefix><{1}><{2}>{3}</{2}></{1}><NextContinuationToken>{4}</NextContinuationToken></ListBucketResult>)",
@@ -103,7 +106,8 @@ TEST_CASE_FIXTURE(Bucket, "a build that never finishes is given up after two day
 TEST_CASE_FIXTURE(Bucket, "requests to S3 are signed, and a listing that is cut off is an error") {
   finish("1");
   cuts_listings = true;
-  Watcher watcher(settings("s3", "access_key = 'AKID'\nsecret_key = 'secret-key'\nsession_token = 'session-1'\nregion = 'eu-west-1'"));
+  Watcher watcher(settings(
+      "s3", "access_key = 'AKID'\nsecret_key = 'secret-key'\nsession_token = 'session-1'\nregion = 'eu-west-1'"));
   CHECK(watcher.poll() == "");
   CHECK_CONTAINS(watcher.error, server.url("/ci/"));
   CHECK_CONTAINS(server.requests().at(0).header("Authorization"),
@@ -120,6 +124,16 @@ TEST_CASE("the signature is that of the example in Amazon's documentation") {
                             *parse_time("2013-05-24"));
   CHECK_CONTAINS(header_value(request.headers, "Authorization"),
                  "Signature=34b48302e7b5fa45bde8084f4b7868a86f0a534bc59db6670ed5711ef69dc6f7");
+}
+
+TEST_CASE_FIXTURE(Bucket, "the program tells of a test that breaks in a bucket") {
+  put("1/artifacts/junit.xml", junit_of("PP"));
+  finish("1");
+  const Watcher watcher(settings("gs"));
+  CHECK(watcher.told_by_program() == "");
+  put("2/artifacts/junit.xml", junit_of("PF"));
+  finish("2", R"("passed":false)");
+  CHECK_CONTAINS(watcher.told_by_program(), "t2 is failing");
 }
 
 }  // namespace

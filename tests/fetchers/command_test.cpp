@@ -50,7 +50,8 @@ TEST_CASE("build events from a command are read with the test.xml files that the
   watcher.folder.write("events.json", replace_all(R"({"id":{"started":{}},"started":{"uuid":"u1","command":"test"}}
 {"id":{"testResult":{"label":"//net:dns_test","run":1,"shard":1,"attempt":1}},"testResult":{"status":"FAILED","testActionOutput":[{"name":"test.xml","uri":"file://XML"}]}}
 {"id":{"buildFinished":{}},"finished":{"exitCode":{"name":"TESTS_FAILED","code":3}},"lastMessage":true}
-)", "XML", xml));
+)",
+                                                  "XML", xml));
   REQUIRE(watcher.poll() == "#");
   CHECK(watcher.last_results() == "t1=passed t2=failed");
 }
@@ -85,6 +86,14 @@ TEST_CASE("a command is ended when the poll is stopped") {
     REQUIRE(eventually([&] { return std::filesystem::exists(watcher.folder / "id"); }));
   }
   CHECK(has_ended(contents_of(watcher.folder / "id")));
+}
+
+TEST_CASE("the program tells of a test that breaks in a command's output") {
+  const Watcher watcher("type = 'command'\ncommand = ['cat', 'report.xml']");
+  watcher.folder.write("report.xml", junit_of("PP"));
+  CHECK(watcher.told_by_program() == "");
+  watcher.folder.write("report.xml", junit_of("PF"));
+  CHECK_CONTAINS(watcher.told_by_program(), "t2 is failing");
 }
 
 bool lacks_chromium() { return run_process({.arguments = {"sh", "-c", "command -v chromium"}}).status != 0; }

@@ -77,7 +77,8 @@ TEST_CASE("a file that grows during the quiet time waits for the next poll") {
   Watcher& watcher = writer.watcher;
   watcher.folder.write("in/1.txt", page_of("P"));
   CurlHttp http;
-  const config::Config config = config::parse_config("[[source]]\nname = 'ci'\n" + directory_with(""), watcher.folder / "c.toml");
+  const config::Config config =
+      config::parse_config("[[source]]\nname = 'ci'\n" + directory_with(""), watcher.folder / "c.toml");
   CHECK(watcher.poll_with(*fetchers::make_fetcher(config.sources[0], {http, writer, {}})) == "");
   CHECK(watcher.poll() == "1");
 }
@@ -161,6 +162,17 @@ TEST_CASE("dates are read as people put them in names") {
   CHECK(fetchers::parse_date_in_name("2026_12_01_0330") == parse_time("2026-12-01T03:30"));
   CHECK(fetchers::parse_date_in_name("2026-12-01T03-30-15Z") == parse_time("2026-12-01T03:30:15"));
   CHECK_FALSE(fetchers::parse_date_in_name("2026-13-01"));
+}
+
+TEST_CASE("the program takes a file that was dropped a moment ago, and tells of a page that joins its run") {
+  const Watcher watcher(directory_with("layout = '{date}/{target}.txt'\nquiet = '10ms'"));
+  watcher.folder.write("in/2026-11-01/dns.txt", page_of("P", 1, ""));
+  watcher.folder.write("in/2026-11-01/tcp.txt", page_of("PP", 1, ""));
+  CHECK(watcher.told_by_program() == "");
+  watcher.folder.write("in/2026-11-02/dns.txt", page_of("P", 2, ""));
+  CHECK(watcher.told_by_program() == "");
+  watcher.folder.write("in/2026-11-02/tcp.txt", page_of("PF", 2, ""));
+  CHECK_CONTAINS(watcher.told_by_program(), "t2 is failing");
 }
 
 }  // namespace

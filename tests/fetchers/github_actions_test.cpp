@@ -32,8 +32,9 @@ struct Workflow {
     constexpr size_t page_size = 2;
     const size_t page = parse_integer(request.parameter("page")).value_or(1);
     const size_t first = std::min((page - 1) * page_size, all.size());
-    Answer answer{.body = fmt::format(R"({{"{}":[{}]}})", key,
-                                      join(std::span(all).subspan(first, std::min(page_size, all.size() - first)), ","))};
+    Answer answer{.body =
+                      fmt::format(R"({{"{}":[{}]}})", key,
+                                  join(std::span(all).subspan(first, std::min(page_size, all.size() - first)), ","))};
     answer.headers.emplace_back("ETag", to_hex(sha256(answer.body + std::to_string(all.size()))));
     if (page * page_size < all.size()) {
       answer.headers.emplace_back("Link", fmt::format(R"(<{}?page={}>; rel="next")", api.url(request.path), page + 1));
@@ -51,7 +52,8 @@ struct Workflow {
       for (const auto& [id, run] : runs) {
         listed.push_back(fmt::format(
             R"({{"id":{},"run_attempt":{},"event":"{}","status":"{}","conclusion":"{}","head_branch":"main","head_sha":"abc","created_at":"2026-12-01T10:00:00Z","repository":{{"id":1}},"head_repository":{}}})",
-            id, run.attempt, run.event, run.conclusion.empty() ? "in_progress" : "completed", run.conclusion, run.head_repository));
+            id, run.attempt, run.event, run.conclusion.empty() ? "in_progress" : "completed", run.conclusion,
+            run.head_repository));
       }
       return page_of_list(request, "workflow_runs", listed);
     }
@@ -64,8 +66,9 @@ struct Workflow {
       return page_of_list(request, "artifacts", listed);
     }
     if (const auto id = Pattern(R"(/artifacts/(\d+)/zip$)").capture(request.path)) {
-      return artifacts.at(std::stoi(*id) - 1).zip.empty() ? Answer{.status = 410}
-                                                          : Answer{.status = 302, .headers = {{"Location", blobs.url("/" + *id)}}};
+      return artifacts.at(std::stoi(*id) - 1).zip.empty()
+                 ? Answer{.status = 410}
+                 : Answer{.status = 302, .headers = {{"Location", blobs.url("/" + *id)}}};
     }
     return {.body = R"({"default_branch":"main"})"};
   }
@@ -79,8 +82,10 @@ struct Workflow {
     const auto paused = api.pause();
     return Answer{.body = artifacts.at(std::stoi(request.path.substr(1)) - 1).zip};
   }};
-  Watcher watcher{fmt::format("type = 'github-actions'\nrepo = 'acme/app'\nworkflow = 'ci.yml'\ntoken = 'ghp-secret'\n"
-                              "variant = 'junit-(.+)'\napi = '{}'", api.url())};
+  Watcher watcher{
+      fmt::format("type = 'github-actions'\nrepo = 'acme/app'\nworkflow = 'ci.yml'\ntoken = 'ghp-secret'\n"
+                  "variant = 'junit-(.+)'\napi = '{}'",
+                  api.url())};
 };
 
 TEST_CASE_FIXTURE(Workflow, "reports are read from zipped artifacts, which are fetched without the token") {
@@ -163,9 +168,23 @@ TEST_CASE_FIXTURE(Workflow, "both of GitHub's rate limits are told from a lack o
   };
   CHECK(wait_after({.status = 403, .headers = {{"x-ratelimit-remaining", "0"}, {"x-ratelimit-reset", "1796127000"}}}) ==
         std::chrono::minutes(10));
-  CHECK(wait_after({.status = 403, .body = R"({"message":"You have exceeded a secondary rate limit"})"}) == std::chrono::minutes(1));
+  CHECK(wait_after({.status = 403, .body = R"({"message":"You have exceeded a secondary rate limit"})"}) ==
+        std::chrono::minutes(1));
   CHECK_FALSE(wait_after({.status = 403, .body = R"({"message":"Resource not accessible"})"}));
   CHECK_CONTAINS(watcher.error, "HTTP 403 (Resource not accessible); check `repo`");
+}
+
+TEST_CASE_FIXTURE(Workflow, "the program tells of a test that breaks in Actions, and of the re-run that passes it") {
+  set(1, {});
+  upload(1, "junit-linux", junit_of("PP"));
+  CHECK(watcher.told_by_program() == "");
+  set(2, {.conclusion = "failure"});
+  upload(2, "junit-linux", junit_of("PF"));
+  CHECK_CONTAINS(watcher.told_by_program(), "t2 is failing");
+  set(2, {.attempt = 2});
+  upload(2, "junit-linux", junit_of("PP"));
+  CHECK_CONTAINS(watcher.told_by_program(), "t2");
+  CHECK(watcher.told_by_program() == "");
 }
 
 }  // namespace

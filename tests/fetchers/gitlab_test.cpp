@@ -43,14 +43,16 @@ struct GitLabProject {
       return list(std::stoi(request.parameter("page")));
     }
     const std::string& result = pipelines.at(std::stoi(*Pattern(R"((\d+)/test_report$)").capture(request.path))).result;
-    const std::string suite =
-        fmt::format(R"({{"name":"rspec","test_cases":[{{"status":"{}","name":"t","classname":"App","execution_time":1}}]}})", result);
+    const std::string suite = fmt::format(
+        R"({{"name":"rspec","test_cases":[{{"status":"{}","name":"t","classname":"App","execution_time":1}}]}})",
+        result);
     return {.body = fmt::format(R"({{"total_count":0,"test_suites":[{}]}})", result.empty() ? "" : suite)};
   }
 
   std::map<int, Pipeline, std::greater<>> pipelines;
   LoopbackServer server{[this](const Received& request) { return answer(request); }};
-  Watcher watcher{fmt::format("type = 'gitlab'\nurl = '{}'\nproject = 'acme/app'\ntoken = 'glpat-secret'", server.url("/"))};
+  Watcher watcher{
+      fmt::format("type = 'gitlab'\nurl = '{}'\nproject = 'acme/app'\ntoken = 'glpat-secret'", server.url("/"))};
 };
 
 TEST_CASE_FIXTURE(GitLabProject, "finished pipelines of the default branch are taken from every page") {
@@ -71,7 +73,8 @@ TEST_CASE_FIXTURE(GitLabProject, "finished pipelines of the default branch are t
   CHECK(watcher.error == "");
 }
 
-TEST_CASE_FIXTURE(GitLabProject, "a report is read once GitLab's cache of it has expired, and a retried job amends it") {
+TEST_CASE_FIXTURE(GitLabProject,
+                  "a report is read once GitLab's cache of it has expired, and a retried job amends it") {
   set(1, {.status = "failed", .result = "failed", .updated = watcher.clock.now()});
   CHECK(watcher.poll() == "");
   watcher.clock.advance(std::chrono::minutes(2));
@@ -91,6 +94,16 @@ TEST_CASE_FIXTURE(GitLabProject, "GitLab's own words explain a refusal") {
   Watcher stranger(fmt::format("type = 'gitlab'\napi = '{}'\nproject = 42", server.url("/api/v4")));
   stranger.poll();
   CHECK_CONTAINS(stranger.error, "/api/v4/projects/42: HTTP 401 (401 Unauthorized); check `project`");
+}
+
+TEST_CASE_FIXTURE(GitLabProject, "the program tells of a test that breaks in GitLab") {
+  set(1, {});
+  set(2, {});
+  watcher.told_by_program();
+  set(3, {.status = "failed", .result = "failed"});
+  const std::string told = watcher.told_by_program();
+  CHECK_CONTAINS(told, "App.t is failing");
+  CHECK_CONTAINS(told, "https://git.example/p/3");
 }
 
 }  // namespace

@@ -8,7 +8,9 @@ namespace regressbot::testing {
 namespace {
 
 std::string jenkins_suites(std::string_view status) {
-  return fmt::format(R"({{"suites":[{{"name":"app","cases":[{{"className":"App","name":"t","status":"{}","duration":0.5}}]}}]}})", status);
+  return fmt::format(
+      R"({{"suites":[{{"name":"app","cases":[{{"className":"App","name":"t","status":"{}","duration":0.5}}]}}]}})",
+      status);
 }
 
 struct JenkinsJob {
@@ -29,14 +31,15 @@ struct JenkinsJob {
   Answer list(const std::string& tree) const {
     const int64_t from = *parse_integer(*Pattern(R"(\{(\d+),)").capture(tree));
     const std::string name = tree.substr(0, tree.find('['));
-    const int64_t to = std::min<int64_t>(*parse_integer(*Pattern(R"((\d+)\}$)").capture(tree)), name == "builds" ? 100 : 9999);
+    const int64_t to =
+        std::min<int64_t>(*parse_integer(*Pattern(R"((\d+)\}$)").capture(tree)), name == "builds" ? 100 : 9999);
     std::vector<std::string> listed;
     int64_t place = 0;
     for (const auto& [number, build] : builds) {
       if (place >= from && place < to) {
-        listed.push_back(fmt::format(R"({{"number":{},"result":{},"building":{},"timestamp":{},"actions":[{}]}})", number,
-                                     build.result.empty() ? "null" : '"' + build.result + '"', build.result.empty(),
-                                     1'790'000'000'000 + number * 1000, build.actions));
+        listed.push_back(fmt::format(R"({{"number":{},"result":{},"building":{},"timestamp":{},"actions":[{}]}})",
+                                     number, build.result.empty() ? "null" : '"' + build.result + '"',
+                                     build.result.empty(), 1'790'000'000'000 + number * 1000, build.actions));
       }
       ++place;
     }
@@ -44,7 +47,8 @@ struct JenkinsJob {
   }
 
   std::string settings(const std::string& more = "") const {
-    return fmt::format("type = 'jenkins'\nurl = '{}'\nuser = 'bot'\ntoken = 'api-token'\n{}", server.url("/job/app/"), more);
+    return fmt::format("type = 'jenkins'\nurl = '{}'\nuser = 'bot'\ntoken = 'api-token'\n{}", server.url("/job/app/"),
+                       more);
   }
 
   std::map<int, Build, std::greater<>> builds;
@@ -144,7 +148,8 @@ TEST_CASE_FIXTURE(JenkinsJob, "a report that cannot be understood holds nothing 
 
 TEST_CASE_FIXTURE(JenkinsJob, "the configurations of a matrix job are variants") {
   const auto child = [](std::string_view axis, const std::string& result) {
-    return fmt::format(R"({{"child":{{"number":1,"url":"https://ci.example/job/app/{}/1/"}},"result":{}}})", axis, result);
+    return fmt::format(R"({{"child":{{"number":1,"url":"https://ci.example/job/app/{}/1/"}},"result":{}}})", axis,
+                       result);
   };
   set(1, {.report = {.body = fmt::format(R"({{"childReports":[{},{}]}})", child("os=linux", jenkins_suites("PASSED")),
                                          child("os=mac", jenkins_suites("FAILED")))}});
@@ -155,8 +160,10 @@ TEST_CASE_FIXTURE(JenkinsJob, "the configurations of a matrix job are variants")
 
 TEST_CASE_FIXTURE(JenkinsJob, "the commit and branch are those of the source's repository, not of a shared library") {
   const auto checkouts = [](std::string_view branch) {
-    return fmt::format(R"({{"lastBuiltRevision":{{"SHA1":"111","branch":[{{"name":"main"}}]}},"remoteUrls":["git@git.example:acme/lib.git"]}},
-        {{"lastBuiltRevision":{{"SHA1":"222","branch":[{{"name":"refs/remotes/origin/{}"}}]}},"remoteUrls":["git@git.example:acme/app.git"]}})", branch);
+    return fmt::format(
+        R"({{"lastBuiltRevision":{{"SHA1":"111","branch":[{{"name":"main"}}]}},"remoteUrls":["git@git.example:acme/lib.git"]}},
+        {{"lastBuiltRevision":{{"SHA1":"222","branch":[{{"name":"refs/remotes/origin/{}"}}]}},"remoteUrls":["git@git.example:acme/app.git"]}})",
+        branch);
   };
   set(1, {.actions = checkouts("main")});
   set(2, {.actions = checkouts("fix/main")});
@@ -172,6 +179,18 @@ TEST_CASE_FIXTURE(JenkinsJob, "a refusal says which credential is needed") {
   Watcher watcher(fmt::format("type = 'jenkins'\nurl = '{}'", server.url("/job/app")));
   watcher.poll();
   CHECK_CONTAINS(watcher.error, "/job/app/api/json: HTTP 403; check `url`, and give the `user` and API `token`");
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "the program tells of a Jenkins backlog once, and then of the fix") {
+  set(1, 6, {});
+  set(7, 8, {.result = "UNSTABLE", .report = {.body = jenkins_suites("FAILED")}});
+  const Watcher watcher(settings());
+  const std::string summary = watcher.told_by_program();
+  CHECK_CONTAINS(summary, "App.t is failing");
+  CHECK_CONTAINS(summary, server.url("/job/app/7/"));
+  CHECK(watcher.told_by_program() == "");
+  set(9, 10, {});
+  CHECK_CONTAINS(watcher.told_by_program(), "App.t");
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ struct ResultStore {
 
   // The first page of a search is empty, as a filtered one may be.
   Answer search(const Received& request) const {
-    if (request.parameter("projectId") != "acme" || request.parameter("query") != R"(invocation_attributes.labels:"nightly")") {
+    if (request.parameter("projectId") != "acme" ||
+        request.parameter("query") != R"(invocation_attributes.labels:"nightly")") {
       return {.status = 400};
     }
     std::vector<std::string> listed;
@@ -37,17 +38,22 @@ struct ResultStore {
     for (const auto& [number, invocation] : invocations) {
       listed.push_back(invocation_json(number, invocation));
     }
-    return {.body = request.parameter("pageToken") == "a+b=" ? fmt::format(R"({{"invocations":[{}]}})", join(listed, ","))
-                                                             : R"({"nextPageToken":"a+b="})"};
+    return {.body = request.parameter("pageToken") == "a+b="
+                        ? fmt::format(R"({{"invocations":[{}]}})", join(listed, ","))
+                        : R"({"nextPageToken":"a+b="})"};
   }
 
   Answer answer(const Received& request) {
     if (request.path == "/token") {
-      const bool is_grant = Pattern(R"(^grant_type=urn%3A.*jwt-bearer&assertion=[\w-]+\.[\w-]+\.[\w-]+$)").found_in(request.body);
-      return {.status = is_grant ? 200 : 400, .body = fmt::format(R"({{"access_token":"t{}","expires_in":3600}})", ++tokens)};
+      const bool is_grant =
+          Pattern(R"(^grant_type=urn%3A.*jwt-bearer&assertion=[\w-]+\.[\w-]+\.[\w-]+$)").found_in(request.body);
+      return {.status = is_grant ? 200 : 400,
+              .body = fmt::format(R"({{"access_token":"t{}","expires_in":3600}})", ++tokens)};
     }
-    if (request.parameter("key") != "api-key-1" && request.header("Authorization") != fmt::format("Bearer t{}", tokens.load())) {
-      return {.status = 401, .body = R"({"error":{"code":401,"message":"Bad credentials","status":"UNAUTHENTICATED"}})"};
+    if (request.parameter("key") != "api-key-1" &&
+        request.header("Authorization") != fmt::format("Bearer t{}", tokens.load())) {
+      return {.status = 401,
+              .body = R"({"error":{"code":401,"message":"Bad credentials","status":"UNAUTHENTICATED"}})"};
     }
     const int number = std::stoi(Pattern(R"(/id-(\d+))").capture(request.path).value_or("0"));
     if (request.path.ends_with("/downloadMetadata")) {
@@ -62,12 +68,17 @@ struct ResultStore {
     return {.body = request.parameter("pageToken").empty()
                         ? fmt::format(R"({{"invocation":{},"actions":[{}],"nextPageToken":"2"}})",
                                       invocation_json(number, invocations.at(number)), action_json("cpu", ""))
-                        : fmt::format(R"({{"actions":[{}]}})", action_json("gpu", R"(,"failures":[{"failureMessage":"2 != 3"}])"))};
+                        : fmt::format(R"({{"actions":[{}]}})",
+                                      action_json("gpu", invocations.at(number).status == "PASSED"
+                                                             ? ""
+                                                             : R"(,"failures":[{"failureMessage":"2 != 3"}])"))};
   }
 
   std::string settings(const std::string& login) const {
-    return fmt::format("type = 'resultstore'\nproject = 'acme'\nquery = 'invocation_attributes.labels:\"nightly\"'\n"
-                       "commit_property = 'sha'\napi = '{}'\n{}", server.url("/v2"), login);
+    return fmt::format(
+        "type = 'resultstore'\nproject = 'acme'\nquery = 'invocation_attributes.labels:\"nightly\"'\n"
+        "commit_property = 'sha'\napi = '{}'\n{}",
+        server.url("/v2"), login);
   }
 
   std::map<int, Invocation, std::greater<>> invocations;
@@ -87,7 +98,8 @@ TEST_CASE_FIXTURE(ResultStore, "an invocation is read from all pages of its expo
   CHECK_FALSE(contains(watcher.cursor, "api-key-1"));
 }
 
-TEST_CASE_FIXTURE(ResultStore, "only final invocations are taken, and one that the search left out is taken when it shows") {
+TEST_CASE_FIXTURE(ResultStore,
+                  "only final invocations are taken, and one that the search left out is taken when it shows") {
   Watcher watcher(settings("api_key = 'api-key-1'"));
   watcher.poll();
   set(2, {.upload = "POST_PROCESSING"});
@@ -121,6 +133,16 @@ TEST_CASE_FIXTURE(ResultStore, "a refused API key is not in the error") {
   watcher.poll();
   CHECK_CONTAINS(watcher.error, "/v2/invocations:search: HTTP 401 (Bad credentials)");
   CHECK_FALSE(contains(watcher.error, "wrong-key"));
+}
+
+TEST_CASE_FIXTURE(ResultStore, "the program tells of a test that breaks in ResultStore, with a link to its page") {
+  set(1, {.status = "PASSED"});
+  const Watcher watcher(settings("api_key = 'api-key-1'"));
+  CHECK(watcher.told_by_program() == "");
+  set(2, {});
+  const std::string told = watcher.told_by_program();
+  CHECK_CONTAINS(told, "Dns.Retries is failing");
+  CHECK_CONTAINS(told, "/invocations/id-2/targets/%2F%2Fnet:dns_test/tests");
 }
 
 }  // namespace

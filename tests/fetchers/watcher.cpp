@@ -6,12 +6,21 @@
 #include <openssl/rsa.h>
 
 #include "core/errors.h"
+#include "tests/support/process.h"
 
 namespace regressbot::testing {
 
 std::unique_ptr<fetchers::Fetcher> Watcher::fetcher() {
-  const config::Config config = config::parse_config("[[source]]\nname = 'ci'\n" + settings_, folder / "regressbot.toml");
+  const config::Config config =
+      config::parse_config("[[source]]\nname = 'ci'\n" + settings_, folder / "regressbot.toml");
   return fetchers::make_fetcher(config.sources.front(), {http_, clock, limits});
+}
+
+std::string Watcher::told_by_program() const {
+  folder.write("regressbot.toml", "[[source]]\nname = 'ci'\n" + settings_);
+  const Ended ended = run_process({.arguments = {BUILT_PROGRAM, "run", "--once"}, .folder = folder.path()});
+  CHECK_MESSAGE(ended.status == 0, ended.err);
+  return ended.out;
 }
 
 std::string Watcher::poll() { return poll_with(*fetcher()); }
@@ -65,10 +74,12 @@ std::string junit_of(std::string_view letters, std::string_view suite) {
 std::string page_of(std::string_view letters, int minute, std::string_view label) {
   std::string page = "Status\tTest\tStart time\tRun time\n";
   for (size_t i = 0; i < letters.size(); ++i) {
-    page += fmt::format("{}\tt{}\tJan 6, 11:{:02} AM\t1.400s\n", letters[i] == 'F' ? "Failed" : "Passed", i + 1, minute);
+    page +=
+        fmt::format("{}\tt{}\tJan 6, 11:{:02} AM\t1.400s\n", letters[i] == 'F' ? "Failed" : "Passed", i + 1, minute);
   }
-  return label.empty() ? page
-                       : fmt::format("{}\n{} Target status: {}", page, label, contains(letters, "F") ? "Failed" : "Passed");
+  return label.empty()
+             ? page
+             : fmt::format("{}\n{} Target status: {}", page, label, contains(letters, "F") ? "Failed" : "Passed");
 }
 
 std::string zip_of(const std::map<std::string, std::string>& files) {

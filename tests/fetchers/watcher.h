@@ -29,6 +29,9 @@ class Watcher final : private fetchers::RunSink {
 
   std::unique_ptr<fetchers::Fetcher> fetcher();
 
+  // What the real program tells the console on `run --once`, which must succeed. It keeps its own cursor and clock.
+  std::string told_by_program() const;
+
   // "suite.test=passed suite.other=failed", with "variant:" before each that has one.
   std::string last_results() const;
 
