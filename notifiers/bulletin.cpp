@@ -10,7 +10,7 @@ std::string_view to_string(Turn turn) {
 }
 
 std::string_view to_string(Bulletin::Type type) {
-  constexpr std::array names{"changes", "summary", "notice", "reminder", "digest", "refresh"};
+  constexpr std::array names{"changes", "summary", "notice", "reminder", "digest", "refresh", "inherited"};
   return names.at(static_cast<size_t>(type));
 }
 

@@ -42,7 +42,9 @@ struct Bulletin {
     notice,    // `text`, about the bot itself; `news` holds any alerts that it concerns
     reminder,  // of alerts that nobody has taken
     digest,
-    refresh,  // every open alert again, for a destination that forgets
+    refresh,    // every open alert again, for a destination that forgets
+    inherited,  // a made-up alert of the tests that failed in a source's first run, of which a lost database may have
+                // told
   };
 
   Type type = Type::changes;

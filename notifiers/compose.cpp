@@ -28,6 +28,7 @@ Line intro_of(const Bulletin& bulletin) {
       return Line().words("Past runs were taken in. This is where things stand.");
     case Bulletin::Type::changes:
     case Bulletin::Type::refresh:
+    case Bulletin::Type::inherited:
       break;
   }
   return bulletin.folded == 0 ? Line()
@@ -103,6 +104,9 @@ std::vector<Section> digest_sections(const std::vector<News>& all_news) {
 }  // namespace
 
 bool deserves_a_message(const Bulletin& bulletin) {
+  if (bulletin.type == Bulletin::Type::refresh || bulletin.type == Bulletin::Type::inherited) {
+    return false;
+  }
   return bulletin.type == Bulletin::Type::notice ||
          std::ranges::any_of(bulletin.news, [](const News& news) { return news.turn != Turn::eased; });
 }

@@ -57,8 +57,8 @@ const Finding& earliest_of(const std::vector<const Finding*>& findings) {
       findings, {}, [](const Finding* finding) { return finding->first_run ? finding->first_run->time : TimePoint{}; });
 }
 
-Line describe_start(const Alert& alert, const Finding& earliest) {
-  Line line = Line().words("In ").name(alert.source);
+Line describe_start(const Alert& alert, const Finding& earliest, std::string_view target) {
+  Line line = Line().words("In ").name(target).words(target.empty() ? "" : " of ").name(alert.source);
   if (earliest.first_run) {
     line.words(alert.kind == Kind::stale ? ", after " : ", since ").add(describe_run(*earliest.first_run));
   }
@@ -156,18 +156,58 @@ Tone tone_of(const Alert& alert) {
   return alert.kind == Kind::failure || alert.kind == Kind::outage ? Tone::bad : Tone::warning;
 }
 
-std::string_view prefix_of(const News& news) {
-  if (news.alert.is_open()) {
-    return news.turn == Turn::grew ? "Worse: " : news.turn == Turn::noted ? "Still open: " : "";
+// A title says what is wrong, which would read oddly after "Resolved".
+Line describe_recovery(const Alert& alert) {
+  // In the order of Kind.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, all_kinds.size()> recoveries{
+      {{" passes again", " pass again"},
+       {" is steady again", " are steady again"},
+       {" runs again", " run again"},
+       {" is back", " are back"},
+       {" is back to its usual time", " are back to their usual times"},
+       {" is over its outage", " are over their outage"},
+       {" reports again", " report again"}}};
+  const auto& [of_one, of_many] = recoveries.at(static_cast<size_t>(alert.kind));
+  const Subject& first = std::ranges::find(alert.findings, Resolution::recovered, &Finding::resolution)->subject;
+  const size_t others = std::ranges::count_if(alert.findings, [&](const Finding& each) {
+    return each.resolution == Resolution::recovered &&
+           (each.subject.test != first.test || each.subject.target != first.target);
+  });
+  const std::string name = first.test.value_or(first.target.value_or(""));
+  Line line = Line().name(name.empty() ? alert.source : name);
+  return others == 0 ? line.words(of_one) : line.words(" and " + count_of(others, "other")).words(of_many);
+}
+
+Line heading_of(const News& news) {
+  const Alert& alert = news.alert;
+  if (alert.is_open()) {
+    return Line()
+        .words(news.turn == Turn::grew    ? "Worse: "
+               : news.turn == Turn::noted ? "Still open: "
+                                          : "")
+        .add(mark_names(alert));
   }
-  const Resolution resolution = resolution_of(news.alert);
+  const Resolution resolution = resolution_of(alert);
   if (resolution == Resolution::renamed) {
-    return "";
+    return mark_names(alert);
   }
-  if (news.turn == Turn::came_and_went) {
-    return "Came and went: ";
-  }
-  return resolution == Resolution::recovered ? "Resolved: " : "Closed: ";
+  const bool recovered = resolution == Resolution::recovered;
+  return Line()
+      .words(news.turn == Turn::came_and_went ? "Came and went: "
+             : recovered                      ? "Resolved: "
+                                              : "Closed: ")
+      .add(recovered ? describe_recovery(alert) : mark_names(alert));
+}
+
+// Whether listing the alert's one finding would only repeat its title.
+bool title_says_it_all(const Alert& alert) {
+  const Finding& finding = alert.findings.front();
+  const Evidence& evidence = finding.evidence;
+  return alert.findings.size() == 1 && (evidence.note.empty() || !finding.is_open()) &&
+         contains(alert.title, finding.subject.test.value_or(finding.subject.target.value_or(""))) &&
+         contains(alert.title, finding.subject.variant) && contains(alert.title, evidence.renamed_to) &&
+         (!evidence.after_seconds ||
+          (alert.is_open() && contains(alert.title, format_seconds(*evidence.after_seconds))));
 }
 
 }  // namespace
@@ -220,10 +260,12 @@ Section describe(const News& news, const Detail& detail) {
   const Finding& first = *findings.front();
   const Finding& earliest = earliest_of(findings);
   const bool only_the_end = !alert.is_open() && news.turn == Turn::resolved;
-  Section section{.tone = tone_of(alert), .heading = Line().words(prefix_of(news)).add(mark_names(alert))};
+  Section section{.tone = tone_of(alert), .heading = heading_of(news)};
   if (!only_the_end) {
-    section.facts.push_back(describe_start(alert, earliest));
-    if (first.subject.target || first.subject.test || findings.size() > 1 || first.evidence.after_seconds) {
+    const bool is_listed = !title_says_it_all(alert);
+    section.facts.push_back(
+        describe_start(alert, earliest, !is_listed && first.subject.test ? first.subject.target.value_or("") : ""));
+    if (is_listed) {
       section.items = list_findings(findings, detail.findings);
     }
     section.excerpt = excerpt_of(first.evidence.error, detail);

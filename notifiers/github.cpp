@@ -22,6 +22,8 @@ class Github final : public Notifier {
   // GitHub's secondary limits are 80 writes a minute and 500 an hour.
   Pace pace() const override { return {.between_writes = std::chrono::seconds(1), .writes_per_hour = 500}; }
 
+  bool outlives_the_database() const override { return true; }
+
   void deliver(const Bulletin& bulletin, Errand& errand) const override { keep_issues(api_, rules_, bulletin, errand); }
 
   std::string try_out(Errand& errand) const override {

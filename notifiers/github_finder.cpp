@@ -100,6 +100,23 @@ Placement IssueFinder::place_after(int64_t closed_number, const News& news, cons
              : anew;
 }
 
+std::vector<IssueFinder::Marked> IssueFinder::strays_ended_by(const Alert& alert) {
+  Marker well;
+  Marker unwell;
+  for (const Finding& finding : alert.findings) {
+    (finding.is_open() ? unwell : well).tests.insert(digest_of(alert, finding));
+  }
+  std::vector<Marked> strays;
+  for (const Marked& each : marked_issues()) {
+    const bool is_over = each.marker.shares_a_test_with(well) && !each.marker.shares_a_test_with(unwell) &&
+                         each.marker.since <= newest_time(alert, &Finding::resolved_run);
+    if (each.issue.is_open && is_over && ledger_.record(each.issue.number).alerts.empty() && is_ours(each.issue)) {
+      strays.push_back(each);
+    }
+  }
+  return strays;
+}
+
 Placement IssueFinder::place(const News& news) {
   const Marker wanted = Marker::of({&news, 1});
   std::vector<Issue> open = open_issues_about(wanted);

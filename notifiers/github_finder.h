@@ -29,14 +29,18 @@ class IssueFinder {
  public:
   IssueFinder(const GithubApi& api, const Ledger& ledger, Wire& wire) : api_(api), ledger_(ledger), wire_(wire) {}
 
-  Placement place(const News& news);
-
- private:
   struct Marked {
     Issue issue;
     Marker marker;
   };
 
+  Placement place(const News& news);
+
+  // Our open issues that this database knows nothing of, if they are about resolved findings of `alert` and no open
+  // one.
+  std::vector<Marked> strays_ended_by(const Alert& alert);
+
+ private:
   const std::vector<Marked>& marked_issues();
   bool is_ours(const Issue& issue);
   std::vector<Issue> open_issues_about(const Marker& wanted);

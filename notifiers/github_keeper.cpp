@@ -57,6 +57,18 @@ class IssueKeeper {
     }
   }
 
+  void close_strays() {
+    const Alert& inherited = bulletin_.news.front().alert;
+    for (auto& [issue, marker] : IssueFinder(api_, ledger_, errand_.wire).strays_ended_by(inherited)) {
+      if (IssueRecord record = ledger_.record(issue.number); !issue.is_locked) {
+        comment(record, "✅ **Resolved:** the tests of this issue pass again.");
+      }
+      marker.fixed = last_resolved_run(inherited)->time;
+      api_.edit(issue.number, {.body = with_marker(issue.body, marker), .state = "closed", .state_reason = "completed"},
+                errand_.wire);
+    }
+  }
+
  private:
   struct Unfiled {
     News news;
@@ -216,8 +228,8 @@ class IssueKeeper {
 
   // The same words on the same occasion are posted once, even if the reply to them was lost.
   void comment(IssueRecord& record, const std::string& text, std::string_view occasion = {}) {
-    const std::string digest =
-        short_digest(fmt::format("{} {} {}", static_cast<int64_t>(record.alerts.back()), occasion, text));
+    const AlertId episode = record.alerts.empty() ? AlertId{} : record.alerts.back();
+    const std::string digest = short_digest(fmt::format("{} {} {}", static_cast<int64_t>(episode), occasion, text));
     const std::string mark = fmt::format("<!-- regressbot:comment {} -->", digest);
     if (record.comment == digest && api_.has_comment_holding(record.number, mark, errand_.wire)) {
       return;
@@ -244,6 +256,8 @@ void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin&
     keeper.pass_on_notice();
   } else if (bulletin.type == Bulletin::Type::reminder) {
     keeper.remind();
+  } else if (bulletin.type == Bulletin::Type::inherited) {
+    keeper.close_strays();
   } else {
     keeper.tell_changes();
   }

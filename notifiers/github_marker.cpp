@@ -38,6 +38,12 @@ std::set<std::string> read_digests(std::string_view list) {
 
 std::string short_digest(std::string_view text) { return to_hex(sha256(text).substr(0, 6)); }
 
+std::string digest_of(const Alert& alert, const Finding& finding) {
+  const Subject& subject = finding.subject;
+  return short_digest(fmt::format("{}\n{}\n{}\n{}", alert.source, to_string(alert.kind), subject.target.value_or(""),
+                                  subject.test.value_or("")));
+}
+
 Marker Marker::of(std::span<const News> news) {
   Marker marker{.since = TimePoint::max()};
   TimePoint fixed;
@@ -45,10 +51,7 @@ Marker Marker::of(std::span<const News> news) {
     const Alert& alert = each.alert;
     add_bounded(marker.keys, short_digest(alert.key), most_marker_keys);
     for (const Finding* finding : findings_to_tell(alert)) {
-      const Subject& subject = finding->subject;
-      const std::string about = fmt::format("{}\n{}\n{}\n{}", alert.source, to_string(alert.kind),
-                                            subject.target.value_or(""), subject.test.value_or(""));
-      add_bounded(marker.tests, short_digest(about), most_marker_tests);
+      add_bounded(marker.tests, digest_of(alert, *finding), most_marker_tests);
       marker.since = std::min(marker.since, finding->first_run ? finding->first_run->time : alert.opened_at);
     }
     const RunRef last = last_resolved_run(alert);
@@ -93,10 +96,18 @@ bool Marker::shares_most_tests_with(const Marker& other) const {
          2 * count_shared(tests, other.tests) >= std::max(tests.size(), other.tests.size());
 }
 
+std::string Marker::line() const {
+  return fmt::format("{}keys={} tests={} title={} since={}{} -->", opening, fmt::join(keys, ","), fmt::join(tests, ","),
+                     title, format_time(since), fixed ? " fixed=" + format_time(*fixed) : "");
+}
+
 std::string Marker::enclose(std::string_view text) const {
-  return fmt::format("{}keys={} tests={} title={} since={}{} -->\n{}\n\n{}", opening, fmt::join(keys, ","),
-                     fmt::join(tests, ","), title, format_time(since), fixed ? " fixed=" + format_time(*fixed) : "",
-                     text, marker_closing);
+  return fmt::format("{}\n{}\n\n{}", line(), text, marker_closing);
+}
+
+std::string with_marker(std::string_view body, const Marker& marker) {
+  const size_t start = body.find(Marker::opening);
+  return fmt::format("{}{}{}", body.substr(0, start), marker.line(), body.substr(body.find("-->", start) + 3));
 }
 
 std::string with_our_part(std::string_view body, std::string_view enclosed) {

@@ -28,11 +28,19 @@ struct Marker {
   bool shares_a_test_with(const Marker& other) const;
   bool shares_most_tests_with(const Marker& other) const;  // half or more of the larger group
 
+  std::string line() const;
+
   // `text` between this marker and a closing one.
   std::string enclose(std::string_view text) const;
 };
 
 std::string short_digest(std::string_view text);
+
+// What stands for a finding in `Marker::tests`.
+std::string digest_of(const Alert& alert, const Finding& finding);
+
+// `body`, which has a marker, with this one in its place.
+std::string with_marker(std::string_view body, const Marker& marker);
 
 // `body` with `enclosed` in place of our earlier part, and what people wrote around it kept.
 std::string with_our_part(std::string_view body, std::string_view enclosed);

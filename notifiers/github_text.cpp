@@ -26,7 +26,7 @@ std::string fitted_markdown(const Message& message) {
 }
 
 Section history_section(const Alert& alert) {
-  Section section{.heading = Line().words("Recent runs, oldest first")};
+  Section section{.heading = Line().words("Recent history when it was raised, oldest run first")};
   const std::vector<const Finding*> findings = findings_to_tell(alert);
   bool has_letters = false;
   for (const Finding* finding : std::span(findings).first(std::min(findings.size(), most_histories))) {

@@ -48,6 +48,9 @@ class Notifier {
   // Whether someone at this destination has taken the alert on.
   virtual bool is_taken(AlertId /*alert*/, Errand& /*errand*/) const { return false; }
 
+  // Whether it can find what an earlier database told it, and so takes `inherited` bulletins.
+  virtual bool outlives_the_database() const { return false; }
+
   virtual Pace pace() const { return {}; }
 
   // How often it must be sent a `refresh`, if at all.

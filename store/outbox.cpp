@@ -9,8 +9,8 @@
 namespace regressbot::store {
 namespace {
 
-constexpr std::array<std::string_view, 6> event_type_names{"changes",  "summary", "notice",
-                                                           "reminder", "digest",  "refresh"};
+constexpr std::array<std::string_view, 7> event_type_names{"changes", "summary", "notice",   "reminder",
+                                                           "digest",  "refresh", "inherited"};
 
 std::string encode_changes(const std::vector<AlertChange>& changes) {
   ByteWriter writer;

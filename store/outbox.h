@@ -17,7 +17,8 @@ struct Event {
     notice,    // `text`, about the bot itself; `changes` names any alerts that it concerns
     reminder,  // of the alerts in `changes`
     digest,
-    refresh,  // tell every open alert again
+    refresh,    // tell every open alert again
+    inherited,  // more of the tests that failed in the source's very first run are well
   };
 
   int64_t id = 0;

@@ -4,7 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "daemon/engine/courier_inheritance.h"
 #include "store/mutes.h"
+#include "store/runs.h"
 
 namespace regressbot::engine {
 
@@ -18,6 +20,11 @@ void Chores::queue_what_is_due(TimePoint now) {
   }
   if (needs_.refresh_interval) {
     refresh(*needs_.refresh_interval, now);
+  }
+  for (const config::Source& source : desk_.config.sources) {
+    if (needs_.inherited_failures) {
+      follow_inherited(source.name, now);
+    }
   }
 }
 
@@ -94,6 +101,26 @@ void Chores::refresh(Duration interval, TimePoint now) {
     queue(store::Event::Type::refresh, std::move(open), now);
     transaction.commit();
   }
+}
+
+void Chores::follow_inherited(const std::string& source, TimePoint now) {
+  const size_t runs = store::Runs(desk_.database, source).count();
+  if (runs == runs_seen_[source]) {
+    return;
+  }
+  const std::optional<Alert> inherited = inherited_failures(desk_, source, now);
+  const int64_t well = inherited ? std::ranges::count_if(inherited->findings, std::not_fn(&Finding::is_open)) : 0;
+  if (const std::string tally = "inherited " + source; well > desk_.log().tally(tally)) {
+    store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+    desk_.log().set_tally(tally, well);
+    store::Outbox(desk_.database)
+        .add({.destination = desk_.destination,
+              .type = store::Event::Type::inherited,
+              .source = source,
+              .created_at = now});
+    transaction.commit();
+  }
+  runs_seen_[source] = runs;
 }
 
 }  // namespace regressbot::engine

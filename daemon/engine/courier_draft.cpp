@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/crypto.h"
+#include "daemon/engine/courier_inheritance.h"
 #include "notifiers/describe.h"
 #include "store/alerts.h"
 
@@ -34,7 +35,8 @@ std::vector<store::Event> next_batch(std::vector<store::Event> waiting, Folding 
 notifiers::Bulletin::Type bulletin_type_of(store::Event::Type type) {
   using Type = notifiers::Bulletin::Type;
   // In the order of Event::Type.
-  constexpr std::array types{Type::changes, Type::summary, Type::notice, Type::reminder, Type::digest, Type::refresh};
+  constexpr std::array types{Type::changes, Type::summary, Type::notice,   Type::reminder,
+                             Type::digest,  Type::refresh, Type::inherited};
   return types.at(static_cast<size_t>(type));
 }
 
@@ -209,7 +211,13 @@ std::optional<Draft> draft_next(const Desk& desk, TimePoint now, Folding folding
                     .text = last.text,
                     .folded = is_folded ? draft.events.size() : 0,
                     .dashboard = desk.config.public_url};
-  tells_of_changes(last) ? draft_changes(desk, now, draft) : draft_standing(desk, now, draft);
+  if (tells_of_changes(last)) {
+    draft_changes(desk, now, draft);
+  } else if (last.type != store::Event::Type::inherited) {
+    draft_standing(desk, now, draft);
+  } else if (std::optional<Alert> inherited = inherited_failures(desk, last.source, now)) {
+    draft.bulletin.news.push_back({notifiers::Turn::standing, std::move(*inherited)});
+  }
   return draft;
 }
 

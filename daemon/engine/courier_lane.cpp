@@ -58,7 +58,8 @@ Lane::Lane(Depot& depot, Destination& destination, std::stop_token stop)
       stop_(std::move(stop)),
       database_(depot.config.database),
       desk_{depot.config, destination.name, destination.audience, database_},
-      chores_(desk_, {destination.notifier->refresh_interval(), [this](AlertId alert) { return is_taken(alert); }}),
+      chores_(desk_, {destination.notifier->refresh_interval(), [this](AlertId alert) { return is_taken(alert); },
+                      destination.notifier->outlives_the_database()}),
       wire_(destination, depot.clock, destination.notifier->pace(), stop_) {
   if (const std::optional<TimePoint> allowed = desk_.log().moment("allowed")) {
     allowed_at_ = depot.clock.uptime() + std::min(*allowed - depot.clock.now(), longest_asked_wait);

@@ -111,6 +111,14 @@ void CourierLog::set_moment(const std::string& name, TimePoint time) {
   courier_.put("moment/" + name, format_time(time));
 }
 
+int64_t CourierLog::tally(const std::string& name) const {
+  return parse_integer(courier_.get("tally/" + name).value_or("")).value_or(0);
+}
+
+void CourierLog::set_tally(const std::string& name, int64_t count) {
+  courier_.put("tally/" + name, std::to_string(count));
+}
+
 std::string CourierLog::get(const std::string& key) const { return notifier_.get(key).value_or(""); }
 void CourierLog::put(const std::string& key, const std::string& value) { notifier_.put(key, value); }
 

@@ -52,6 +52,10 @@ class CourierLog final : public notifiers::Memory {
   std::optional<TimePoint> moment(const std::string& name) const;
   void set_moment(const std::string& name, TimePoint time);
 
+  // A count, by name; 0 at first.
+  int64_t tally(const std::string& name) const;
+  void set_tally(const std::string& name, int64_t count);
+
   std::string get(const std::string& key) const override;
   void put(const std::string& key, const std::string& value) override;
 

@@ -13,8 +13,7 @@ std::string text_of(const notifiers::News& news) { return notifiers::alerts_as_t
 TEST_CASE("an alert leads with what broke, then since when, the error, why, and a link") {
   CHECK(text_of(failing("Dns.Retries", "\x1b[31mexpected 2\x1b[0m\r\n\n\tgot 3\n")) ==
         R"(🔴 Dns.Retries is failing
-   In nightly, since run 42 (commit 22222222, 2026-12-01 11:00 UTC); last good in run 41.
-   - Dns.Retries in //net:dns_test
+   In //net:dns_test of nightly, since run 42 (commit 22222222, 2026-12-01 11:00 UTC); last good in run 41.
    | expected 2
    |  got 3
    Why: It failed after 41 passes.
@@ -25,7 +24,7 @@ TEST_CASE("an alert leads with what broke, then since when, the error, why, and 
 TEST_CASE("Markdown sets names as code") {
   const Alert alert = failing("a`b").alert;
   CHECK(notifiers::alerts_as_markdown({&alert, 1})
-            .starts_with("🔴 **`` a`b `` is failing**\n\nIn `nightly`, since run `42`"));
+            .starts_with("🔴 **`` a`b `` is failing**\n\nIn `//net:dns_test` of `nightly`"));
   CHECK(notifiers::alerts_as_markdown({}) == "");
 }
 
@@ -37,8 +36,20 @@ TEST_CASE("a slow-down gives the times before and after") {
   CHECK_CONTAINS(text_of(news), "3.5 s → 7.1 s (2.0×)");
 }
 
+TEST_CASE("a recovery says what is well again, and any other end says how it ended") {
+  notifiers::News news = failing("Dns.Retries");
+  news.alert.resolved_at = FakeClock::start;
+  news.alert.findings[0].resolution = Resolution::removed;
+  CHECK(text_of(news).starts_with("⚪ Closed: Dns.Retries is failing"));
+  CHECK_CONTAINS(text_of(news), "Closed as removed");
+  news.alert.findings.push_back({.subject = {"", "app", "Pays"}, .resolution = Resolution::recovered});
+  CHECK(text_of(news).starts_with("✅ Resolved: Pays passes again\n"));
+  news.alert.findings[0].resolution = Resolution::recovered;
+  CHECK(text_of(news).starts_with("✅ Resolved: Dns.Retries and 1 other pass again\n"));
+}
+
 TEST_CASE("a long name keeps its end, where names differ") {
-  CHECK_CONTAINS(text_of(failing(std::string(5000, 'x') + "/case17")), "x/case17 in //net:dns_test");
+  CHECK_CONTAINS(text_of(failing(std::string(5000, 'x') + "/case17")), "x/case17 is failing");
 }
 
 TEST_CASE("a message that is too long drops details first, then counts what it leaves out") {
