@@ -51,6 +51,21 @@ TEST_CASE("a broken file is named, holds back no other, and is taken once it is 
   CHECK(watcher.error == "");
 }
 
+TEST_CASE("a file that could not be read is named once by a daemon, and tried again at the next start") {
+  Watcher watcher(directory_with(""));
+  watcher.folder.write("in/1.xml", junit_of("PP"));
+  watcher.folder.write("in/README", "Nightly results");
+  watcher.limits.tests = 1;
+  const auto daemon = watcher.fetcher();
+  watcher.poll_with(*daemon);
+  CHECK_CONTAINS(watcher.error, "limits.tests");
+  CHECK_FALSE(contains(watcher.error, "README"));
+  CHECK(watcher.poll_with(*daemon) == "");
+  CHECK(watcher.error == "");
+  watcher.limits = {};
+  CHECK(watcher.poll() == "1");
+}
+
 TEST_CASE("a file is not read while it is open for writing, or under a temporary name") {
   Watcher watcher(directory_with(""));
   watcher.folder.write("in/2.txt.part", page_of("P"));
