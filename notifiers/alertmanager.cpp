@@ -53,7 +53,7 @@ class Alertmanager final : public Notifier {
       for (const bool open : {false, true}) {
         for (const News& news : bulletin.news) {
           if (news.alert.is_open() == open) {
-            alerts.push_back(entry(news, now));
+            alerts.push_back(entry(news, now, errand.memory));
           }
         }
       }
@@ -81,18 +81,29 @@ class Alertmanager final : public Notifier {
             {"endsAt", format_time(now + notice_lifetime)}};
   }
 
-  // The labels are the alert's identity, so whatever can change is an annotation.
-  Json entry(const News& news, TimePoint now) const {
+  // The labels are the alert's identity, so they are kept as first sent, though a test be renamed or muted.
+  Json labels_of(const Alert& alert, Memory& memory) const {
+    const std::string key = fmt::format("labels/{}", static_cast<int64_t>(alert.id));
+    Json own = parse_json_or_null(memory.get(key));
+    if (own.is_null()) {
+      const Subject& subject = alert.findings.front().subject;
+      own = {{"alertname", "TestRegression"},
+             {"kind", to_string(alert.kind)},
+             {"source", label_value(alert.source)},
+             {"target", label_value(subject.target.value_or(""))},
+             {"test", label_value(subject.test.value_or(""))},
+             {"key", label_value(alert.key)}};
+      memory.put(key, dump_json(own));
+    }
+    Json labels = labels_;
+    labels.update(own);
+    return labels;
+  }
+
+  Json entry(const News& news, TimePoint now, Memory& memory) const {
     const Alert& alert = news.alert;
     const Finding& oldest = *std::ranges::min_element(alert.findings, {}, &Finding::id);
-    Json labels = labels_;
-    labels.update({{"alertname", "TestRegression"},
-                   {"kind", to_string(alert.kind)},
-                   {"source", label_value(alert.source)},
-                   {"target", label_value(oldest.subject.target.value_or(""))},
-                   {"test", label_value(oldest.subject.test.value_or(""))},
-                   {"key", label_value(alert.key)}});
-    Json json{{"labels", labels},
+    Json json{{"labels", labels_of(alert, memory)},
               {"annotations",
                {{"summary", label_value(alert.title)},
                 {"description", render(describe(news), plain_dialect())},

@@ -61,6 +61,7 @@ TEST_CASE("a real Alertmanager shows an alert as one while it grows, and ends it
   news.alert.opened_at = sender.clock.now();
   sender.send(news);
   news.alert.findings.insert(news.alert.findings.begin(), {.id = 2, .subject = {"", "other", "costlier"}});
+  news.alert.findings.back().subject.test = "renamed";
   news.alert.title = "2 tests are failing";
   sender.send(news);
   const Json firing = alertmanager.firing();
