@@ -13,7 +13,7 @@
 // Shows both texts when it fails.
 #define CHECK_CONTAINS(text, part)                                                                                 \
   do {                                                                                                             \
-    const std::string checked_text(text);                                                                          \
+    const std::string checked_text(text); /* NOLINT(performance-unnecessary-copy-initialization) */                \
     const std::string wanted_part(part);                                                                           \
     CHECK_MESSAGE(::regressbot::contains(checked_text, wanted_part), "no '", wanted_part, "' in: ", checked_text); \
   } while (false)
