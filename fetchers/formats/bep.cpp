@@ -42,7 +42,7 @@ class BuildEventReader {
     const Json& id = ids.front();
     has_ended_ = json_flag(event, "lastMessage") || (has_ended_ && kind != "started");
     if (event.contains("aborted")) {
-      read_aborted(kind, id, json_at(event, "aborted"));
+      read_aborted(kind, id, event);
     } else if (kind == "testResult") {
       read_result(id, json_at(event, kind));
     } else if (kind == "testSummary") {
@@ -103,12 +103,22 @@ class BuildEventReader {
     target_in(id).build_failure = tidy_message(join_message("failed to build", cause));
   }
 
-  void read_aborted(const std::string& kind, const Json& id, const Json& aborted) {
+  // A target that failed analysis names an earlier event that says why.
+  std::string root_cause_of(const Json& event) {
+    const Json& children = json_list(event, "children");
+    return children.empty() || !children.front().is_object() ? "" : root_causes_[label_in(children.front().front())];
+  }
+
+  void read_aborted(const std::string& kind, const Json& id, const Json& event) {
+    const Json& aborted = json_at(event, "aborted");
     const std::string reason = json_text(aborted, "reason");
     const std::string description = json_text(aborted, "description");
     const bool is_target = (kind == "targetCompleted" || kind == "targetConfigured") && !id.contains("aspect");
     if (is_target && (reason == "ANALYSIS_FAILURE" || reason == "LOADING_FAILURE")) {
-      fail_build(id, description);
+      fail_build(id, description.empty() ? root_cause_of(event) : description);
+    } else if (kind == "configuredLabel" || kind == "unconfiguredLabel") {
+      reading_.count_target(label_in(id));
+      root_causes_[label_in(id)] = tidy_message(description);
     } else if (kind == "pattern" || kind == "patternSkipped") {
       reading_.mark_incomplete(join_message("Bazel could not load some packages:", description));
     } else if (kind == "testSummary" && reason != "SKIPPED") {
@@ -144,6 +154,7 @@ class BuildEventReader {
   Reading& reading_;
   RunFacts& run_;
   Invocation invocation_;
+  std::map<std::string, std::string> root_causes_;  // by label
   bool has_ended_ = false;
   bool was_stopped_ = false;
 };
@@ -161,7 +172,8 @@ void read_bep(TextStream& text, Reading& reading) {
       reader.read_event(object);
     }
     // One event can announce every target of a repository, or list every file.
-    return path.empty() || path == "children" || path == "namedSetOfFiles/files";
+    const bool names_a_cause = object.contains("configuredLabel") || object.contains("unconfiguredLabel");
+    return path.empty() || (path == "children" && !names_a_cause) || path == "namedSetOfFiles/files";
   });
   reader.finish();
 }

@@ -122,12 +122,15 @@ void Collection::add_fault(const std::string& message) { faults_.push_back(messa
 
 std::optional<Report> Collection::read_test_xml(const TestXmlOpener& open, const std::string& uri) {
   try {
-    std::optional<Entry> file = open ? open(uri) : std::nullopt;
+    std::optional<Entry> file = open && uri.ends_with(".xml") ? open(uri) : std::nullopt;
     if (!file) {
       return std::nullopt;
     }
     const ReadOptions options{.name = printable(file->path), .format = "junit", .limits = options_.limits};
     return read_document(within_size_limit(std::move(file->bytes), options), file->size, options, tally_).report;
+  } catch (const NotAReport&) {
+    // Its error quotes the file, and an event file must not be a way to read whatever it names.
+    return std::nullopt;
   } catch (const OverLimit&) {
     throw;
   } catch (const InputError& error) {

@@ -50,7 +50,8 @@ bool is_start_time(std::string_view text) {
 
 // Without the icon before it: "✔ Passed", "check_circle Passed".
 std::string status_word(const std::string& cell) {
-  static const Pattern icon(R"(^(?:[^[:alpha:]]+|(?:[a-z]+_[a-z_]+|check|done|error|cancel|close|block|warning) +))");
+  static const Pattern icon(
+      R"(^(?:[^[:alpha:]]+|(?:[a-z]+_[a-z_]+|check|done|error|cancel|close|block|warning) +)|[*`]+$)");
   return parse_status(cell) ? cell : icon.replace_all(cell, "");
 }
 

@@ -17,6 +17,8 @@ struct TestPoint {
   Case record;
   size_t indent = 0;
   std::optional<size_t> parent;  // the later, less indented point that sums this subtest up
+  bool is_suite = false;         // Node's runner says so of a describe() block
+  bool has_failed_child = false;
 };
 
 // `rest` is what follows the number: "- description # SKIP reason".
@@ -75,11 +77,16 @@ class TapReader {
     // Subtests come before their parents, so names are built from the end.
     std::vector<Case>& cases = target_.cases;
     for (size_t i = points_.size(); i-- > 0;) {
-      auto& [record, indent, parent] = points_[i];
-      if (parent) {
-        record.name = fmt::format("{} > {}", cases[points_.size() - 1 - *parent].name, record.name);
+      TestPoint& point = points_[i];
+      if (point.parent) {
+        point.record.name = fmt::format("{} > {}", points_[*point.parent].record.name, point.record.name);
       }
-      reading_.add_case(cases, std::move(record));
+      // A suite is a result only when it failed by itself, as in a hook.
+      if (point.is_suite && (point.record.status != Status::failed || point.has_failed_child)) {
+        reading_.count_name(point.record.name);
+      } else {
+        reading_.add_case(cases, Case(point.record));
+      }
     }
     std::ranges::reverse(cases);
     check_plan();
@@ -95,6 +102,7 @@ class TapReader {
     }
     for (; !orphans_.empty() && points_[orphans_.back()].indent > point.indent; orphans_.pop_back()) {
       points_[orphans_.back()].parent = points_.size();
+      point.has_failed_child |= points_[orphans_.back()].record.status == Status::failed;
     }
     if (point.record.name.empty()) {
       point.record.name = "test " + (number.empty() ? std::to_string(orphans_.size() + 1) : number);
@@ -118,6 +126,8 @@ class TapReader {
     if (indent == *yaml_indent_ && text == "...") {
       yaml_indent_.reset();
       follows_point_ = false;
+    } else if (indent == *yaml_indent_ && text == "type: 'suite'") {
+      points_.back().is_suite = true;
     } else if (indent == *yaml_indent_ && RE2::FullMatch(text, field, &key, &single_quoted, &double_quoted, &plain)) {
       const std::string value = single_quoted + double_quoted + plain;
       if (key == "duration_ms") {

@@ -1,0 +1,1 @@
+regressbot_tests(formats regressbot_fetchers LibArchive::LibArchive)
