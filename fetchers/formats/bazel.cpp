@@ -24,6 +24,7 @@ void fill_in_cases(TestAction& action, const std::string& stand_in) {
   if (action.cases.empty() && action.status) {
     action.cases.push_back(
         {.name = stand_in, .message = action.message, .seconds = action.seconds, .status = *action.status});
+    action.complete = action.complete && has_passed(*action.status);
   } else if (action.cases.size() == 1 && shard_suffix.replace_all(action.cases.front().name, "") == stand_in) {
     Case& made_up = action.cases.front();
     made_up.name = stand_in;

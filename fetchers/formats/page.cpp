@@ -70,8 +70,7 @@ bool has_page_lines(std::string_view head) {
   size_t rows = 0;
   size_t lines = 0;
   bool has_header = false;
-  const std::string text = replace_all(head, "\r", "\n");
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split(head, '\n')) {
     lines += trim(line).empty() ? 0 : 1;
     if (some_sign.found_in(line)) {
       const std::vector<std::string> cells = cells_of(line);

@@ -26,7 +26,7 @@ std::string plain_line(std::span<const std::string> cells) {
 // A line that is the paginator and nothing more. A row's details can start with the same "1 – 20 of 20".
 std::optional<ShownRows> footer_in(const std::string& line) {
   static const RE2 footer(
-      R"((?i)(?:(?:items|rows) per page:? ?(?:\d+ )?|showing |\W)*?(\d[\d,]*)(?: ?(?:to|[^[:alnum:] ]{1,3}) ?(\d[\d,]*))? )"
+      R"((?i)(?:(?:items|rows) per page:? ?(?:\d+ )??|showing |\W)*?(\d[\d,]*)(?: ?(?:to|[^[:alnum:] ]{1,3}) ?(\d[\d,]*))? )"
       R"(of (\d[\d,]*)(?:[^[:alnum:]]|next|previous|prev|first|last|page|navigate|before|chevron|left|right|\(\S*\))*)");
   std::string first;
   std::string last;

@@ -26,8 +26,7 @@ constexpr std::string_view run_time_syntax =
 constexpr std::string_view status_syntax = R"([a-z_]+(?: (?:out|failed|run|to build))?)";
 
 // Longer names first, so that a header without tabs is split rightly.
-constexpr std::array<std::pair<std::string_view, PageColumn>, 14> column_names{{
-    {"test status", &PageRow::status},
+constexpr std::array<std::pair<std::string_view, PageColumn>, 13> column_names{{
     {"status", &PageRow::status},
     {"test case", &PageRow::test},
     {"test name", &PageRow::test},
@@ -218,13 +217,15 @@ std::optional<PageRow> PageTable::read_cells(std::span<const std::string> cells)
 }
 
 std::optional<PageRow> PageTable::read_spaced(const std::string& line) {
+  static const std::vector<Column> usual_columns{&PageRow::status, &PageRow::test, &PageRow::start_time,
+                                                 &PageRow::run_time};
+  static const auto usual_row = std::make_shared<const RE2>(spaced_row_syntax(usual_columns));
   if (!spaced_row_) {
     spaced_columns_ = columns_;
     std::erase(spaced_columns_, nullptr);
-    if (spaced_columns_.empty()) {
-      spaced_columns_ = {&PageRow::status, &PageRow::test, &PageRow::start_time, &PageRow::run_time};
-    }
-    spaced_row_ = std::make_shared<const RE2>(spaced_row_syntax(spaced_columns_));
+    spaced_columns_ = spaced_columns_.empty() ? usual_columns : spaced_columns_;
+    spaced_row_ =
+        spaced_columns_ == usual_columns ? usual_row : std::make_shared<const RE2>(spaced_row_syntax(spaced_columns_));
   }
   const std::string padded = " " + line;
   std::array<re2::StringPiece, 6> groups;

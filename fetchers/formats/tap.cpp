@@ -179,7 +179,7 @@ class TapReader {
 // Build tools print a banner first. Go's "ok  <tab>package" is not a test point.
 bool is_tap(const Glimpse& glimpse) {
   static const Pattern version(R"((?mi)^TAP version \d+\s*$)");
-  static const Pattern starts_as_tap(R"(^(\s*#.*[\r\n])*\s*(1\.\.\d+\s*($|[#\r\n])|(not )?ok( 1\b| - | *[#\r\n])))");
+  static const Pattern starts_as_tap(R"(^(\s*#.*\n)*\s*(1\.\.\d+\s*($|[#\n])|(not )?ok( 1\b| - | *[#\n])))");
   static const Pattern plan(R"((?m)^1\.\.\d+\s*($|#))");
   static const Pattern point(R"((?m)^(not )?ok\b)");
   const std::string_view head = glimpse.head;

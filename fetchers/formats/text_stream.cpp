@@ -63,6 +63,7 @@ void TextStream::load_piece() {
   raw_.assign(piece_, size);
   piece_.resize(size);
   decode_piece();
+  unify_line_breaks();
 }
 
 size_t TextStream::whole_characters() const {
@@ -70,7 +71,8 @@ size_t TextStream::whole_characters() const {
   const size_t size = raw_.size();
   if (wide_encoding_ != nullptr) {
     const std::string_view name = wide_encoding_;
-    const bool half_a_pair = name.starts_with("UTF-16") && (byte_at(size - (name.ends_with("LE") ? 1 : 2)) >> 2) == 0x36;
+    const bool half_a_pair =
+        name.starts_with("UTF-16") && (byte_at(size - (name.ends_with("LE") ? 1 : 2)) >> 2) == 0x36;
     return half_a_pair ? size - 2 : size;
   }
   // No encoding that we read has a byte below '0' inside a character.
@@ -96,21 +98,28 @@ void TextStream::decode_piece() {
   }
 }
 
+void TextStream::unify_line_breaks() {
+  if (!after_cr_ && piece_.find('\r') == std::string::npos) {
+    return;
+  }
+  size_t size = 0;
+  for (const char c : piece_) {
+    if (!std::exchange(after_cr_, c == '\r') || c != '\n') {
+      piece_[size++] = c == '\r' ? '\n' : c;
+    }
+  }
+  piece_.resize(size);
+}
+
 std::optional<std::string_view> LineReader::next() {
   line_.clear();
   while (!rest_.empty() || !(rest_ = text_.next()).empty()) {
-    if (std::exchange(after_cr_, false) && rest_.front() == '\n') {
-      rest_.remove_prefix(1);
-      continue;
-    }
-    const auto size =
-        static_cast<size_t>(std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin());
+    const size_t size = std::min(rest_.find('\n'), rest_.size());
     if (line_.size() < longest_line) {
       line_ += rest_.substr(0, size);
     }
     rest_.remove_prefix(size);
     if (!rest_.empty()) {
-      after_cr_ = rest_.front() == '\r';
       rest_.remove_prefix(1);
       ++number_;
       return line_;

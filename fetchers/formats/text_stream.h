@@ -8,7 +8,8 @@
 
 namespace regressbot::formats {
 
-// A file as UTF-8, a piece at a time, whatever it was saved as. No character is split between pieces.
+// A file as UTF-8 with LF line breaks, a piece at a time, whatever it was saved as. No character is split between
+// pieces.
 class TextStream {
  public:
   explicit TextStream(ByteStream bytes);
@@ -26,6 +27,7 @@ class TextStream {
   void load_piece();
   size_t whole_characters() const;
   void decode_piece();
+  void unify_line_breaks();
 
   ByteStream bytes_;
   std::string raw_;
@@ -33,10 +35,11 @@ class TextStream {
   const char* wide_encoding_ = nullptr;
   std::string declared_encoding_;
   bool ended_ = false;
+  bool after_cr_ = false;
   bool head_given_ = false;
 };
 
-// Splits at LF, CRLF or CR. Of a line of many megabytes it gives only the start.
+// Of a line of many megabytes it gives only the start.
 class LineReader {
  public:
   explicit LineReader(TextStream& text) : text_(text) {}
@@ -54,7 +57,6 @@ class LineReader {
   std::string_view rest_;
   std::string line_;
   size_t number_ = 0;
-  bool after_cr_ = false;
   bool unterminated_ = false;
 };
 

@@ -158,8 +158,7 @@ void XmlDocument::push(std::string_view bytes, bool last) {
 std::string_view XmlDocument::feed(std::string_view piece) {
   push(long_tag_.cut(piece, longest_value_));
   if (has_ended_) {
-    // libxml2 holds a final CR back, so it is not among the unread bytes.
-    return piece.substr(piece.size() - std::min(unread_ + (piece.ends_with('\r') ? 1 : 0), piece.size()));
+    return piece.substr(piece.size() - std::min(unread_, piece.size()));
   }
   bound_unfinished_markup();
   return {};

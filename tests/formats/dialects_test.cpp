@@ -49,7 +49,7 @@ TEST_CASE("a JUnit report's targets are its suites") {
       {"<testsuite name='s' errors='1'/>", "s failed (incomplete): the suite reports 1 failure and lists no test\n"},
       {suite_of("<testcase name='t'/><error>crash</error>"), "s failed (incomplete): crash\n t passed\n"},
       {"<?xml version='1.0'?>" + suite_of("<testcase name='a'/>") + "\r\n<?xml version='1.0'?>\n" +
-           suite_of("<testcase name='b'/>") + "<!-- end -->done",
+           suite_of("<testcase name='b'/>") + "done<!-- end -->",
        "s passed\n a passed\ns passed\n b passed\n"},
   });
 }

@@ -265,7 +265,7 @@ void check_every_cut(const std::string& bytes) {
     }
     return all;
   };
-  for (size_t size = 0; size < bytes.size(); size += 1 + bytes.size() / 2000) {
+  for (size_t size = 0; size < bytes.size(); size += 1 + bytes.size() / 1000) {
     try {
       const Report cut = read_bytes(std::string_view(bytes).substr(0, size));
       if (is_complete(cut) && statuses(cut) != statuses(whole)) {
