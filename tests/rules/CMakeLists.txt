@@ -1,0 +1,1 @@
+regressbot_tests(rules regressbot_rules)

@@ -1,0 +1,125 @@
+#include <set>
+
+#include <rapidcheck.h>
+
+#include "store/migrations.h"
+#include "store/results.h"
+#include "store/runs.h"
+#include "store/saved_state.h"
+#include "store/sql.h"
+#include "tests/support/checks.h"
+#include "tests/support/scratch.h"
+
+namespace regressbot::testing {
+namespace {
+
+using store::Database;
+using store::Transaction;
+
+constexpr RunKey first_key{1};
+
+RunResults any_results() {
+  RunResults run;
+  for (const TestId id :
+       *rc::gen::container<std::set<TestId>>(rc::gen::resize(100, rc::gen::inRange<TestId>(0, 3 * ids_per_block)))) {
+    run.results.push_back({.test = id,
+                           .time = Elapsed(*rc::gen::arbitrary<int>() / 997.0),
+                           .shard = *rc::gen::arbitrary<uint16_t>(),
+                           .status = static_cast<Status>(*rc::gen::inRange(0, 5)),
+                           .cached = *rc::gen::arbitrary<bool>(),
+                           .incomplete = *rc::gen::arbitrary<bool>(),
+                           .benchmark = *rc::gen::arbitrary<bool>()});
+    if (id % 3 == 0) {
+      (id % 2 == 0 ? run.messages : run.links).push_back({id, *rc::gen::arbitrary<std::string>()});
+    }
+  }
+  return run;
+}
+
+}  // namespace
+
+TEST_CASE("any results read back as they were stored") {
+  const Scratch folder;
+  Database database(folder / "none.db", Database::Access::copy);
+  CHECK(rc::check([&] {
+    const RunResults run = any_results();
+    store::Results(database, "ci").save(first_key, run);
+    RC_ASSERT(store::Results(database, "ci").load(first_key) == run);
+  }));
+}
+
+TEST_CASE("names of any bytes keep their ids as the catalog grows from block to block") {
+  const Scratch folder;
+  Database database(folder / "bot.db");
+  store::Results results(database, "ci");
+  const auto name = [](TestId id) { return std::string("t\0\xFF", 3) + std::to_string(id); };
+  for (const TestId size : {10U, ids_per_block, ids_per_block + 1, 2 * ids_per_block + 5}) {
+    Catalog catalog = results.load_catalog();
+    const TestId known = catalog.size();
+    for (TestId id = 0; id < size; ++id) {
+      REQUIRE(catalog.find_or_add(no_test, name(id)) == id);
+    }
+    results.save_catalog(catalog, known);
+  }
+  CHECK(results.load_catalog().name_of(ids_per_block + 7) == name(ids_per_block + 7));
+}
+
+TEST_CASE("what is not committed never happened") {
+  const Scratch folder;
+  Database database(folder / "bot.db");
+  {
+    const Transaction outer(database, Transaction::Mode::write);
+    Transaction inner(database, Transaction::Mode::write);
+    store::SavedState(database, "chat").put("thread", "1");
+    inner.commit();
+  }
+  CHECK_FALSE(store::SavedState(database, "chat").get("thread"));
+}
+
+TEST_CASE("reading makes no file, and a dry run changes none") {
+  const Scratch folder;
+  Database absent(folder / "bot.db", Database::Access::read);
+  CHECK(store::Runs(absent, "ci").count() == 0);
+  CHECK(std::filesystem::is_empty(folder.path()));
+  Database real(folder / "bot.db");
+  store::SavedState(real, "chat").put("thread", "1");
+  Database copy(folder / "bot.db", Database::Access::copy);
+  CHECK(store::SavedState(copy, "chat").get("thread") == "1");
+  store::SavedState(copy, "chat").put("thread", "2");
+  CHECK(store::SavedState(real, "chat").get("thread") == "1");
+}
+
+TEST_CASE("a file of a newer format or of another program is refused, untouched") {
+  for (const auto& each : {std::pair{"PRAGMA user_version = 99", "from a newer regressbot"},
+                           {"PRAGMA application_id = 7", "another program's"}}) {
+    const Scratch folder;
+    Database(folder / "bot.db").connection().execute_script(each.first);
+    const std::string before = contents_of(folder / "bot.db");
+    CHECK_CONTAINS(error_of([&] { const Database database(folder / "bot.db"); }), each.second);
+    CHECK(contents_of(folder / "bot.db") == before);
+  }
+}
+
+TEST_CASE("a block that rotted is reported as damage, not read as results") {
+  const Scratch folder;
+  Database database(folder / "bot.db");
+  store::Results results(database, "ci");
+  results.save(first_key, {.results = {{.test = 2, .status = Status::passed}}});
+  database.connection().execute_script(
+      "UPDATE results SET results = substr(results, 1, length(results) - 4) || 'rust'");
+  CHECK_CONTAINS(error_of([&] { results.load(first_key); }), "bot.db: the database is damaged");
+}
+
+TEST_CASE("migrations apply in order, all or none") {
+  const Scratch folder;
+  Database database(folder / "bot.db");
+  std::vector<std::string_view> steps(store::migrations().begin(), store::migrations().end());
+  steps.insert(steps.end(), {"CREATE TABLE later (x)", "INSERT INTO nowhere VALUES (1)"});
+  CHECK_THROWS_AS(store::migrate(database, steps), store::StoreError);
+  CHECK(store::read_format(database.connection(), steps) == store::migrations().size());
+  steps.back() = "INSERT INTO later VALUES (7)";
+  store::migrate(database, steps);
+  CHECK(database.connection().integer("SELECT x FROM later") == 7);
+}
+
+}  // namespace regressbot::testing
