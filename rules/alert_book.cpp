@@ -20,16 +20,17 @@ uint64_t first_run_number(const Finding& finding) {
 
 uint64_t family_key(const Finding& finding) {
   const Subject& subject = finding.subject;
-  return stable_hash(subject.test ? without_parameters(*subject.test) : "", stable_hash(subject.target.value_or("")));
+  const uint64_t target = subject.target ? stable_hash(*subject.target) : 0;
+  return stable_hash(subject.test ? without_parameters(*subject.test) : "", target);
 }
 
-// Findings that have any of these in common have one likely cause. A rename is kept apart from what is missing.
+// Findings that have any of these in common began in the same run, for one likely cause.
 std::vector<uint64_t> cause_keys(const Finding& finding, bool shares_its_run) {
   const uint64_t run = first_run_number(finding) << 8U;
   if (finding.resolution == Resolution::renamed) {
     return {stable_hash("renamed", run)};
   }
-  std::vector<uint64_t> keys{family_key(finding), stable_hash(finding.subject.target.value_or(""), run + 1)};
+  std::vector<uint64_t> keys{stable_hash(finding.subject.target.value_or(""), run + 1)};
   if (const std::string signature = error_signature(finding.evidence.error); !signature.empty()) {
     keys.push_back(stable_hash(signature, run + 2));
   }
@@ -141,48 +142,82 @@ Alert& AlertBook::open_alert(Kind kind, TimePoint now) {
   return alerts_[id] = {.id = id, .source = source_, .kind = kind, .opened_at = now};
 }
 
+std::vector<Alert*> AlertBook::open_alerts_of(Kind kind) {
+  std::vector<Alert*> open;
+  for (auto& [id, alert] : alerts_) {
+    if (alert.kind == kind && std::ranges::any_of(alert.findings, &Finding::is_open)) {
+      open.push_back(&alert);
+    }
+  }
+  return open;
+}
+
+void AlertBook::join(Alert& alert, Finding finding) {
+  finding.id = next_.finding++;
+  changed_findings_.insert(finding.id);
+  alert.findings.push_back(std::move(finding));
+  note_change(alert.id, Change::grew);
+}
+
+std::vector<NewFinding> AlertBook::join_families(Kind kind, std::vector<NewFinding> findings) {
+  std::unordered_map<uint64_t, Alert*> by_family;
+  for (Alert* alert : open_alerts_of(kind)) {
+    for (const Finding& known : alert->findings) {
+      by_family.try_emplace(family_key(known), alert);
+    }
+  }
+  if (by_family.empty()) {
+    return findings;
+  }
+  std::vector<NewFinding> others;
+  for (NewFinding& raised : findings) {
+    if (const auto family = by_family.find(family_key(raised.finding));
+        family != by_family.end() && raised.finding.is_open()) {
+      join(*family->second, std::move(raised.finding));
+    } else {
+      others.push_back(std::move(raised));
+    }
+  }
+  return others;
+}
+
 void AlertBook::add(Kind kind, std::vector<NewFinding> findings, TimePoint now) {
   start_page();
   if (findings.empty()) {
     return;
   }
+  findings = join_families(kind, std::move(findings));
   Groups groups(findings.size());
   std::unordered_map<uint64_t, size_t> first_with_key;
   std::unordered_set<uint64_t> first_runs;
   for (size_t i = 0; i < findings.size(); ++i) {
-    first_runs.insert(first_run_number(findings[i].finding));
-    for (const uint64_t key : cause_keys(findings[i].finding, findings[i].shares_its_run)) {
+    const Finding& finding = findings[i].finding;
+    first_runs.insert(first_run_number(finding));
+    std::vector<uint64_t> keys = cause_keys(finding, findings[i].shares_its_run);
+    if (finding.is_open()) {
+      keys.push_back(family_key(finding));
+    }
+    for (const uint64_t key : keys) {
       groups.unite(i, first_with_key.try_emplace(key, i).first->second);
     }
   }
   std::unordered_map<size_t, Alert*> alert_of_group;
-  for (auto& [id, alert] : alerts_) {
-    if (alert.kind != kind || std::ranges::none_of(alert.findings, &Finding::is_open)) {
-      continue;
-    }
-    for (const Finding& known : alert.findings) {
-      const bool same_run = first_runs.contains(first_run_number(known));
-      for (const uint64_t key : same_run ? cause_keys(known, true) : std::vector{family_key(known)}) {
+  for (Alert* alert : open_alerts_of(kind)) {
+    // Only the run that an alert began with draws others in, or it would go on to swallow every later cause.
+    const uint64_t began = first_run_number(*std::ranges::min_element(alert->findings, {}, &Finding::id));
+    for (const Finding& known :
+         first_runs.contains(began) ? std::span<const Finding>(alert->findings) : std::span<const Finding>()) {
+      for (const uint64_t key : first_run_number(known) == began ? cause_keys(known, true) : std::vector<uint64_t>()) {
         if (const auto match = first_with_key.find(key); match != first_with_key.end()) {
-          alert_of_group.try_emplace(groups.leader_of(match->second), &alert);
+          alert_of_group.try_emplace(groups.leader_of(match->second), alert);
         }
       }
     }
   }
   for (size_t i = 0; i < findings.size(); ++i) {
-    Finding& finding = findings[i].finding;
-    // A second step stays with the first, whichever other alert it also resembles.
-    const auto earlier = open_.find(slot_of(kind, finding.series));
-    const bool has_earlier = earlier != open_.end() && open_finding(kind, finding.series)->is_open();
-    Alert*& of_group = alert_of_group[groups.leader_of(i)];
-    Alert& alert = has_earlier           ? alerts_.at(earlier->second.alert)
-                   : of_group != nullptr ? *of_group
-                                         : open_alert(kind, now);
-    of_group = of_group == nullptr ? &alert : of_group;
-    finding.id = next_.finding++;
-    changed_findings_.insert(finding.id);
-    alert.findings.push_back(std::move(finding));
-    note_change(alert.id, Change::grew);
+    Alert*& alert = alert_of_group[groups.leader_of(i)];
+    alert = alert != nullptr ? alert : &open_alert(kind, now);
+    join(*alert, std::move(findings[i].finding));
   }
 }
 

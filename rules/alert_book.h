@@ -69,6 +69,11 @@ class AlertBook {
   void note_change(AlertId alert, Change change);
   void index_findings(const Alert& alert);
   Alert& open_alert(Kind kind, TimePoint now);
+  std::vector<Alert*> open_alerts_of(Kind kind);
+  void join(Alert& alert, Finding finding);
+
+  // Returns the findings whose test has no open alert.
+  std::vector<NewFinding> join_families(Kind kind, std::vector<NewFinding> findings);
 
   std::string source_;
   NextIds next_;

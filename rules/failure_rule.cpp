@@ -35,8 +35,7 @@ Confirmation confirmation_for(const Hearing& hearing, const TestState& state, co
   if (for_source == 1) {
     return {1, "steady tests do not flake in this source, so one failure counts"};
   }
-  return {for_source,
-          fmt::format("failures in this source have cleared by themselves before, so it takes {}", for_source)};
+  return {for_source, fmt::format("this source has had flukes of {}", for_source == 2 ? "one run" : "up to two runs")};
 }
 
 bool fails_in_baseline(const Hearing& hearing, TestId id) {

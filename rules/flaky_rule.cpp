@@ -81,6 +81,10 @@ std::string explain_flaky(const Hearing& hearing, TestId id, const config::RuleS
   if (flaking_was_accepted(hearing, id)) {
     return "Its flaking was accepted.";
   }
+  if (const TestState& state = hearing.memory.tests[id]; state.flips_within(settings.flaky.window) == 0) {
+    return fmt::format("It has not flipped in its last {}.",
+                       count_of(std::min<int>(settings.flaky.window, state.failures.chances), "run"));
+  }
   return fmt::format("It {}; it takes {}.", flips_so_far(hearing.memory.tests[id], settings), settings.flaky.flips);
 }
 

@@ -21,6 +21,14 @@ double median_seconds(std::span<const Sample> samples) {
   return median_of(seconds);
 }
 
+// A test that only fell behind its neighbours, as one that sleeps does on new machines, costs nobody any time.
+bool shows_on_the_clock(std::span<const Sample> series, size_t start, double min_ratio) {
+  std::vector<double> values(series.size());
+  std::ranges::transform(series, values.begin(), &Sample::value);
+  const std::span<const double> after = std::span(values).subspan(start);
+  return quantile_of(after, 0.75) - median_of(std::span(values).first(start)) >= std::log(min_ratio) / 2;
+}
+
 // On top of an open slow-down, the rest of a creep is no news.
 bool is_sudden(std::span<const double> values, const Shift& shift) {
   const std::span<const double> before = values.first(shift.start);
@@ -74,13 +82,14 @@ Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shi
   } else if (shape == Slowdown::Shape::one_run || std::exp(shift.level) > 1.5 * before) {
     after = median_seconds(std::span(series).subspan(shift.start));  // it used to be too quick to measure
   }
+  const bool is_real = shows_on_the_clock(series, shift.start, settings_.min_ratio);
   constexpr double slack = 1 - 1e-6;  // a rise of exactly a floor passes it
   return {.shape = shape,
           .series = std::move(series),
           .shift = shift,
           .before_seconds = before,
           .after_seconds = after,
-          .is_large = shift.sure_size >= slack * std::log(settings_.min_ratio) &&
+          .is_large = is_real && shift.sure_size >= slack * std::log(settings_.min_ratio) &&
                       after - before >= slack * min_delta_ && after > before,
           .is_certain = shift.evidence >= settings_.evidence};
 }

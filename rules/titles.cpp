@@ -1,9 +1,12 @@
 #include "rules/titles.h"
 
 #include <algorithm>
+#include <set>
+#include <unordered_set>
 
 #include <fmt/core.h>
 
+#include "core/crypto.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "rules/causes.h"
@@ -61,17 +64,30 @@ std::string title_of_one(const Alert& alert) {
   } else if (name.empty() && alert.kind == Kind::slower) {
     title.insert(0, "All of ");
   }
-  if (!all_share(alert, [](const Finding& f) { return std::string_view(f.subject.variant); })) {
-    return fmt::format("{} on {}", title, count_of(alert.findings.size(), "variant"));
+  std::set<std::string_view> variants;
+  for (const Finding& each : alert.findings) {
+    variants.insert(each.subject.variant);
+  }
+  if (variants.size() > 1) {
+    return fmt::format("{} on {}", title, count_of(variants.size(), "variant"));
   }
   return subject.variant.empty() ? title : fmt::format("{} on {}", title, in_title(subject.variant));
+}
+
+// A test counts once, however many variants or steps it has findings for.
+size_t count_subjects(const Alert& alert) {
+  std::unordered_set<uint64_t> names;
+  for (const Finding& finding : alert.findings) {
+    names.insert(stable_hash(finding.subject.test.value_or(""), stable_hash(finding.subject.target.value_or(""))));
+  }
+  return names.size();
 }
 
 std::string title_of_many(const Alert& alert) {
   const Finding& first = alert.findings.front();
   const bool are_targets =
       std::ranges::none_of(alert.findings, [](const Finding& f) { return f.subject.test.has_value(); });
-  const std::string count = count_of(alert.findings.size(), are_targets ? "target" : "test");
+  const std::string count = count_of(count_subjects(alert), are_targets ? "target" : "test");
   constexpr std::array<std::string_view, 5> by_kind{"are failing", "are flaky", "are now skipped", "are missing",
                                                     "are slower"};
   const std::string_view what =
@@ -79,7 +95,7 @@ std::string title_of_many(const Alert& alert) {
   const auto family = [](const Finding& f) { return f.subject.test ? without_parameters(*f.subject.test) : ""; };
   const bool in_one_target = all_share(alert, [](const Finding& f) { return f.subject.target; });
   if (in_one_target && first.subject.test && all_share(alert, family)) {
-    return fmt::format("{} of {} {}", count_of(alert.findings.size(), "case"), in_title(family(first)), what);
+    return fmt::format("{} of {} {}", count_of(count_subjects(alert), "case"), in_title(family(first)), what);
   }
   if (in_one_target && !first.subject.target.value_or("").empty()) {
     return fmt::format("{} {} in {}", count, what, in_title(*first.subject.target));

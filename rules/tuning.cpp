@@ -68,7 +68,13 @@ std::optional<Remedy> remedy_for(Kind kind, const std::vector<const Finding*>& n
     longest = std::max(longest, runs_open(*finding));
     highest = std::max(highest, before > 0 ? finding->evidence.after_seconds.value_or(0) / before : 1);
   }
-  const std::string times = count_of(noise.size(), "time");
+  // Once, and for more than a moment, is a real break that somebody fixed.
+  const int moment = kind == Kind::slower ? longest_passing_slowdown / 2
+                                          : 2 + (kind == Kind::failure ? settings.failure.recover - 1 : 0);
+  if (noise.size() < 2 && (longest > moment || kind == Kind::flaky)) {
+    return std::nullopt;
+  }
+  const std::string times = noise.size() == 1 ? "once" : count_of(noise.size(), "time");
   switch (kind) {
     case Kind::failure:
       longest = std::max(longest - settings.failure.recover + 1, 1);
@@ -84,9 +90,7 @@ std::optional<Remedy> remedy_for(Kind kind, const std::vector<const Finding*>& n
       return Remedy{fmt::format("slower.min_ratio = {:.1f}", std::min(std::ceil(highest * 11.5) / 10, 1000.0)),
                     fmt::format("slowed {} by up to {} and came back", times, format_ratio(highest))};
     case Kind::flaky:
-      return noise.size() < 2
-                 ? std::nullopt
-                 : std::optional(Remedy{"flaky.enabled = false", fmt::format("was called flaky {}", times)});
+      return Remedy{"flaky.enabled = false", fmt::format("was called flaky {}", times)};
     default:
       return std::nullopt;
   }
