@@ -262,9 +262,13 @@ Section describe(const News& news, const Detail& detail) {
   const bool only_the_end = !alert.is_open() && news.turn == Turn::resolved;
   Section section{.tone = tone_of(alert), .heading = heading_of(news)};
   if (!only_the_end) {
-    const bool is_listed = !title_says_it_all(alert);
-    section.facts.push_back(
-        describe_start(alert, earliest, !is_listed && first.subject.test ? first.subject.target.value_or("") : ""));
+    // The two sides of a comparison have no times, and no history to point into.
+    const bool has_start = !earliest.first_run || earliest.first_run->time != TimePoint{};
+    const bool is_listed = !has_start || !title_says_it_all(alert);
+    if (has_start) {
+      section.facts.push_back(
+          describe_start(alert, earliest, !is_listed && first.subject.test ? first.subject.target.value_or("") : ""));
+    }
     if (is_listed) {
       section.items = list_findings(findings, detail.findings);
     }

@@ -144,7 +144,8 @@ void print_checked(const std::vector<Checked>& all) {
   for (const Checked& checked : all) {
     const bool is_well = checked.outcome == Exit::done;
     print(fmt::format("{} {:<9} {}{}{}", is_well ? paint(Tone::good, "✓") : paint(Tone::bad, "✗"), checked.part,
-                      paint(Tone::strong, checked.name), checked.type.empty() ? "" : " (" + checked.type + ")",
+                      paint(Tone::strong, checked.name),
+                      checked.type.empty() || checked.type == checked.name ? "" : " (" + checked.type + ")",
                       is_well && !checked.detail.empty() ? "  " + paint(Tone::faint, checked.detail) : ""));
     print_latest_runs(checked.runs);
   }

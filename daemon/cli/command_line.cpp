@@ -47,7 +47,6 @@ void declare_command(CLI::App& program, const Command& command) {
   }
 }
 
-// CLI11 reads a value in square brackets as a list only for options that take many, so single values stay whole.
 Arguments collect_arguments(const CLI::App& program, const Command& command) {
   const CLI::App& parser = *program.get_subcommand(command.name);
   Arguments arguments;
@@ -94,6 +93,20 @@ Exit refuse_usage(const CLI::App& program, const CLI::ParseError& error) {
   return Exit::bad_input;
 }
 
+// Last word first, as CLI11 takes them. It would give `--url=`, as an unset variable leaves it, the next word.
+std::vector<std::string> words_for_parser(int count, const char* const* words) {
+  std::vector<std::string> reversed;
+  for (int index = count - 1; index > 0; --index) {
+    std::string word = index == 1 && std::string_view(words[1]) == "help" ? "--help" : words[index];
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      word.pop_back();
+      reversed.emplace_back();
+    }
+    reversed.push_back(std::move(word));
+  }
+  return reversed;
+}
+
 Exit parse_and_run(int count, const char* const* words) {
   CLI::App program;
   program.require_subcommand(0, 1);
@@ -103,7 +116,7 @@ Exit parse_and_run(int count, const char* const* words) {
     declare_command(program, *command);
   }
   try {
-    program.parse(count, words);
+    program.parse(words_for_parser(count, words));
   } catch (const CLI::CallForVersion&) {
     print(fmt::format("regressbot {}", version()));
     return Exit::done;

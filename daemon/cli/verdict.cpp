@@ -58,7 +58,7 @@ std::string markdown_of_first(std::span<const Alert> alerts) {
 }
 
 void print_as_markdown(std::span<const Alert> alerts, std::span<const Alert> set_aside) {
-  print(fmt::format("### regressbot: {}\n", alerts.empty() ? "nothing got worse" : tally_alerts(alerts)));
+  print(fmt::format("### regressbot found {}\n", alerts.empty() ? "nothing worse" : tally_alerts(alerts)));
   if (!alerts.empty()) {
     print(markdown_of_first(alerts));
   }

@@ -36,7 +36,9 @@ TEST_CASE("compare needs no config, and --fail-on decides its exit status") {
   CHECK(findings_in(broken.out) == Words{"failure test1", "skipped test2", "slower test3"});
   CHECK_CONTAINS(world.succeed({"compare", "base.xml", "base.xml"}), "Nothing got worse");
   CHECK_CONTAINS(world.succeed({"compare", "base.xml", "slow.xml"}), "1 s → 9 s");
-  CHECK_CONTAINS(world.succeed({"compare", "base.xml", "broken.xml", "--fail-on", "none", "--markdown"}), "`test1`");
+  const std::string markdown = world.succeed({"compare", "base.xml", "broken.xml", "--fail-on", "none", "--markdown"});
+  CHECK_CONTAINS(markdown, "`test1`");
+  CHECK_FALSE(contains(markdown, "since run"));
   CHECK(world.call({"compare", "base.xml", "slow.xml", "--fail-on", "skipped,slower"}).status == 1);
   CHECK(world.call({"compare", "base.xml", "ruined.xml"}).status == 1);
 

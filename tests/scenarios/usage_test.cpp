@@ -44,6 +44,7 @@ TEST_CASE("every command has help with an example, a place in the man page, and 
     CHECK_CONTAINS(manual, ".SS \\&regressbot " + name);
     CHECK_MESSAGE(contains(docs, "| `" + name), name);
   }
+  CHECK(world.succeed({"help", "ingest"}) == world.succeed({"ingest", "-h"}));
   CHECK(world.succeed({"--version"}) == fmt::format("regressbot {}\n", version()));
 }
 
@@ -92,6 +93,14 @@ TEST_CASE("-c goes before or after the command, and paths start at the config's 
   CHECK_CONTAINS(world.succeed({"-c", "elsewhere/bot.toml", "export", "--source", "ci"}), "test19");
   CHECK(std::filesystem::exists(world.folder / "elsewhere/data/history.db"));
   CHECK_FALSE(std::filesystem::exists(world.database()));
+}
+
+TEST_CASE("an option that an unset variable left empty counts as absent, and a value may be a command's name") {
+  const World world;
+  world.folder.write("export", SampleRun().junit());
+  CHECK(world.succeed({"ingest", "export", "--source", "ci", "--run", "check", "--time", "", "--url=", "--json"}) ==
+        "[]\n");
+  CHECK(world.stored_runs() == Words{"check"});
 }
 
 TEST_CASE("every command refuses a misspelt key, but needs only the variables that it uses") {
