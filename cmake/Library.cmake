@@ -4,6 +4,10 @@ function(regressbot_warnings target)
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
     $<$<BOOL:${REGRESSBOT_WERROR}>:-Werror>)
+  if(REGRESSBOT_WERROR AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # When it optimises, g++ 12 takes comparisons of an empty std::optional for reads of its value.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Wno-error=maybe-uninitialized>)
+  endif()
 endfunction()
 
 # regressbot_library(NAME [PUBLIC libraries...] [PRIVATE libraries...]) makes regressbot_NAME of the current folder.
