@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/log.h"
+#include "core/text.h"
 #include "daemon/engine/courier_record.h"
 #include "notifiers/destinations.h"
 
@@ -14,10 +15,19 @@ constexpr Duration first_delivery_retry = std::chrono::seconds(1);
 constexpr Duration longest_delivery_retry = std::chrono::minutes(5);
 constexpr Duration longest_asked_wait = std::chrono::days(1);
 
+// The console shows its own work, and a refresh comes every minute.
+void log_delivery(const Destination& destination, const notifiers::Bulletin& bulletin) {
+  const bool is_routine = destination.type == "console" || bulletin.type == notifiers::Bulletin::Type::refresh;
+  logging::write(is_routine ? logging::Level::debug : logging::Level::info,
+                 fmt::format("{}: delivered {} ({})", destination.name, to_string(bulletin.type),
+                             count_of(bulletin.news.size(), "alert")));
+}
+
 }  // namespace
 
 Destination::Destination(const config::Notifier& settings, Http& http, const Clock& clock)
     : name(settings.name),
+      type(settings.type),
       audience(notifiers::read_audience(settings)),
       notifier(notifiers::make_notifier(settings)),
       http_(http),
@@ -113,7 +123,7 @@ void Lane::send(Draft draft) {
     if (draft.has_something_to_say()) {
       destination_.notifier->deliver(draft.bulletin, errand);
       destination_.note_delivery();
-      logging::debug("{}: delivered {}", destination_.name, to_string(draft.bulletin.type));
+      log_delivery(destination_, draft.bulletin);
     }
   } catch (const notifiers::RefusedError& error) {
     destination_.note_failure(error.what());

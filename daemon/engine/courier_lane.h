@@ -26,6 +26,7 @@ class Destination final : public Http {
   DestinationHealth health() const;
 
   const std::string name;
+  const std::string type;
   const notifiers::Audience audience;
   const std::unique_ptr<const notifiers::Notifier> notifier;
 
