@@ -41,7 +41,9 @@ void fill_in_cases(TestAction& action, const std::string& stand_in) {
 // `attempts` are those of one shard and run, in order. The last one decides.
 void add_attempts(Target& target, std::span<TestAction> attempts) {
   const TestAction& last = attempts.back();
-  std::optional<Status> own = last.status == Status::failed && has_failed_case(last.cases) ? std::nullopt : last.status;
+  // What the action says beyond its cases.
+  const bool cases_explain_it = last.status == Status::failed && has_failed_case(last.cases);
+  Status own = cases_explain_it ? Status::passed : last.status.value_or(Status::passed);
   if (attempts.size() > 1) {
     std::unordered_set<std::string_view> tried_again;
     for (const Case& record : last.cases) {
@@ -51,10 +53,10 @@ void add_attempts(Target& target, std::span<TestAction> attempts) {
       // Such as the stand-in of a crash, which would otherwise stay failed.
       std::erase_if(earlier.cases, [&](const Case& record) { return !tried_again.contains(record.name); });
     }
-    own = has_failed_case(last.cases) ? own : worst_of(own.value_or(Status::flaky), Status::flaky);
+    own = has_failed_case(last.cases) ? own : worst_of(own, Status::flaky);
   }
-  if (own && (own != Status::passed || last.cases.empty())) {
-    target.stated_status = worst_of(target.stated_status.value_or(*own), *own);
+  if (own != Status::passed) {
+    target.stated_status = worst_of(target.stated_status.value_or(own), own);
   }
   if (own == Status::failed && target.message.empty()) {
     target.message = last.message;

@@ -63,8 +63,9 @@ class BuildEventReader {
     }
     for (auto& [label, configurations] : invocation_.targets) {
       // A target that fails before it is configured is told of both without a configuration and with one.
-      if (configurations.size() > 1) {
-        configurations.erase("");
+      const auto unconfigured = configurations.find("");
+      if (configurations.size() > 1 && unconfigured != configurations.end() && unconfigured->second.actions.empty()) {
+        configurations.erase(unconfigured);
       }
     }
     reading_.document().invocation = std::move(invocation_);

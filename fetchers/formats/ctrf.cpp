@@ -22,7 +22,7 @@ Case ctrf_case(const Json& test, Reading& reading) {
               .message = join_message(json_text(test, "message"), json_text(test, "trace")),
               .seconds = seconds_at(reading, test, "duration", TimeUnit::milliseconds),
               .status = word == "other" ? Status::unknown : reading.status(word)};
-  const bool was_retried = json_flag(test, "flaky") || json_integer(test, "retries") > 0;
+  const bool was_retried = json_flag(test, "flaky") || json_number(test, "retries") > 0;
   record.status = record.status == Status::passed && was_retried ? Status::flaky : record.status;
   return record;
 }

@@ -139,14 +139,14 @@ class GoTestReader {
 
 bool is_gotest(const Glimpse& glimpse) {
   static const Pattern event(
-      R"re((?m)^\s*\{\s*(?:"(?:Time|Package|ImportPath|Test)":\s*"[^"]*",\s*)*"Action":\s*"(?:start|run|output|pass|fail|skip|build-\w+)")re");
+      R"re((?m)^\[?\s*\{\s*(?:"(?:Time|Package|ImportPath|Test)":\s*"[^"]*",\s*)*"Action":\s*"(?:start|run|output|pass|fail|skip|build-\w+)")re");
   return glimpse.syntax != Syntax::xml && glimpse.syntax != Syntax::html && event.found_in(glimpse.head);
 }
 
-void read_gotest(TextStream& text, Reading& reading) {
+void read_event_lines(TextStream& text, Reading& reading, GoTestReader& reader) {
   static const Pattern event_start(R"re(^\{"(Time|Action|ImportPath)")re");
-  GoTestReader reader(reading);
-  LineReader lines(text);
+  constexpr size_t longest_event = size_t{16} << 20;
+  LineReader lines(text, longest_event);
   while (const std::optional<std::string_view> untrimmed = lines.next()) {
     const std::string_view line = trim(*untrimmed);
     const Json event =
@@ -162,6 +162,22 @@ void read_gotest(TextStream& text, Reading& reading) {
     } else {
       reader.read_stray_line(line);
     }
+  }
+}
+
+void read_gotest(TextStream& text, Reading& reading) {
+  // As `jq` leaves the events: in a list, or each over several lines.
+  static const Pattern reformatted(R"(^\s*(\[\s*\{|\{\n))");
+  GoTestReader reader(reading);
+  if (reformatted.found_in(text.head())) {
+    scan_json(text, reading, [&](std::string_view path, const Json& object) {
+      if (path.empty()) {
+        reader.read_event(object);
+      }
+      return true;
+    });
+  } else {
+    read_event_lines(text, reading, reader);
   }
   reader.finish();
 }

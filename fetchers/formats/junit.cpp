@@ -40,7 +40,10 @@ class JunitReader final : public XmlHandler {
 
   void close(std::string_view name) override {
     if (name == "testcase") {
-      reading_.add_case(suites_.back().target.cases, std::move(cases_.back()));
+      std::vector<Case>& cases = suites_.back().target.cases;
+      // Suites are much alike, so this saves growing each list from nothing.
+      cases.reserve(likely_size_);
+      reading_.add_case(cases, std::move(cases_.back()));
       cases_.pop_back();
     } else if (!noted_in_.empty() && name == noted_in_) {
       close_note();
@@ -86,6 +89,7 @@ class JunitReader final : public XmlHandler {
       target.message = fmt::format("the suite reports {} and lists no test", count_of(failures_claimed, "failure"));
     }
     target.complete = target.stated_status != Status::failed;
+    likely_size_ = std::min<size_t>(target.cases.size(), 1024);
     reading_.add_target(std::move(target));
     suites_.pop_back();
   }
@@ -190,6 +194,7 @@ class JunitReader final : public XmlHandler {
 
   Reading& reading_;
   size_t depth_ = 0;
+  size_t likely_size_ = 0;
   std::vector<Suite> suites_;  // the open ones; the root counts as one, for cases that stand outside any suite
   std::vector<Case> cases_;    // the open ones
   bool has_verdict_ = false;   // the open case has had a <failure> or an <error>

@@ -66,9 +66,9 @@ class LinkFinder final : public HtmlHandler {
   bool may_be_next_ = false;
 };
 
-void find_markdown_links(TextStream& text, std::vector<Link>& links) {
+void find_markdown_links(TextStream& text, const Limits& limits, std::vector<Link>& links) {
   static const RE2 markdown_link(R"((!?)\[([^\[\]]*)\]\(\s*<?([^\s<>()]+)>?(?:\s+"[^"]*")?\s*\))");
-  LineReader lines(text);
+  LineReader lines(text, limits.report_size);
   while (const std::optional<std::string_view> line = lines.next()) {
     re2::StringPiece rest(*line);
     std::string picture;
@@ -91,7 +91,7 @@ std::vector<Link> find_links(std::string_view bytes, const Limits& limits) {
     LinkFinder finder(links);
     scan_html(text, {.name = "the page", .limits = limits}, finder);
   } else if (syntax == Syntax::text) {
-    find_markdown_links(text, links);
+    find_markdown_links(text, limits, links);
   }
   return links;
 }

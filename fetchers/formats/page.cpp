@@ -44,7 +44,7 @@ size_t next_page_in(std::string_view line) {
 
 void read_text_page(TextStream& text, Reading& reading) {
   PageBuilder builder(reading);
-  LineReader lines(text);
+  LineReader lines(text, 2 * reading.options().limits.name_size + kept_message_bytes);
   bool is_bordered = false;
   while (const std::optional<std::string_view> line = lines.next()) {
     const std::string_view trimmed = trim(*line);

@@ -189,7 +189,7 @@ bool is_tap(const Glimpse& glimpse) {
 
 void read_tap(TextStream& text, Reading& reading) {
   TapReader reader(reading);
-  LineReader lines(text);
+  LineReader lines(text, 2 * reading.options().limits.name_size + kept_message_bytes);
   while (const std::optional<std::string_view> line = lines.next()) {
     reader.read_line(*line);
   }

@@ -13,7 +13,6 @@ namespace regressbot::formats {
 namespace {
 
 constexpr size_t piece_bytes = size_t{128} << 10;
-constexpr size_t longest_line = size_t{16} << 20;
 
 bool is_ascii(std::string_view bytes) {
   uint64_t all = 0;
@@ -115,7 +114,7 @@ std::optional<std::string_view> LineReader::next() {
   line_.clear();
   while (!rest_.empty() || !(rest_ = text_.next()).empty()) {
     const size_t size = std::min(rest_.find('\n'), rest_.size());
-    if (line_.size() < longest_line) {
+    if (line_.size() <= longest_line_) {
       line_ += rest_.substr(0, size);
     }
     rest_.remove_prefix(size);

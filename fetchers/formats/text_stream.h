@@ -39,10 +39,10 @@ class TextStream {
   bool head_given_ = false;
 };
 
-// Of a line of many megabytes it gives only the start.
+// Of a line far longer than `longest_line` it gives only a start, which is still longer than that.
 class LineReader {
  public:
-  explicit LineReader(TextStream& text) : text_(text) {}
+  LineReader(TextStream& text, size_t longest_line) : text_(text), longest_line_(longest_line) {}
 
   // Without the line break. Valid until the next call.
   std::optional<std::string_view> next();
@@ -54,6 +54,7 @@ class LineReader {
 
  private:
   TextStream& text_;
+  size_t longest_line_;
   std::string_view rest_;
   std::string line_;
   size_t number_ = 0;

@@ -156,7 +156,11 @@ void XmlDocument::push(std::string_view bytes, bool last) {
 }
 
 std::string_view XmlDocument::feed(std::string_view piece) {
-  push(long_tag_.cut(piece, longest_value_));
+  const std::string_view kept = long_tag_.cut(piece, longest_value_);
+  if (kept.empty()) {
+    return {};
+  }
+  push(kept);
   if (has_ended_) {
     return piece.substr(piece.size() - std::min(unread_, piece.size()));
   }

@@ -22,6 +22,8 @@ class XunitReader final : public XmlHandler {
                  .seconds = reading_.seconds(element["time"]),
                  .status = reading_.status(element["result"])};
       message_ = {};
+    } else if (element.name == "failure") {
+      is_own_failure_ = element.parent != "test";
     } else if (element.name == "reason") {
       // Version 1 has a <message> inside; later ones have the text itself.
       return {&record_.message};
@@ -33,7 +35,7 @@ class XunitReader final : public XmlHandler {
     if (name == "test") {
       record_.message = join_message(message_.take(), record_.message);
       reading_.add_case(reading_.target_named(assembly_).cases, std::exchange(record_, {}));
-    } else if (name == "error") {
+    } else if (name == "failure" && is_own_failure_) {
       // A fixture that failed to clean up, or a crash outside any test.
       fail_target(reading_.target_named(assembly_), message_.take());
     }
@@ -44,6 +46,7 @@ class XunitReader final : public XmlHandler {
   std::string assembly_;
   Case record_;
   XmlMessage message_;
+  bool is_own_failure_ = false;
 };
 
 // Maven's descriptors and Windows manifests start with <assembly> too.

@@ -142,6 +142,8 @@ TEST_CASE("Go streams") {
        "p passed\n T passed 0.5s cached\n"},
       {run + pass + replace_all(end, "pass", "fail"), "p failed (incomplete)\n T passed 0.5s\n"},
       {run + pass, "p unknown (incomplete)\n T passed 0.5s\n"},
+      {"[" + run + "," + pass + "," + end + "]", "p passed\n T passed 0.5s\n"},
+      {replace_all(run + pass + end, "{", "{\n  "), "p passed\n T passed 0.5s\n"},
       {replace_all(end, "pass", "skip"), ""},
   });
 }

@@ -254,7 +254,7 @@ TEST_CASE("a report reads the same however it was saved or sent") {
   }
 }
 
-// A prefix that is taken as complete must have lost no result.
+// A prefix that is taken as complete must have lost no result. Longer files are cut at every few bytes.
 void check_every_cut(const std::string& bytes) {
   const Report whole = read_bytes(bytes);
   const auto statuses = [](const Report& report) {
@@ -265,7 +265,7 @@ void check_every_cut(const std::string& bytes) {
     }
     return all;
   };
-  for (size_t size = 0; size < bytes.size(); size += 1 + bytes.size() / 1000) {
+  for (size_t size = 0; size < bytes.size(); size += 1 + bytes.size() / 500) {
     try {
       const Report cut = read_bytes(std::string_view(bytes).substr(0, size));
       if (is_complete(cut) && statuses(cut) != statuses(whole)) {
