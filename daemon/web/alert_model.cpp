@@ -6,8 +6,8 @@
 #include "core/json.h"
 #include "daemon/web/charts.h"
 #include "daemon/web/models.h"
+#include "daemon/web/picked_results.h"
 #include "store/mutes.h"
-#include "store/results.h"
 #include "store/runs.h"
 
 namespace regressbot::web {
@@ -29,20 +29,20 @@ Json strip_of(std::string_view letters) {
 // Evidence stands as it was when the finding was raised, but whoever looks at an open one wants to know how it goes
 // now.
 void add_latest_results(Json& findings, store::Database& database, const Alert& alert) {
-  std::map<uint32_t, std::vector<size_t>> by_block;
-  for (size_t i = 0; i < alert.findings.size(); ++i) {
-    if (const Finding& finding = alert.findings[i]; finding.is_open() && finding.subject.target) {
-      by_block[block_of(finding.series)].push_back(i);
+  std::vector<size_t> places;
+  std::vector<TestId> tests;
+  for (size_t place = 0; place < alert.findings.size(); ++place) {
+    if (const Finding& finding = alert.findings[place]; finding.is_open() && finding.subject.target) {
+      places.push_back(place);
+      tests.push_back(finding.series);
     }
   }
   const store::Results stored(database, alert.source);
   const std::vector<store::StoredRun> runs = store::Runs(database, alert.source).newest(results_in_a_strip);
   for (const store::StoredRun& run : std::views::reverse(runs)) {
-    for (const auto& [block, places] : by_block) {
-      const std::vector<Result> results = stored.load_block(run.info.key, block);
-      for (const size_t i : places) {
-        findings[i]["latest_results"].push_back(result_model(run.info, find_result(results, alert.findings[i].series)));
-      }
+    const std::vector<Result> results = pick_results(stored, run.info.key, tests);
+    for (size_t i = 0; i < places.size(); ++i) {
+      findings[places[i]]["latest_results"].push_back(result_model(run.info, results[i]));
     }
   }
 }

@@ -143,8 +143,7 @@ Response Router::explain(Request& request, const std::exception& error) const {
   const bool lost_a_write = request.method == "POST" && status != 404;
   logging::write(status >= 500 || lost_a_write ? logging::Level::warning : logging::Level::debug,
                  fmt::format("web: {} {}: {} {}", request.method, request.path, status, error.what()));
-  Visit visit(site_, request);
-  Response response = error_page(visit, status, redact(error.what()));
+  Response response = error_page(Visit(site_, request), status, redact(error.what()));
   if (status == 401) {
     response.headers.emplace_back("WWW-Authenticate", R"(Bearer realm="regressbot")");
   } else if (status == 405) {

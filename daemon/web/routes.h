@@ -45,6 +45,9 @@ Response sign_out(Visit& visit);
 Response health(Visit& visit);
 Response static_file(Visit& visit);
 
-Response error_page(Visit& visit, int status, const std::string& message);
+Response error_page(const Visit& visit, int status, const std::string& message);
+
+// The sign-in page in place of what was refused, leading back to that.
+Response ask_to_sign_in(const Visit& visit, const std::string& message);
 
 }  // namespace regressbot::web

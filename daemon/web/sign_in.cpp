@@ -23,19 +23,6 @@ Response sign_in_form(const Visit& visit, const std::string& next, const std::st
   return visit.show("sign_in", {{"next", path_or_front(next)}, {"problem", problem}}, status);
 }
 
-std::string_view heading_for(int status) {
-  switch (status) {
-    case 403:
-      return "Not allowed";
-    case 404:
-      return "Not found";
-    case 503:
-      return "Try again in a moment";
-    default:
-      return status >= 500 ? "Something went wrong" : "That did not work";
-  }
-}
-
 }  // namespace
 
 Response sign_in_page(Visit& visit) {
@@ -62,19 +49,13 @@ Response sign_in(Visit& visit) {
 
 Response sign_out(Visit& visit) { return go_with_cookie(visit, "/", visit.site().access.sign_out(visit.request())); }
 
-Response error_page(Visit& visit, int status, const std::string& message) {
-  if (visit.wants_json()) {
-    return json_response(dump_json({{"error", message}}), status);
-  }
-  if (status != 401) {
-    return visit.show("error", {{"heading", heading_for(status)}, {"message", message}}, status);
-  }
+Response ask_to_sign_in(const Visit& visit, const std::string& message) {
   const Request& request = visit.request();
   const std::string path = local_path(visit.site(), request);
   if (request.method == "POST" || path == "/sign-in") {
-    return sign_in_form(visit, path.substr(0, path.rfind('/')), message, status);  // a form lies just below its page
+    return sign_in_form(visit, path.substr(0, path.rfind('/')), message, 401);  // a form lies just below its page
   }
-  return sign_in_form(visit, request.raw_query.empty() ? path : path + "?" + request.raw_query, "", status);
+  return sign_in_form(visit, request.raw_query.empty() ? path : path + "?" + request.raw_query, "", 401);
 }
 
 }  // namespace regressbot::web

@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "daemon/web/models.h"
 #include "daemon/web/paging.h"
+#include "daemon/web/picked_results.h"
 #include "daemon/web/ranking.h"
 #include "daemon/web/routes.h"
 #include "store/runs.h"
@@ -27,19 +28,22 @@ Json rows_model(engine::SourceView& view, const Ranking& ranking, const std::vec
   return rows;
 }
 
-// Reads only the blocks of results that hold these tests in these runs.
-void add_grid(Json& model, const Visit& visit, engine::SourceView& view, Ranking& ranking) {
+void add_grid(Json& model, Visit& visit, engine::SourceView& view, Ranking& ranking) {
   const std::span<const RunKey> timeline = view.timeline();
   const Paging rows(visit.request().query, ranking.size(), tests_a_page);
   const Paging columns(visit.request().query, timeline.size(), runs_a_page, "runs");
   const std::vector<TestId> ids = ranking.most_troubled(rows.begin(), rows.end());
   Json tests = rows_model(view, ranking, ids);
+  const store::Results stored(visit.database(), visit.source().name);
   model["runs"] = Json::array();
   for (size_t back = columns.begin(); back < columns.end(); ++back) {
     const RunRef run = view.run(timeline[timeline.size() - 1 - back]);
     model["runs"].push_back(run_model(*run));
+    const std::vector<Result> results = pick_results(stored, run->key, ids);
     for (size_t row = 0; row < ids.size(); ++row) {
-      tests[row]["results"].push_back(result_model(*run, view.result(run->key, ids[row])));
+      // Only the view knows whether it had another name then.
+      const Result result = results[row].is_present() ? results[row] : view.result(run->key, ids[row]);
+      tests[row]["results"].push_back(result_model(*run, result));
     }
   }
   model["tests"] = std::move(tests);

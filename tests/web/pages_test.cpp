@@ -198,6 +198,8 @@ TEST_CASE("alerts on a whole source, and tests that are gone or renamed, have pa
   const Json renamed = json_from(dashboard, "/api/v1" + path_of_test(dashboard, "pays"));
   CHECK(renamed.at("test") == "pays_by_cards");
   CHECK(renamed.at("results").at(0).at("run") == "1");
+  CHECK(json_from(dashboard, "/api/v1/sources/nightly?q=pays").at("tests").at(0).at("results").back().at("status") ==
+        "passed");
   CHECK_CONTAINS(dashboard.get("/sources/nightly/tests/" + json_text(renamed, "target_id")).body, "See its tests");
 }
 

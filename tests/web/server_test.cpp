@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "daemon/web/access.h"
 #include "tests/support/checks.h"
 #include "tests/support/process.h"
 #include "tests/web/dashboard.h"
@@ -19,6 +20,16 @@ TEST_CASE("loopback needs no token, and any other address does") {
     CHECK_CONTAINS(fault_in_web_table(fmt::format("listen = '{}'", address)), "is not a loopback address");
     CHECK(fault_in_web_table(fmt::format("listen = '{}'\ntoken = 'long-enough'", address)).empty());
   }
+}
+
+TEST_CASE("off loopback the dashboard is private, and answers to any host name") {
+  const web::Settings settings =
+      web::read_settings(config::parse_config("[web]\nlisten = ':80'\ntoken = 'long-enough'", "bot.toml"));
+  const FakeClock clock;
+  const web::Access access(settings, clock);
+  CHECK_FALSE(access.may_read({}));
+  CHECK(access.may_read({.headers = {{"authorization", "bearer long-enough"}}}));
+  CHECK_NOTHROW(access.check_host({.headers = {{"Host", "bot.internal"}}}));
 }
 
 TEST_CASE("a wrong [web] table is refused with its line") {
