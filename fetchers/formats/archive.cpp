@@ -44,7 +44,8 @@ class ArchiveReader {
       if (packing_ != Packing::compressed && ++tally_.files > options_.limits.archive_entries) {
         refuse_over(Limit::archive_entries, options_.limits, options_.name);
       }
-      if (archive_entry_size(header) > 0 && static_cast<size_t>(archive_entry_size(header)) > options_.limits.unpacked_size) {
+      if (archive_entry_size(header) > 0 &&
+          static_cast<size_t>(archive_entry_size(header)) > options_.limits.unpacked_size) {
         refuse_over(Limit::unpacked_size, options_.limits, options_.name);
       }
       const ByteStream content = [this](std::span<char> buffer) { return read(buffer); };
@@ -93,12 +94,10 @@ class ArchiveReader {
     const la_ssize_t count = fault_ ? ARCHIVE_FATAL : archive_read_data(archive_.get(), buffer.data(), buffer.size());
     // A wrong checksum is only a warning to libarchive.
     check(count < 0 ? ARCHIVE_FATAL : ARCHIVE_OK);
-    // A tar's files were counted as it came out of its compression.
-    if (packing_ != Packing::tar && (tally_.unpacked_bytes += count) > options_.limits.unpacked_size) {
-      refuse_over(Limit::unpacked_size, options_.limits, options_.name);
-    }
-    // The holes of a sparse file in a tar were not.
-    if ((given_ += count) > options_.limits.unpacked_size) {
+    // A tar's files were counted as it came out of its compression, but the holes of a sparse file were not.
+    tally_.unpacked_bytes += packing_ == Packing::tar ? 0 : count;
+    given_ += count;
+    if (std::max(tally_.unpacked_bytes, given_) > options_.limits.unpacked_size) {
       refuse_over(Limit::unpacked_size, options_.limits, options_.name);
     }
     return count;
@@ -107,8 +106,9 @@ class ArchiveReader {
   int check(int status) {
     if (status < ARCHIVE_WARN && !fault_) {
       const char* cause = archive_error_string(archive_.get());
-      fault_ = std::make_exception_ptr(InputError(fmt::format("{}: a broken or cut-off archive: {}", options_.name,
-                                                              printable(trim(cause != nullptr ? cause : "unreadable")))));
+      fault_ =
+          std::make_exception_ptr(InputError(fmt::format("{}: a broken or cut-off archive: {}", options_.name,
+                                                         printable(trim(cause != nullptr ? cause : "unreadable")))));
     }
     if (fault_) {
       std::rethrow_exception(fault_);
@@ -122,7 +122,8 @@ class ArchiveReader {
     }
     constexpr size_t zip_end_size = 22;
     const size_t zip_end = buffer_.rfind("PK\5\6");
-    const bool is_whole = packing_ == Packing::zip   ? zip_end != std::string::npos && zip_end + zip_end_size <= buffer_.size()
+    const bool is_whole = packing_ == Packing::zip
+                              ? zip_end != std::string::npos && zip_end + zip_end_size <= buffer_.size()
                           : packing_ == Packing::tar ? buffer_.ends_with(std::string(1024, '\0'))
                                                      : true;
     if (!is_whole) {

@@ -34,7 +34,8 @@ bool is_bazel_test_output(std::string_view path) {
 
 ByteStream within_size_limit(ByteStream bytes, const ReadOptions& options) {
   return watched(std::move(bytes), [&options, size = size_t{0}](std::string_view more) mutable {
-    if ((size += more.size()) > options.limits.report_size) {
+    size += more.size();
+    if (size > options.limits.report_size) {
       refuse_over(Limit::report_size, options.limits, options.name);
     }
   });

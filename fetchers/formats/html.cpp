@@ -59,11 +59,16 @@ class HtmlScanner {
   }
 
   size_t on_read(std::span<char> buffer) {
-    if (xmlDictSize(parser_->dict) > most_distinct_names || static_cast<size_t>(parser_->maxatts) > 4 * most_attributes) {
+    if (xmlDictSize(parser_->dict) > most_distinct_names ||
+        static_cast<size_t>(parser_->maxatts) > 4 * most_attributes) {
       throw InputError(fmt::format("{}: the HTML has far more attributes or element names than a page", options_.name));
     }
-    if (piece_.empty() && last_piece_.empty() && (piece_ = input_.next()).empty()) {
-      piece_ = last_piece_ = fmt::format("<{}>", end_marker);
+    if (piece_.empty() && last_piece_.empty()) {
+      piece_ = input_.next();
+      if (piece_.empty()) {
+        last_piece_ = fmt::format("<{}>", end_marker);
+        piece_ = last_piece_;
+      }
     }
     const size_t count = piece_.copy(buffer.data(), buffer.size());
     piece_.remove_prefix(count);

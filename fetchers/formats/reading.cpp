@@ -35,7 +35,8 @@ void Reading::count_name(std::string_view name) {
     refuse_over(Limit::name_size, options_.limits, options_.name);
   }
   // A small file can make a great many long names from one long class name.
-  if ((tally_.name_bytes += name.size()) > options_.limits.report_size) {
+  tally_.name_bytes += name.size();
+  if (tally_.name_bytes > options_.limits.report_size) {
     refuse_over(Limit::report_size, options_.limits, fmt::format("{}: its names together", options_.name));
   }
 }

@@ -78,11 +78,13 @@ TEST_CASE("a short file cannot make many long names") {
 
 TEST_CASE("long messages and output are cut, not refused") {
   const std::string log = "start " + repeated("é]> ", 600'000);
-  const std::string after = "</testcase><testcase name='next'/>";
+  const auto junit = [](const std::string& failure) {
+    return suite_of("<testcase name='t'>" + failure + "</testcase><testcase name='next'/>");
+  };
   for (const std::string& input : {
-           suite_of("<testcase name='t'><failure message='" + log + "' type='x'/>" + after),
-           suite_of("<testcase name='t'><failure>" + log + "</failure>" + after),
-           suite_of("<testcase name='t'><failure><![CDATA[" + log + "]]></failure>" + after),
+           junit("<failure message='" + log + "' type='x'/>"),
+           junit("<failure>" + log + "</failure>"),
+           junit("<failure><![CDATA[" + log + "]]></failure>"),
            R"({"suites": [{"cases": [{"name": "t", "status": "FAILED", "errorDetails": ")" + log +
                R"("}, {"name": "next"}]}]})",
            "1..2\nnot ok 1\n# " + log + "\nok 2 next\n",
