@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -64,9 +63,7 @@ class ByteReader {
   std::vector<Plain> raw() {
     const std::string_view bytes = text();
     std::vector<Plain> values(bytes.size() / sizeof(Plain));
-    if (!values.empty()) {
-      std::memcpy(static_cast<void*>(values.data()), bytes.data(), values.size() * sizeof(Plain));
-    }
+    bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(Plain));
     return values;
   }
 

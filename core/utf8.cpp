@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
+#include <cstring>
 
 #include <fmt/core.h>
 #include <iconv.h>
@@ -56,6 +57,19 @@ void for_each_character(std::string_view text, Visit visit) {
   }
 }
 
+bool is_ascii(std::string_view bytes) {
+  uint64_t all = 0;
+  for (; bytes.size() >= sizeof all; bytes.remove_prefix(sizeof all)) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes.data(), sizeof word);
+    all |= word;
+  }
+  for (const char byte : bytes) {
+    all |= static_cast<unsigned char>(byte);
+  }
+  return (all & 0x8080808080808080) == 0;
+}
+
 bool is_control(char32_t code) {
   const bool turns_direction = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || turns_direction;
@@ -70,6 +84,9 @@ bool is_valid_utf8(std::string_view bytes) {
 }
 
 std::string to_valid_utf8(std::string_view bytes) {
+  if (is_ascii(bytes)) {
+    return std::string(bytes);
+  }
   std::string text;
   for_each_character(bytes, [&](Character character, std::string_view raw) {
     text += character.bytes == 0 ? replacement_character : raw;
@@ -151,7 +168,7 @@ std::string decode_text(std::string bytes) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (const char* encoding = wide_encoding_of(bytes)) {
     bytes = convert_to_utf8(bytes, encoding);
-  } else {
+  } else if (!is_ascii(bytes)) {
     size_t invalid = 0;
     size_t multibyte = 0;
     for_each_character(bytes, [&](Character character, std::string_view) {

@@ -15,6 +15,10 @@ bool looks_like_a_formula(std::string_view text) {
   return first != std::string_view::npos && contains("=+-@\t\r\n", text.substr(first, 1));
 }
 
+std::string_view without_formula_guard(std::string_view cell) {
+  return cell.starts_with('\'') && looks_like_a_formula(cell) ? cell.substr(1) : cell;
+}
+
 }  // namespace
 
 std::string csv_cell(std::string_view text) {
@@ -45,13 +49,32 @@ std::string_view CsvReader::read_quoted() {
 }
 
 std::string_view CsvReader::read_plain() {
-  const char* const start = text_.data() + at_;
-  const char* const end = std::find_if(start, text_.data() + text_.size(), [separator = separator_](char c) {
-    return c == separator || c == '\n' || c == '\r';
-  });
-  at_ += end - start;
-  const std::string_view cell(start, end);
-  return !cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ') ? trim(cell) : cell;
+  const std::string_view rest = text_.substr(at_);
+  const std::string_view cell = rest.substr(0, rest.find_first_of(std::string{separator_, '\n', '\r'}));
+  at_ += cell.size();
+  return trim(cell);
+}
+
+bool CsvReader::read_simple_row() {
+  constexpr size_t longest_simple_row = 1024;
+  std::string_view row = text_.substr(at_, longest_simple_row);
+  const size_t end = row.find('\n');
+  if (end == std::string_view::npos) {
+    return false;
+  }
+  row = row.substr(0, end > 0 && row[end - 1] == '\r' ? end - 1 : end);
+  if (row.find('"') != std::string_view::npos || row.find('\r') != std::string_view::npos) {
+    return false;
+  }
+  for (size_t start = 0, stop = 0; stop < row.size(); start = stop + 1) {
+    stop = std::min(row.find(separator_, start), row.size());
+    const std::string_view cell = row.substr(start, stop - start);
+    const bool is_bare = cell.empty() || (cell.front() > '\'' && cell.back() > ' ');
+    cells_.push_back(is_bare ? cell : without_formula_guard(trim(cell)));
+  }
+  cells_.resize(std::max<size_t>(cells_.size(), 1));
+  at_ += end + 1;
+  return true;
 }
 
 bool CsvReader::next() {
@@ -60,12 +83,15 @@ bool CsvReader::next() {
     unescaped_.clear();
   }
   row_start_ = at_;
+  if (read_simple_row()) {
+    return true;
+  }
   for (bool more = at_ < text_.size(); more; more = at_ < text_.size() && text_[at_++] == separator_) {
     while (at_ < text_.size() && text_[at_] == ' ') {
       ++at_;
     }
     const std::string_view cell = at_ < text_.size() && text_[at_] == '"' ? read_quoted() : read_plain();
-    cells_.push_back(cell.starts_with('\'') && looks_like_a_formula(cell) ? cell.substr(1) : cell);
+    cells_.push_back(without_formula_guard(cell));
   }
   if (at_ > 0 && at_ < text_.size() && text_[at_ - 1] == '\r' && text_[at_] == '\n') {
     ++at_;

@@ -31,6 +31,8 @@ class CsvReader {
   size_t line() const;
 
  private:
+  // The quick way, for a short row without quotes. False if this is not one.
+  bool read_simple_row();
   std::string_view read_quoted();
   std::string_view read_plain();
 

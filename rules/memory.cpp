@@ -21,7 +21,8 @@ constexpr float far_in_scales = 4;
 constexpr int far_values_to_jump = 4;
 constexpr int track_span = 16;  // values that the level and the noise average over
 constexpr int lowest_span = 300;
-constexpr float most_excess = 12;
+constexpr float suspect_excess = 4;
+constexpr float longest_suspicion = 16;  // values, once the level has caught up
 
 template <typename Value>
 void write_map(ByteWriter& writer, const std::map<TestId, Value>& map) {
@@ -61,6 +62,8 @@ int Record::streak_needed() const {
   return std::min(static_cast<int>(std::ceil(std::log(tolerated_chance) / std::log(rate()))), longest_streak_needed);
 }
 
+bool Track::has_risen() const { return excess >= suspect_excess; }
+
 float Track::scale() const { return std::max(noise, least_noise); }
 
 float Track::pull(float distance) const {
@@ -68,7 +71,7 @@ float Track::pull(float distance) const {
   return std::abs(scaled) > far_in_scales ? 0 : std::clamp(scaled, -1.0F, 1.0F);
 }
 
-void Track::add(float value) {
+void Track::add(float value, float least_rise) {
   if (count == 0) {
     *this = {.level = value, .noise = first_noise, .lowest = value, .count = 1};
     return;
@@ -77,7 +80,8 @@ void Track::add(float value) {
   const float distance = value - level;
   const float scaled = std::clamp(distance / scale(), -far_in_scales, far_in_scales);
   const float gain = 1.0F / static_cast<float>(std::min<int>(count, track_span));
-  excess = std::clamp(excess + scaled - 0.5F, 0.0F, most_excess);
+  const float allowance = std::clamp(least_rise / (2 * scale()), 0.5F, far_in_scales / 2);
+  excess = std::clamp(excess + scaled - allowance, 0.0F, suspect_excess + allowance * longest_suspicion);
   const int direction = static_cast<int>(scaled / far_in_scales);
   far_streak = static_cast<int8_t>(direction * far_streak > 0 ? far_streak + direction : direction);
   // Jumping keeps a step out of the pace. Creeping up to it would move the whole group's levels the other way.

@@ -34,7 +34,9 @@ struct Track {
   uint16_t count = 0;
   int8_t far_streak = 0;  // values in a row far above (+) or below (-) the level
 
-  void add(float value);
+  // A rise of less than half of `least_rise` adds nothing to the excess.
+  void add(float value, float least_rise);
+  bool has_risen() const;
 
   // How hard `distance` from the level pulls on it, from -1 to 1. A spike does not pull at all.
   float pull(float distance) const;

@@ -53,6 +53,11 @@ void raise_renames(const Hearing& hearing, std::vector<NewFinding>& raised) {
     if (with_its_target || !was_regular(hearing, to, 1) || !hearing.settings_of(from).missing.enabled) {
       continue;
     }
+    // A run is judged again when a later part joins it.
+    if (const auto told = hearing.history.last_resolved(Kind::missing, from);
+        told && told->first_run->key == hearing.run->key) {
+      continue;
+    }
     Finding finding = hearing.draft(to, hearing.run->key);
     const Subject now = std::exchange(finding.subject, hearing.subject_of(from));
     const bool has_moved = now.test && now.target != finding.subject.target;

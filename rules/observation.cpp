@@ -18,6 +18,7 @@ namespace {
 constexpr int method_version = 1;
 
 constexpr int longest_fluke = 12;
+constexpr int verdicts_to_be_steady = 20;
 constexpr int recent_verdicts = 30;
 constexpr float source_record_fade = 0.995F;  // a run: half is forgotten in 140
 
@@ -162,7 +163,8 @@ class StatusTally {
   }
 
   void record_ended_failure(TestState& state) {
-    if (state.failures.flukes == 0) {
+    // A test that is flaky by nature starts with a clean record too, and its first streak says nothing of steady tests.
+    if (state.failures.flukes == 0 && (state.failing != 2 || state.failures.chances >= verdicts_to_be_steady)) {
       ended_[std::min<size_t>(state.failing, ended_.size()) - 1] = true;
     }
     // A longer streak was a real break, unless this source or this test is given to them.
@@ -214,9 +216,9 @@ ObserveSettings ObserveSettings::of(const config::Source& source, const config::
 }
 
 std::string ObserveSettings::stamp() const {
-  return fmt::format("method {} layout {}/{}/{} partial {} outage {}/{} floors {}/{}", method_version,
+  return fmt::format("method {} layout {}/{}/{} partial {} outage {}/{} floors {}/{}/{}", method_version,
                      sizeof(TestState), sizeof(GroupPace), static_cast<int>(std::endian::native), partial, outage_tests,
-                     outage_share, min_delta, benchmark_min_delta);
+                     outage_share, min_ratio, min_delta, benchmark_min_delta);
 }
 
 Observation observe(Memory& memory, const Sighting& sighting) {

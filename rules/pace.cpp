@@ -13,7 +13,6 @@ namespace {
 constexpr size_t least_group = 5;
 
 constexpr float far_drop_in_scales = 5;
-constexpr float suspect_excess = 4;
 constexpr int creep_check_interval = 4;
 
 // A test's time in this run.
@@ -229,15 +228,15 @@ class TimeObserver {
   void follow_group(const GroupPace& pace) {
     Track& track = track_of(pace.group, true);
     if (track.count == 0) {
-      track.add(0);  // the first run, which the levels were taken from
+      track.add(0, least_rise_);  // the first run, which the levels were taken from
     }
     follow(pace.group, track, pace.offset, true);
   }
 
   void follow(TestId id, Track& track, float value, bool is_long_enough) {
-    track.add(value);
+    track.add(value, least_rise_);
     const bool is_high = value - track.lowest >= least_rise_ / 2 && is_long_enough;
-    if (is_high && track.excess >= suspect_excess) {
+    if (is_high && track.has_risen()) {
       seen_.suspects.push_back({id, false});
     }
     if (is_high && track.level - track.lowest >= 0.7F * least_rise_ && track.count % creep_check_interval == 0) {

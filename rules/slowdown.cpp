@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t step_window = 80;
 constexpr double least_size_for_peers = 0.7;  // as a share of min_ratio
+constexpr double least_evidence_for_peers = 2;
 constexpr double sudden_share = 0.75;
 constexpr size_t creep_window = 300;
 constexpr size_t recovery_window = 40;
@@ -116,7 +117,9 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
   values = PaceFit(std::span(series).first(*start)).adjust(series);
   Shift shift = weigh_step(values, *start, rounding);
   const double least_size = std::log(settings_.min_ratio);
+  // Peers are costly to read, so they are asked only when there is something to settle.
   const bool is_in_doubt = shift.size > least_size * least_size_for_peers &&
+                           shift.evidence >= least_evidence_for_peers &&
                            (shift.evidence < settings_.evidence || shift.sure_size < least_size);
   if (const auto adjusted =
           is_in_doubt && !is_group(hearing_, id_) ? peers.adjust(id_, series, *start) : std::nullopt) {
@@ -206,12 +209,29 @@ std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
   return found;
 }
 
+// The usual case, told from a handful of samples.
+bool SlowdownSearch::is_plainly_still_slow(size_t first, double size) const {
+  const Series latest = load_series(hearing_, id_, 1, {within_.end - 1, within_.end});
+  if (latest.empty()) {
+    return true;
+  }
+  const Series before = load_series(hearing_, id_, least_baseline, {0, first});
+  return !before.empty() && std::ranges::all_of(before, [&](const Sample& old) {
+    return latest[0].value - latest[0].pace - (old.value - old.pace) > size / 2;
+  });
+}
+
 bool SlowdownSearch::has_recovered(const Finding& finding) const {
   const size_t first = position_of(hearing_.history, *finding.first_run);
+  const double before = std::max(finding.evidence.before_seconds.value_or(0), min_delta_ / 10);
+  const double size = std::log(finding.evidence.after_seconds.value_or(before) / before);
+  if (is_plainly_still_slow(first, size)) {
+    return false;
+  }
   const Series recent = load_series(hearing_, id_, recovery_window,
                                     {position_of(hearing_.history, *finding.raised_run) + 1, within_.end});
   const auto needed = static_cast<size_t>(settings_.recover);
-  if (recent.size() < needed || recent.back().position + 1 != within_.end) {
+  if (recent.size() < needed) {
     return false;
   }
   const std::optional<Sample> pinned = hearing_.pinned ? pinned_sample() : std::nullopt;
@@ -223,8 +243,6 @@ bool SlowdownSearch::has_recovered(const Finding& finding) const {
   const PaceFit fit(baseline);
   const Noise noise(fit.adjust(baseline), rounding_in(baseline));
   const std::vector<double> values = fit.adjust(recent);
-  const double before = std::max(finding.evidence.before_seconds.value_or(0), min_delta_ / 10);
-  const double size = std::log(finding.evidence.after_seconds.value_or(before) / before);
   // Near means under half of the rise and under the floors, so that a partial fix leaves the finding open.
   const double near =
       noise.level() + std::min(size / 2, std::max(std::log(settings_.min_ratio), std::log1p(min_delta_ / before)));

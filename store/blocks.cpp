@@ -1,5 +1,6 @@
 #include "store/blocks.h"
 
+#include <cstring>
 #include <memory>
 #include <stdexcept>
 

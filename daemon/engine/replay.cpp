@@ -1,22 +1,45 @@
 #include "daemon/engine/replay.h"
 
+#include <future>
+
 #include "rules/intake.h"
 #include "rules/replay.h"
 #include "store/results.h"
 #include "store/runs.h"
 
 namespace regressbot::engine {
+namespace {
+
+std::vector<Run> read_batch(fetchers::HistoryCsv& history) {
+  constexpr size_t results_worth_a_thread = 10'000;
+  std::vector<Run> batch;
+  for (size_t results = 0; results < results_worth_a_thread; results += count_cases(batch.back().report)) {
+    std::optional<Run> run = history.next();
+    if (!run) {
+      break;
+    }
+    batch.push_back(std::move(*run));
+  }
+  return batch;
+}
+
+}  // namespace
 
 Replayed replay(fetchers::HistoryCsv& history, const config::Source& source, const config::Rulebook& rulebook) {
   Catalog catalog;
   rules::Replay judged(source, rulebook, catalog);
   history.rewind();
-  while (std::optional<Run> run = history.next()) {
-    RunInfo info = rules::describe_run(*run);
-    info.time = run->time.value_or(TimePoint());
-    RunResults results = rules::index_report(std::move(run->report), catalog, source.rewrites);
-    rules::count_results(info, results, catalog);
-    judged.add(std::move(info), std::move(results));
+  // Reading takes about as long as judging, so the next runs are read on another core.
+  for (std::vector<Run> batch = read_batch(history); !batch.empty();) {
+    std::future<std::vector<Run>> next = std::async(std::launch::async, read_batch, std::ref(history));
+    for (Run& run : batch) {
+      RunInfo info = rules::describe_run(run);
+      info.time = run.time.value_or(TimePoint());
+      RunResults results = rules::index_report(std::move(run.report), catalog, source.rewrites);
+      rules::count_results(info, results, catalog);
+      judged.add(std::move(info), std::move(results));
+    }
+    batch = next.get();
   }
   return {judged.alerts(), history.size()};
 }

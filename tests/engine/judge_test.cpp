@@ -70,6 +70,15 @@ TEST_CASE_FIXTURE(Courtroom, "a re-run amends its run, and fail-then-pass is fla
   CHECK(open_titles().empty());
 }
 
+TEST_CASE_FIXTURE(Courtroom, "a run that is judged again for a later part tells nothing twice") {
+  take_runs("PPPP");
+  Run renamed = net_run('P', "5");
+  renamed.report.targets[0].cases[1].name = "dns lookup";
+  take(renamed);
+  CHECK(take(part_of("5", "@extra", Status::passed)).changes.empty());
+  CHECK(queued() == Texts{"opened 1"});
+}
+
 TEST_CASE_FIXTURE(Courtroom, "a late run takes its place in history and opens nothing") {
   take_runs("PPP");
   CHECK(take(dated(net_run('F', "late"), FakeClock::start + 90min)).outcome == Taken::late);
