@@ -36,7 +36,8 @@ def main() -> int:
             history.write(file)
             config.write_text('[[source]]\nname = "ci"\ntype = "push"\n')
             program.run("ingest", file, "--source", "ci", "-c", config)
-            for place, inputs in ("a CSV", [file]), ("the database", []):
+            places: dict[str, list[Path]] = {"a CSV": [file], "the database": []}
+            for place, inputs in places.items():
                 rate = len(history.rows) / min(program.run("replay", *inputs, "--json", "-c", config).seconds for _ in range(3))
                 print(f"{name}, {len(history.rows):,} results from {place}: {rate / 1e6:.1f} million a second")
                 slowest = min(slowest, rate)

@@ -16,7 +16,7 @@ std::string describe_slowdown(const Slowdown& slowdown, const config::RuleSettin
   const Shift& shift = slowdown.shift;
   const std::string runs = count_of(slowdown.series.size() - shift.start, "run");
   const std::string noise = fmt::format("its noise is ±{:.0f}%", 100 * shift.noise);
-  const std::string evidence = fmt::format("evidence {:.1f} of {:g} needed", shift.evidence, settings.evidence);
+  const std::string evidence = fmt::format("evidence {:.1f}, needs {:g}", shift.evidence, settings.evidence);
   const std::string rise =
       fmt::format("{} above", format_seconds(std::max(slowdown.after_seconds - slowdown.before_seconds, 0.0)));
   switch (slowdown.shape) {
