@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/json.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/settings.h"
 #include "daemon/cli/terminal.h"
@@ -16,7 +17,11 @@ Exit run_backup(const Arguments& arguments) {
   }
   const std::filesystem::path copy = arguments.text("FILE");
   store::Database(config.database, store::Database::Access::read).back_up(copy);
-  print(paint(Tone::plain, fmt::format("Copied {} to {}.", config.database.string(), copy.string())));
+  if (arguments.has("--json")) {
+    print(dump_json({{"database", config.database.string()}, {"backup", copy.string()}}));
+  } else {
+    print(paint(Tone::plain, fmt::format("Copied {} to {}.", config.database.string(), copy.string())));
+  }
   return Exit::done;
 }
 
@@ -30,7 +35,7 @@ Command backup_command() {
               "replaced only when the copy is whole.\n"
               "To restore, stop the daemon, remove the database with any -wal and -shm files beside it, "
               "and put the copy in its place.",
-          .options = {{.name = "FILE", .help = "Where the copy goes", .required = true}},
+          .options = {{.name = "FILE", .help = "Where the copy goes", .required = true}, json_option()},
           .examples = {{"A copy a day, from cron", "backup /var/backups/regressbot-$(date +%F).db"}},
           .run = run_backup};
 }

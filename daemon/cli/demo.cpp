@@ -11,6 +11,7 @@
 #include "daemon/cli/daemon.h"
 #include "daemon/cli/demo_site.h"
 #include "daemon/cli/demo_story.h"
+#include "daemon/cli/help.h"
 #include "daemon/cli/new_file.h"
 #include "daemon/cli/signals.h"
 #include "daemon/cli/terminal.h"
@@ -127,12 +128,12 @@ void introduce_demo(const Daemon& daemon) {
 
 void invite_to_explore(const Daemon& daemon, const std::filesystem::path& config_file) {
   say(
-      fmt::format("{} Two alerts are still open, and the daemon runs until Ctrl-C.\n\n"
-                  "  See them, mute or accept them   {}\n"
-                  "  Or, in another terminal         regressbot -c {} alerts\n"
-                  "  Then watch your own CI          regressbot init URL\n",
+      fmt::format("{0} Two alerts are still open, and the daemon runs until Ctrl-C.\n\n"
+                  "  See them, mute or accept them   {1}\n"
+                  "  Or, in another terminal         {2} -c {3} alerts\n"
+                  "  Then watch your own CI          {2} init URL\n",
                   paint(Tone::strong, "That is the story."), paint(Tone::accent, daemon.dashboard()->sign_in_url()),
-                  config_file.string()));
+                  program_name(), config_file.string()));
 }
 
 Exit run_demo(const Arguments& arguments) {

@@ -1,6 +1,7 @@
 #include "daemon/cli/help.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include <fmt/core.h>
 
@@ -24,6 +25,8 @@ void print_entry(const std::string& term, size_t term_width, std::string_view me
 }
 
 }  // namespace
+
+std::string program_name() { return program_invocation_name; }
 
 std::string describe_option(const Option& option) {
   return option.help + (option.choices.empty() ? "" : ": " + join(option.choices, ", ")) +

@@ -18,6 +18,9 @@ inline constexpr std::array<std::string_view, 4> exit_meanings{
     "A source, a delivery or the database failed, and a later try may work",
 };
 
+// As it was typed, for commands that the user is invited to copy: it need not be on the PATH.
+std::string program_name();
+
 // The option's help, with its choices and its default.
 std::string describe_option(const Option& option);
 

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "core/errors.h"
+#include "core/json.h"
 #include "core/text.h"
 #include "daemon/cli/commands.h"
+#include "daemon/cli/help.h"
 #include "daemon/cli/new_file.h"
 #include "daemon/cli/settings.h"
 #include "daemon/cli/terminal.h"
@@ -62,7 +64,7 @@ void refuse_to_replace(const std::filesystem::path& file, const Arguments& argum
 }
 
 void print_next_steps(const fetchers::Proposal& proposal, const Arguments& arguments) {
-  const std::string program = arguments.has("--config") ? "regressbot -c " + arguments.text("--config") : "regressbot";
+  const std::string program = program_name() + (arguments.has("--config") ? " -c " + arguments.text("--config") : "");
   Columns steps;
   const auto add = [&](const std::string& command, const std::string& purpose) {
     steps.add({{command, Tone::accent}, {purpose, Tone::faint}});
@@ -83,41 +85,61 @@ void print_next_steps(const fetchers::Proposal& proposal, const Arguments& argum
   steps.print(2);
 }
 
-void write_config(const fetchers::Proposal& proposal, const std::filesystem::path& file) {
-  write_new_file(file, fmt::format("{}{}{}", config_opening, proposal.toml, config_closing));
-  print(fmt::format("Wrote {}, for {}.", paint(Tone::strong, file.string()), paint(Tone::plain, proposal.description)));
-  for (const std::string& line :
-       proposal.credential.empty() ? std::vector<std::string>() : wrap(proposal.credential, 100)) {
-    print(paint(Tone::plain, line));
+struct Written {
+  std::optional<fetchers::Proposal> source;  // absent if the config was kept
+  std::string workflow;
+};
+
+Written write_files(const Arguments& arguments) {
+  const std::filesystem::path file = arguments.config_file();
+  const bool has_input = arguments.has("URL_OR_PATH");
+  Written written;
+  if (arguments.has("--workflow")) {
+    written.workflow = workflow_path(file);
+    refuse_to_replace(written.workflow, arguments);
   }
+  if (has_input || written.workflow.empty() || !std::filesystem::exists(file)) {
+    refuse_to_replace(file, arguments);
+    const std::filesystem::path folder = std::filesystem::absolute(file).parent_path();
+    written.source =
+        has_input ? fetchers::recognise_source(arguments.text("URL_OR_PATH"), folder) : propose_push_source();
+    write_new_file(file, fmt::format("{}{}{}", config_opening, written.source->toml, config_closing));
+  }
+  if (!written.workflow.empty()) {
+    write_new_file(written.workflow, workflow_text(load_required_config(arguments)));
+  }
+  return written;
 }
 
-void write_workflow(const Arguments& arguments) {
-  const std::filesystem::path file = workflow_path(arguments.config_file());
-  write_new_file(file, workflow_text(load_required_config(arguments)));
-  print(fmt::format("Wrote {}. Its first lines say what the repository needs.", paint(Tone::strong, file.string())));
+void print_written_as_json(const Written& written, const Arguments& arguments) {
+  Json json{{"config", arguments.text("--config")}, {"workflow", json_or_null(written.workflow)}, {"source", nullptr}};
+  if (const std::optional<fetchers::Proposal>& source = written.source) {
+    json["source"] = {{"name", source->name},
+                      {"type", source->type},
+                      {"variables", source->variables},
+                      {"to_fill_in", source->to_fill_in}};
+  }
+  print(dump_json(json));
+}
+
+void print_written(const Written& written, const Arguments& arguments) {
+  if (!written.workflow.empty()) {
+    print(
+        fmt::format("Wrote {}. Its first lines say what the repository needs.", paint(Tone::strong, written.workflow)));
+  }
+  if (const std::optional<fetchers::Proposal>& source = written.source) {
+    print(fmt::format("Wrote {}, for {}.", paint(Tone::strong, arguments.text("--config")),
+                      paint(Tone::plain, source->description)));
+    if (!source->credential.empty()) {
+      print(join(wrap(paint(Tone::plain, source->credential), terminal_width()), "\n"));
+    }
+    print_next_steps(*source, arguments);
+  }
 }
 
 Exit run_init(const Arguments& arguments) {
-  const std::filesystem::path file = arguments.config_file();
-  const bool has_input = arguments.has("URL_OR_PATH");
-  if (arguments.has("--workflow")) {
-    refuse_to_replace(workflow_path(file), arguments);
-    if (!has_input && std::filesystem::exists(file)) {
-      write_workflow(arguments);
-      return Exit::done;
-    }
-  }
-  refuse_to_replace(file, arguments);
-  const fetchers::Proposal proposal =
-      has_input
-          ? fetchers::recognise_source(arguments.text("URL_OR_PATH"), std::filesystem::absolute(file).parent_path())
-          : propose_push_source();
-  write_config(proposal, file);
-  if (arguments.has("--workflow")) {
-    write_workflow(arguments);
-  }
-  print_next_steps(proposal, arguments);
+  const Written written = write_files(arguments);
+  arguments.has("--json") ? print_written_as_json(written, arguments) : print_written(written, arguments);
   return Exit::done;
 }
 
@@ -134,7 +156,8 @@ Command init_command() {
                       {.name = "--workflow",
                        .help = "Write a scheduled GitHub Actions workflow that runs the config, for a team with no "
                                "server. A config that is there is kept, unless a source is given"},
-                      {.name = "--force", .help = "Replace files that are there"}},
+                      {.name = "--force", .help = "Replace files that are there"},
+                      json_option()},
           .examples = {{"A Jenkins job", "init https://jenkins.example/job/nightly/"},
                        {"GitHub Actions, watched from GitHub Actions",
                         "init https://github.com/acme/app/actions --workflow"},

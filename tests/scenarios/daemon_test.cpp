@@ -217,7 +217,7 @@ TEST_CASE("a backup that is taken while the daemon runs can be restored") {
   world.ingest({}, 3);
   world.ingest({.failed = {3}});
   await_output(daemon, "connection refused");
-  world.succeed({"backup", "copy.db"});
+  CHECK_CONTAINS(world.succeed({"backup", "copy.db", "--json"}), R"("backup":"copy.db")");
   const std::string history = world.succeed({"export", "--source", "ci"});
   world.ingest({.failed = {3, 4}});
   daemon.signal(SIGKILL);
@@ -239,7 +239,7 @@ TEST_CASE("the demo tells its story, serves the dashboard and leaves nothing beh
   world.environment = {{"TMPDIR", temporary.path()}, {"http_proxy", "http://127.0.0.1:" + std::to_string(free_port())}};
   Process demo(world.launch({"demo", "--pace", "0"}));
   await_output(demo, "That is the story");
-  const std::string config = captured(R"(-c (\S+))", demo.out());
+  const std::string config = captured(R"( -c (\S+))", demo.out());
   CHECK(findings_in(world.succeed({"-c", config, "alerts", "--all", "--json"})) ==
         Words{"failure CartTest.AppliesCoupon", "skipped LoginTest.testLocksAfterFiveTries",
               "slower IndexTest.testRebuild"});

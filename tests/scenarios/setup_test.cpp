@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(EmptyWorld, "init writes a config that works at once, and repl
   succeed({"check"});
   CHECK(call({"init"}).status == 2);
   CHECK(contents_of(folder / "regressbot.toml") == edited);
-  succeed({"init", "--force"});
+  CHECK_CONTAINS(succeed({"init", "--force", "--json"}), R"("type":"push")");
   CHECK(contents_of(folder / "regressbot.toml") != edited);
 }
 
