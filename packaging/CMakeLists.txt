@@ -11,6 +11,7 @@ install(CODE "
   foreach(step IN ITEMS \"manual;regressbot.1\" \"completion;bash;regressbot\" \"completion;zsh;_regressbot\"
                         \"completion;fish;regressbot.fish\")
     list(POP_BACK step file)
+    file(REMOVE \"${CMAKE_CURRENT_BINARY_DIR}/\${file}\")  # it is root's after an install with sudo
     execute_process(COMMAND [[$<TARGET_FILE:regressbot>]] \${step}
       OUTPUT_FILE \"${CMAKE_CURRENT_BINARY_DIR}/\${file}\" COMMAND_ERROR_IS_FATAL ANY)
   endforeach()

@@ -74,7 +74,7 @@ jobs:
 )";
 
 std::filesystem::path repository_of(const std::filesystem::path& config_file) {
-  const std::filesystem::path beside = std::filesystem::absolute(config_file).lexically_normal().parent_path();
+  std::filesystem::path beside = std::filesystem::absolute(config_file).lexically_normal().parent_path();
   for (std::filesystem::path folder = beside; folder.has_relative_path(); folder = folder.parent_path()) {
     if (std::filesystem::exists(folder / ".git")) {
       return folder;

@@ -153,7 +153,7 @@ TEST_CASE("servers that misbehave give no run and hold up no other source") {
   const Ended once = world.call({"run", "--once"});
   CHECK(once.status == 3);
   for (const std::string& name : names) {
-    CHECK_CONTAINS(once.err, name);
+    CHECK_CONTAINS(once.err, " " + name + ": ");
     CHECK(world.stored_runs(name).empty());
   }
   CHECK(world.stored_runs().size() == 4);

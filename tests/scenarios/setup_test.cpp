@@ -30,7 +30,7 @@ TEST_CASE("the example config is valid as it is, and with every setting turned o
   world.configure(with_every_setting_on(example));
   const Ended without_secrets = world.call({"check"});
   CHECK(without_secrets.status == 2);
-  for (const std::string variable : {"CI_TOKEN", "SLACK_WEBHOOK", "HEARTBEAT_URL", "REGRESSBOT_TOKEN"}) {
+  for (const char* variable : {"CI_TOKEN", "SLACK_WEBHOOK", "HEARTBEAT_URL", "REGRESSBOT_TOKEN"}) {
     CHECK_CONTAINS(without_secrets.err, variable);
   }
   world.environment = sample_secrets;
