@@ -24,7 +24,7 @@ struct Filtered {
 
 // "5 min ago", "in 3 days"
 std::string distance_from_now(const Filtered& in) {
-  const auto minutes = static_cast<size_t>(std::abs(to_seconds(in.now - in.time())) / 60 + 0.5);
+  const auto minutes = static_cast<size_t>(std::llround(std::abs(to_seconds(in.now - in.time())) / 60));
   if (minutes == 0) {
     return "just now";
   }
