@@ -7,6 +7,7 @@
 #include <date/date.h>
 #include <fmt/core.h>
 
+#include "core/pattern.h"
 #include "core/text.h"
 
 namespace regressbot {
@@ -53,15 +54,21 @@ std::optional<TimePoint> parse_time(std::string_view text) {
     const size_t end = std::min(spelled.find_first_of("+-", dot), spelled.size());
     spelled.erase(std::min(dot + 7, end), end - std::min(dot + 7, end));
   }
-  for (const char* layout : {"%Ft%T", "%Ft%T%Ez", "%Ft%T%z", "%Ft%R", "%Ft%R%Ez", "%F"}) {
-    std::istringstream input(spelled);
-    std::chrono::sys_time<std::chrono::microseconds> time;
-    date::from_stream(input, layout, time);
-    if (!input.fail() && input.peek() == std::char_traits<char>::eof()) {
-      return std::chrono::floor<Duration>(time);
-    }
+  // The date library overflows where it looks for a zone and finds something else, so the layout is chosen first.
+  static const Pattern shape(R"(^\d{4}-\d\d-\d\d(t\d\d?:\d\d(:\d\d(\.\d+)?)?([-+]\d\d(:?\d\d)?)?)?$)");
+  if (!shape.found_in(spelled)) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  const std::string_view rest = std::string_view(spelled).substr(date_size);
+  const std::string_view clock = rest.substr(0, rest.find_first_of("+-"));
+  const std::string_view zone = rest.substr(clock.size());
+  std::string layout = clock.empty() ? "%F" : std::ranges::count(clock, ':') == 2 ? "%Ft%T" : "%Ft%R";
+  layout += zone.empty() ? "" : contains(zone, ":") ? "%Ez" : "%z";
+  std::istringstream input(spelled);
+  std::chrono::sys_time<std::chrono::microseconds> time;
+  date::from_stream(input, layout.c_str(), time);
+  const bool is_whole = !input.fail() && input.peek() == std::char_traits<char>::eof();
+  return is_whole ? std::optional(std::chrono::floor<Duration>(time)) : std::nullopt;
 }
 
 std::string format_time(TimePoint time) {

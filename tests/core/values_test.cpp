@@ -15,6 +15,10 @@ TEST_CASE("times are read with any zone and written in UTC") {
   CHECK(format_time(*parse_time("2026-12-01T05:30:00.123456789+02:30")) == "2026-12-01T03:00:00.123Z");
   CHECK(format_time(*parse_time("2026-12-01 03:00 UTC")) == "2026-12-01T03:00:00Z");
   CHECK(format_time(*parse_time("9999-01-01")) == "9999-01-01T00:00:00Z");
+  CHECK(format_time(*parse_time("2026-12-01T05:30+0230")) == "2026-12-01T03:00:00Z");
+  CHECK(format_time(*parse_time("2026-12-01T01:00:00-02")) == "2026-12-01T03:00:00Z");
+  CHECK_FALSE(parse_time("2026-12-01T03:00:00/Z"));
+  CHECK_FALSE(parse_time("2026-12-01T25:61:00+02:00"));
   CHECK_FALSE(parse_time("2026-13-01"));
   CHECK_FALSE(parse_time("01/02/2026"));
 }
