@@ -84,7 +84,8 @@ class PageFetcher final : public Fetcher {
         troubles.add(error);
       }
       if (report) {
-        run.url = run.url.empty() ? without_credentials(page.url) : run.url;
+        // With several pages, each target links to its own, and none of them stands for the run.
+        run.url = pages_.size() == 1 ? without_credentials(page.url) : "";
         append_report(run.report, std::move(*report));
       } else {
         run.selective = true;

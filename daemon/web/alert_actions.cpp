@@ -52,8 +52,8 @@ Response mute_alert(Visit& visit) {
 }
 
 Response unmute_alert(Visit& visit) {
-  return change_open_alert(visit,
-                           [](store::Database& database, AlertId alert) { store::Mutes(database).remove({.alert = alert}); });
+  return change_open_alert(
+      visit, [](store::Database& database, AlertId alert) { store::Mutes(database).remove({.alert = alert}); });
 }
 
 Response accept_alert(Visit& visit) {

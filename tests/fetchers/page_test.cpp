@@ -63,6 +63,7 @@ TEST_CASE_FIXTURE(PageSite, "a run holds only the pages that changed, and a fail
   CHECK(watcher.runs[0].selective);
   CHECK(is_complete(watcher.runs[0].report));
   CHECK(watcher.runs[0].report.targets.at(0).url == server.url("/b"));
+  CHECK(watcher.runs[0].url.empty());
   CHECK(watcher.last_results() == "t1=failed");
   CHECK_CONTAINS(watcher.error, server.url("/a"));
 
