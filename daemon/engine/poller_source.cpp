@@ -8,6 +8,7 @@
 #include "core/utf8.h"
 #include "daemon/engine/judge.h"
 #include "store/runs.h"
+#include "store/saved_state.h"
 #include "store/sources.h"
 
 namespace regressbot::engine {
@@ -15,6 +16,11 @@ namespace {
 
 // Successes that follow each other more closely are not each worth a write to disk.
 constexpr Duration health_interval = std::chrono::seconds(30);
+
+// A wait that a server asked for is saved, so that neither a restart nor `run --once` cuts it short. It binds for at
+// most this long after it was asked for, as the token or the URL may have been changed since.
+constexpr Duration longest_saved_wait = std::chrono::hours(1);
+constexpr const char* saved_waits = "source waits";
 
 constexpr size_t smallest_backlog_shown = 5;
 constexpr size_t warnings_logged = 5;
@@ -93,9 +99,17 @@ PollOutcome PolledSource::poll(const std::stop_token& stop) {
 
 void PolledSource::fetch(const std::stop_token& stop) {
   store::SourceState state;
+  TimePoint allowed;
   {
     const std::scoped_lock lock(database_mutex_);
     state = store::Sources(setup_.database).state(source_.name);
+    allowed =
+        parse_time(store::SavedState(setup_.database, saved_waits).get(source_.name).value_or("")).value_or(allowed);
+  }
+  // Later polls are put off by the schedule. A longer wait means that the clock was set back.
+  if (const Duration left = allowed - setup_.clock.now();
+      !recorded_at_ && left > Duration() && left <= longest_saved_wait) {
+    throw UnavailableError(fmt::format("the server asked us to wait until {}", format_time(allowed)), left);
   }
   summary_is_due_ = state.summary_is_due;
   fetcher_->poll(state.cursor, *this, stop);
@@ -168,6 +182,10 @@ void PolledSource::record(const PollOutcome& outcome) {
     sources.record_poll(source_.name, *unrecorded_success_, "");
   }
   sources.record_poll(source_.name, setup_.clock.now(), shorten(printable(outcome.error), kept_message_bytes));
+  if (outcome.retry_after) {
+    store::SavedState(setup_.database, saved_waits)
+        .put(source_.name, format_time(setup_.clock.now() + std::min(*outcome.retry_after, longest_saved_wait)));
+  }
   unrecorded_success_.reset();
   recorded_at_ = uptime;
 }

@@ -125,6 +125,19 @@ TEST_CASE_FIXTURE(PollerWorld, "a source is left alone for as long as its server
   CHECK(reaches(0, 1, 1));
 }
 
+TEST_CASE_FIXTURE(PollerWorld, "a restart does not cut short the wait that a server asked for") {
+  add_page("limited", "/limited");
+  set("/limited", {.status = 429, .headers = {{"Retry-After", "600"}}});
+  CHECK_FALSE(make_poller().poll_once({}));
+  set("/limited", {.body = polled_report(true)});
+  clock.advance(std::chrono::minutes(9));
+  CHECK_FALSE(make_poller().poll_once({}));
+  CHECK(server.requests().size() == 1);
+  CHECK_CONTAINS(store::Sources(database).state("limited").error, "asked us to wait until");
+  clock.advance(std::chrono::minutes(1));
+  CHECK(make_poller().poll_once({}));
+}
+
 TEST_CASE_FIXTURE(PollerWorld, "sources that hang delay no other, and a stop is not held against them") {
   constexpr size_t hanging = 20;
   for (size_t number = 0; number < hanging; ++number) {
