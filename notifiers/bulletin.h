@@ -32,7 +32,11 @@ struct News {
   std::vector<std::string> mentions;  // from the config alone, as are the labels and assignees
   std::vector<std::string> labels;
   std::vector<std::string> assignees;
+  RunRef history_ends;  // null if its findings' histories are as of when they were raised
 };
+
+// A destination that shows histories shows those of this many findings of an alert.
+inline constexpr size_t most_histories = 10;
 
 // Everything that one destination is told at once.
 struct Bulletin {
@@ -42,7 +46,7 @@ struct Bulletin {
     notice,    // `text`, about the bot itself; `news` holds any alerts that it concerns
     reminder,  // of alerts that nobody has taken
     digest,
-    refresh,    // every open alert again, for a destination that forgets
+    refresh,    // open alerts again, for a destination that forgets or that shows their history
     inherited,  // a made-up alert of the tests that failed in a source's first run, of which a lost database may have
                 // told
   };

@@ -23,6 +23,7 @@ class Github final : public Notifier {
   Pace pace() const override { return {.between_writes = std::chrono::seconds(1), .writes_per_hour = 500}; }
 
   bool outlives_the_database() const override { return true; }
+  bool shows_history() const override { return true; }
 
   void deliver(const Bulletin& bulletin, Errand& errand) const override { keep_issues(api_, rules_, bulletin, errand); }
 

@@ -33,6 +33,7 @@ class IssueKeeper {
       : api_(api), rules_(rules), bulletin_(bulletin), errand_(errand), ledger_(errand.memory, api.repo()) {}
 
   void tell_changes() {
+    let_go_of_lost_issues();
     file_within_cap(place_all());
     for (const auto& issue : news_by_issue()) {
       if (!just_filed_.contains(issue.first)) {
@@ -41,6 +42,17 @@ class IssueKeeper {
     }
     if (refusal_) {
       throw RefusedError(*refusal_, true);
+    }
+  }
+
+  // Only our part of the text changes, and only where a person has left it in.
+  void refresh() {
+    for (const auto& [number, news] : news_by_issue()) {
+      const IssueRecord record = ledger_.record(number);
+      const std::optional<Issue> issue = record.alerts.size() == 1 ? api_.find(number, errand_.wire) : std::nullopt;
+      if (issue && issue->is_open && !issue->is_locked && Marker::find_in(issue->body)) {
+        api_.edit(number, edit_for(*issue, record, news), errand_.wire);
+      }
     }
   }
 
@@ -98,6 +110,18 @@ class IssueKeeper {
     return issues;
   }
 
+  // News that deserves a comment must be read somewhere, so it gets a new issue if its own was moved or deleted.
+  void let_go_of_lost_issues() {
+    for (auto& [number, news] : news_by_issue()) {
+      std::erase_if(news, [](const News& each) { return each.turn != Turn::grew && each.turn != Turn::noted; });
+      if (!news.empty() && !api_.find(number, errand_.wire)) {
+        for (const News& each : news) {
+          ledger_.unbind(number, each.alert.id);
+        }
+      }
+    }
+  }
+
   // Gives each alert the issues that are about it already, and returns those that need a new one.
   std::vector<Unfiled> place_all() {
     IssueFinder finder(api_, ledger_, errand_.wire);
@@ -113,6 +137,7 @@ class IssueKeeper {
       for (const Issue& issue : placement.issues) {
         IssueRecord record = ledger_.record(issue.number);
         record.url = issue.url;
+        record.earlier = record.earlier.empty() ? earlier_link_in(issue.body) : record.earlier;
         record.must_reopen = record.must_reopen || placement.action == Placement::Action::reopen;
         std::erase_if(record.alerts, [&](AlertId id) { return is_earlier_episode(id, news.alert); });
         ledger_.bind(std::move(record), {&news, 1});
@@ -213,6 +238,10 @@ class IssueKeeper {
     std::erase_if(news, [&](const News& each) {
       return each.turn == Turn::eased || (each.turn == Turn::opened && !record.must_reopen);
     });
+    // The issue has told of its coming, if only from another database.
+    for (News& each : news) {
+      each.turn = each.turn == Turn::came_and_went ? Turn::resolved : each.turn;
+    }
     if (!news.empty() && !issue.is_locked) {
       comment(record, issue_comment(record.must_reopen ? "This is back." : "", news));
     }
@@ -256,6 +285,8 @@ void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin&
     keeper.pass_on_notice();
   } else if (bulletin.type == Bulletin::Type::reminder) {
     keeper.remind();
+  } else if (bulletin.type == Bulletin::Type::refresh) {
+    keeper.refresh();
   } else if (bulletin.type == Bulletin::Type::inherited) {
     keeper.close_strays();
   } else {

@@ -64,6 +64,12 @@ void Ledger::bind(IssueRecord record, std::span<const News> news) {
   }
 }
 
+void Ledger::unbind(int64_t number, AlertId alert) {
+  std::vector<int64_t> numbers = issues_of(alert);
+  std::erase(numbers, number);
+  memory_.put(key("alert", static_cast<int64_t>(alert)), fmt::format("{}", fmt::join(numbers, " ")));
+}
+
 std::optional<int64_t> Ledger::last_issue_like(const Alert& alert) const {
   return parse_integer(memory_.get(fmt::format("{}/last/{}", repo_, alert.key)));
 }

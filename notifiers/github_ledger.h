@@ -35,6 +35,9 @@ class Ledger {
   // Saves the record with those alerts added to it.
   void bind(IssueRecord record, std::span<const News> news);
 
+  // The alert may then be given another issue.
+  void unbind(int64_t number, AlertId alert);
+
   // The issue that last told of an alert with the same key.
   std::optional<int64_t> last_issue_like(const Alert& alert) const;
 

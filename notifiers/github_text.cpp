@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "config/table.h"
+#include "core/pattern.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "notifiers/describe.h"
@@ -17,17 +18,21 @@ namespace {
 
 // GitHub takes 256 characters in a title and 65,536 in a body, which also holds the marker and people's own words.
 constexpr size_t issue_title_size = 250;
+constexpr size_t title_target_size = 100;
 constexpr size_t issue_text_size = 32'000;
 constexpr Detail issue_detail{.findings = 50, .excerpt_lines = 40, .excerpt_bytes = 4000};
-constexpr size_t most_histories = 10;
 
 std::string fitted_markdown(const Message& message) {
   return render(fit_message(message, room_for(markdown_dialect(), issue_text_size)), markdown_dialect());
 }
 
-Section history_section(const Alert& alert) {
-  Section section{.heading = Line().words("Recent history when it was raised, oldest run first")};
-  const std::vector<const Finding*> findings = findings_to_tell(alert);
+Section history_section(const News& news) {
+  Section section{.heading = Line().words("Recent history when it was raised")};
+  if (news.history_ends) {
+    section.heading = Line().words("Recent history up to run ").name(news.history_ends->id);
+  }
+  section.heading.words(", oldest run first");
+  const std::vector<const Finding*> findings = findings_to_tell(news.alert);
   bool has_letters = false;
   for (const Finding* finding : std::span(findings).first(std::min(findings.size(), most_histories))) {
     const Evidence& evidence = finding->evidence;
@@ -85,7 +90,7 @@ Section advice_section(const Alert& alert) {
 
 Message message_of_one(const News& news) {
   Message message{.sections = {describe({Turn::standing, news.alert, news.links}, issue_detail)}};
-  if (Section history = history_section(news.alert); !history.items.empty()) {
+  if (Section history = history_section(news); !history.items.empty()) {
     message.sections.push_back(std::move(history));
   }
   if (news.alert.is_open()) {
@@ -114,9 +119,14 @@ std::string issue_title(std::span<const News> news) {
   std::string title = first.title;
   if (news.size() > 1) {
     title = fmt::format("{} in {}", count_of(news.size(), "more regression"), first.source);
-  } else if (const auto& test = first.findings.front().subject.test;
-             first.findings.size() == 1 && test && !contains(title, test->substr(0, 40))) {
-    title = fmt::format("{}: {}", *test, title);
+  } else if (const Subject& subject = first.findings.front().subject; first.findings.size() == 1 && subject.test) {
+    if (!contains(title, subject.test->substr(0, 40))) {
+      title = fmt::format("{}: {}", *subject.test, title);
+    }
+    // Targets often share test names, and their issues must not look like duplicates.
+    if (const std::string target = subject.target.value_or(""); !contains(title, target)) {
+      title += " in " + shorten(target, title_target_size);
+    }
   }
   return shorten(defuse(printable(title)), issue_title_size);
 }
@@ -129,6 +139,13 @@ std::string issue_body(std::span<const News> news, std::string_view earlier) {
   Marker marker = Marker::of(news);
   marker.title = short_digest(issue_title(news));
   return marker.enclose(text + issue_mentions(news));
+}
+
+std::string earlier_link_in(std::string_view body) {
+  static const Pattern link(R"(\nThis happened before: (#\d+|\[#\d+\]\(\S+\))\.)");
+  // What comes before the last fence may be quoted from a report.
+  const size_t fence = body.rfind("```");
+  return link.capture(fence == std::string_view::npos ? body : body.substr(fence)).value_or("");
 }
 
 std::string issue_comment(std::string_view intro, std::span<const News> news) {

@@ -13,6 +13,9 @@ std::string issue_title(std::span<const News> news);
 // Our part of the body, with its marker. `earlier` is a Markdown link to the issue that this one follows, or empty.
 std::string issue_body(std::span<const News> news, std::string_view earlier);
 
+// The `earlier` that the body was written with; empty if none.
+std::string earlier_link_in(std::string_view body);
+
 // `intro` may be empty.
 std::string issue_comment(std::string_view intro, std::span<const News> news);
 

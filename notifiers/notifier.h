@@ -51,6 +51,9 @@ class Notifier {
   // Whether it can find what an earlier database told it, and so takes `inherited` bulletins.
   virtual bool outlives_the_database() const { return false; }
 
+  // Whether it shows an alert's recent history, and so takes a `refresh` of the alert after later runs.
+  virtual bool shows_history() const { return false; }
+
   virtual Pace pace() const { return {}; }
 
   // How often it must be sent a `refresh`, if at all.

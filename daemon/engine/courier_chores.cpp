@@ -4,11 +4,19 @@
 
 #include <fmt/core.h>
 
+#include "daemon/engine/courier_history.h"
 #include "daemon/engine/courier_inheritance.h"
+#include "store/alerts.h"
 #include "store/mutes.h"
 #include "store/runs.h"
 
 namespace regressbot::engine {
+namespace {
+
+// A small share of what a tracker allows, so that the rest is there for news.
+constexpr int64_t history_edits_per_hour = 30;
+
+}  // namespace
 
 void Chores::queue_what_is_due(TimePoint now) {
   release_held(now);
@@ -22,9 +30,12 @@ void Chores::queue_what_is_due(TimePoint now) {
     refresh(*needs_.refresh_interval, now);
   }
   for (const config::Source& source : desk_.config.sources) {
-    if (needs_.inherited_failures) {
+    if (desk_.outlives_the_database) {
       follow_inherited(source.name, now);
     }
+  }
+  if (needs_.latest_history) {
+    follow_history(now);
   }
 }
 
@@ -121,6 +132,45 @@ void Chores::follow_inherited(const std::string& source, TimePoint now) {
     transaction.commit();
   }
   runs_seen_[source] = runs;
+}
+
+// One alert at a time, the furthest behind first, so that news never waits behind many of these.
+void Chores::follow_history(TimePoint now) {
+  std::map<std::string, int64_t> newest;
+  for (const config::Source& source : desk_.config.sources) {
+    newest[source.name] = newest_run_key(desk_.database, source.name);
+  }
+  CourierLog log = desk_.log();
+  const std::optional<TimePoint> hour = log.moment("history hour");
+  const bool is_same_hour = hour && std::chrono::abs(now - *hour) < std::chrono::hours(1);
+  const int64_t edits = is_same_hour ? log.tally("history edits") : 0;
+  if (newest == runs_shown_ || edits >= history_edits_per_hour) {
+    return;
+  }
+  std::multimap<int64_t, Alert, std::greater<>> behind;
+  for (const auto& [id, told] : log.told_open()) {
+    if (std::optional<Alert> alert = store::Alerts(desk_.database).find(id, 1);
+        alert && alert->is_open() && newest.contains(alert->source)) {
+      const int64_t runs = newest.at(alert->source) - log.tally(history_tally(id));
+      behind.emplace(runs, std::move(*alert));
+    }
+  }
+  const Lens lens = desk_.lens(now);
+  const auto next = std::find_if(behind.begin(), behind.lower_bound(0), [&](const auto& entry) {
+    const std::optional<Sighting> sighting = lens.look_at(entry.second.id);
+    return sighting && !sighting->is_muted;
+  });
+  if (next == behind.lower_bound(0)) {
+    runs_shown_ = std::move(newest);
+    return;
+  }
+  const Alert& alert = next->second;
+  store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+  log.set_moment("history hour", is_same_hour ? *hour : now);
+  log.set_tally("history edits", edits + 1);
+  log.set_tally(history_tally(alert.id), newest.at(alert.source));
+  queue(store::Event::Type::refresh, {{alert.id, Change::updated}}, now);
+  transaction.commit();
 }
 
 }  // namespace regressbot::engine

@@ -16,7 +16,7 @@ class Chores {
   struct Needs {
     std::optional<Duration> refresh_interval;
     std::function<bool(AlertId)> is_taken;
-    bool inherited_failures = false;
+    bool latest_history = false;
   };
 
   Chores(const Desk& desk, Needs needs) : desk_(desk), needs_(std::move(needs)) {}
@@ -29,12 +29,14 @@ class Chores {
   void digest(Duration time_of_day, TimePoint now);
   void refresh(Duration interval, TimePoint now);
   void follow_inherited(const std::string& source, TimePoint now);
+  void follow_history(TimePoint now);
   void queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now);
 
   Desk desk_;
   Needs needs_;
-  std::map<std::string, size_t> runs_seen_;  // by source
-  std::optional<std::string> mutes_seen_;    // absent at the start, when the config's own mutes may have changed
+  std::map<std::string, size_t> runs_seen_;    // by source
+  std::map<std::string, int64_t> runs_shown_;  // by source, its newest run when no history was last behind
+  std::optional<std::string> mutes_seen_;      // absent at the start, when the config's own mutes may have changed
 };
 
 }  // namespace regressbot::engine

@@ -16,6 +16,9 @@ namespace {
 // A few updates arrive one by one, as they would have. More are a backlog.
 constexpr size_t most_unfolded_events = 3;
 
+// Of a backlog's alerts, this many are looked for at a destination that an earlier database may have told.
+constexpr size_t most_alerts_looked_for = 1000;
+
 using ChangesByAlert = std::map<AlertId, std::set<Change>>;
 
 bool tells_of_changes(const store::Event& event) {
@@ -63,6 +66,13 @@ void add_summary(const Desk& desk, const std::string& source, ChangesByAlert& ch
   }
   for (const AlertId id : open_alert_ids(desk.database, source)) {
     changes[id].insert(Change::opened);
+  }
+  if (desk.outlives_the_database) {
+    const store::AlertFilter ended_too{
+        .source = source, .with_resolved = true, .most_alerts = most_alerts_looked_for, .most_findings = 1};
+    for (const Alert& alert : store::Alerts(desk.database).list(ended_too)) {
+      changes[alert.id].insert(Change::opened);
+    }
   }
 }
 

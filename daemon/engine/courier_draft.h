@@ -17,6 +17,7 @@ struct Desk {
   const std::string& destination;
   const notifiers::Audience& audience;
   store::Database& database;
+  bool outlives_the_database = false;  // the destination may hold what an earlier database told it
 
   CourierLog log() const { return {database, destination}; }
   Lens lens(TimePoint now) const { return {config, audience, database, now}; }

@@ -5,6 +5,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "daemon/engine/courier_history.h"
 #include "daemon/engine/courier_record.h"
 #include "notifiers/destinations.h"
 
@@ -21,6 +22,12 @@ void log_delivery(const Destination& destination, const notifiers::Bulletin& bul
   logging::write(is_routine ? logging::Level::debug : logging::Level::info,
                  fmt::format("{}: delivered {} ({})", destination.name, to_string(bulletin.type),
                              count_of(bulletin.news.size(), "alert")));
+}
+
+// The other bulletins leave what was written of an alert as it is.
+bool is_about_the_text(const notifiers::Bulletin& bulletin) {
+  using Type = notifiers::Bulletin::Type;
+  return bulletin.type == Type::changes || bulletin.type == Type::summary || bulletin.type == Type::refresh;
 }
 
 }  // namespace
@@ -67,9 +74,10 @@ Lane::Lane(Depot& depot, Destination& destination, std::stop_token stop)
       destination_(destination),
       stop_(std::move(stop)),
       database_(depot.config.database),
-      desk_{depot.config, destination.name, destination.audience, database_},
+      desk_{depot.config, destination.name, destination.audience, database_,
+            destination.notifier->outlives_the_database()},
       chores_(desk_, {destination.notifier->refresh_interval(), [this](AlertId alert) { return is_taken(alert); },
-                      destination.notifier->outlives_the_database()}),
+                      destination.notifier->shows_history()}),
       wire_(destination, depot.clock, destination.notifier->pace(), stop_) {
   if (const std::optional<TimePoint> allowed = desk_.log().moment("allowed")) {
     allowed_at_ = depot.clock.uptime() + std::min(*allowed - depot.clock.now(), longest_asked_wait);
@@ -112,6 +120,9 @@ Lane::Outcome Lane::advance() {
 }
 
 void Lane::send(Draft draft) {
+  if (destination_.notifier->shows_history() && is_about_the_text(draft.bulletin)) {
+    show_latest_runs(desk_, draft.bulletin.news);
+  }
   CourierLog memory = desk_.log();
   const Lens lens = desk_.lens(depot_.clock.now());
   notifiers::Errand errand{wire_, memory, depot_.console, [&](AlertId id) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tests/engine/courier_rig.h"
+#include "tests/engine/courtroom.h"
 #include "tests/support/process.h"
 
 namespace regressbot::testing {
@@ -21,6 +22,21 @@ struct IssueRig : CourierRig {
 
   void fix(AlertId id, Resolution resolution = Resolution::recovered) {
     resolve(id, resolution);
+    REQUIRE(deliver());
+  }
+
+  // Gives the real judge a run for each letter, in which the test "dns" has that status.
+  void judge_runs(std::string_view letters, bool are_historic = false, double seconds = 1) {
+    engine::Judge judge(config, *database, clock);
+    for (const char letter : letters) {
+      clock.advance(1s);
+      Run run = net_run(letter, "", seconds);
+      run.historic = are_historic;
+      judge.take(config.sources.front(), std::move(run));
+    }
+    if (are_historic) {
+      judge.summarize_backlog(config.sources.front());
+    }
     REQUIRE(deliver());
   }
 
@@ -46,7 +62,7 @@ struct IssueRig : CourierRig {
 TEST_CASE_FIXTURE(IssueRig, "an issue holds the evidence, and says how to mute and tune") {
   file();
   const GithubIssue issue = github.issue(1);
-  CHECK(issue.title == "pays is failing");
+  CHECK(issue.title == "pays is failing in app");
   for (const char* part : {"since run `2` (commit `c0ffee00`", "/acme/app/compare/c0ffee0001...c0ffee0002)", "`PPFPF`",
                            "connection refused", "Why: It failed after 12 passes.", "regressbot mute 1 --for 7d",
                            "[[override]]\nsource = \"ci\"\ntarget = \"app\"\ntest = \"pays\"\nfailure.confirm = 3"}) {
@@ -73,6 +89,56 @@ TEST_CASE_FIXTURE(IssueRig, "an issue is edited in place, and gets comments only
   CHECK_CONTAINS(issue.comments[1], "now skipped");
   CHECK_CONTAINS(issue.comments[2], "Recovered");
   CHECK(issue.state_reason == "completed");
+}
+
+TEST_CASE_FIXTURE(IssueRig, "an issue's history follows the runs, without comments and within an hourly share") {
+  judge_runs("PPPPF");
+  judge_runs("FF");
+  CHECK_CONTAINS(github.issue(1).body, "up to run `7`");
+  CHECK_CONTAINS(github.issue(1).body, "`PPPPFFF`");
+  const size_t requests = github.requests().size();
+  deliver();
+  CHECK(github.requests().size() == requests);
+  for (int run = 8; run <= 40; ++run) {
+    judge_runs("F");
+  }
+  CHECK_CONTAINS(github.issue(1).body, "up to run `36`");
+  clock.advance(1h);
+  deliver();
+  CHECK_CONTAINS(github.issue(1).body, "up to run `40`");
+  CHECK(github.issue(1).comments.empty());
+  judge_runs("PP");
+  CHECK(states() == "closed");
+  CHECK_CONTAINS(github.issue(1).body, "FFPP`");
+}
+
+TEST_CASE_FIXTURE(IssueRig, "a slow-down's issue shows the latest times") {
+  judge_runs(std::string(20, 'P'));
+  judge_runs("PPPPPP", false, 5);
+  judge_runs("P", false, 5.25);
+  CHECK_CONTAINS(github.issue(1).body, format_seconds(5) + ", " + format_seconds(5.25) + "\n");
+}
+
+TEST_CASE_FIXTURE(IssueRig, "later runs do not touch an issue that") {
+  judge_runs("PPPPF");
+  SUBCASE("a person closed") { github.close(1); }
+  SUBCASE("a person rewrote") {
+    github.change(1, [](GithubIssue& issue) { issue.body = "DNS is down."; });
+  }
+  SUBCASE("is muted") { mute({.glob = "*", .until = clock.now() + 24h}); }
+  const std::string body = github.issue(1).body;
+  judge_runs("FF");
+  CHECK(github.issue(1).body == body);
+  CHECK(github.issues().size() == 1);
+}
+
+TEST_CASE_FIXTURE(IssueRig,
+                  "a fresh database closes an issue whose break and fix are both in the history it takes in") {
+  judge_runs("PPPPF");
+  lose_database();
+  judge_runs("PPPPFPPP", true);
+  CHECK(states() == "closed");
+  CHECK_CONTAINS(github.issue(1).comments.at(0), "Resolved");
 }
 
 TEST_CASE_FIXTURE(IssueRig, "a removed test closes its issue as removed") {
@@ -117,6 +183,10 @@ TEST_CASE_FIXTURE(IssueRig, "a fresh database adopts our open issue, whatever it
   github.change(1, [](GithubIssue& issue) { issue.title = "Checkout is broken"; });
   for (int i = 0; i < 250; ++i) {
     github.add({.title = "Something else", .author = "someone"});
+  }
+  SUBCASE("by the Link header") {}
+  SUBCASE("behind a proxy that drops it") {
+    github.intercept([](const Received&, Answer& answer) { answer.headers.clear(); });
   }
   lose_database();
   raise({"takes the first id"}, Kind::skipped);
@@ -255,6 +325,22 @@ TEST_CASE_FIXTURE(IssueRig, "an issue that is locked or deleted while open troub
   CHECK(github.issue(1).state == "closed");
   CHECK(github.issues().size() == 2);
   CHECK(outbox().backlogs().empty());
+}
+
+TEST_CASE_FIXTURE(IssueRig, "an alert that gets worse after its issue was moved or deleted gets one new issue") {
+  const AlertId id = file();
+  int status = 410;
+  SUBCASE("deleted") {}
+  SUBCASE("moved") { status = 301; }
+  SUBCASE("and the reply is lost") { lose_reply(1); }
+  github.change(1, [&](GithubIssue& issue) { issue.gone_with = status; });
+  grow(id, "refunds");
+  CHECK(deliver());
+  REQUIRE(github.issues().size() == 2);
+  CHECK_CONTAINS(github.issue(2).body, "refunds");
+  CHECK_CONTAINS(github.issue(2).body, "This happened before: [#1](");
+  fix(id);
+  CHECK(github.issue(2).state == "closed");
 }
 
 TEST_CASE_FIXTURE(IssueRig, "three hundred tests with one cause are one issue") {

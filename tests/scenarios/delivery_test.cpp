@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(DeliveryWorld, "kill -9 during delivery loses no alert and dou
   REQUIRE(github.issues().size() == breaks);
   for (int test = 0; test < breaks; ++test) {
     const GithubIssue issue = github.issue(test + 1);
-    CHECK(issue.title == fmt::format("test{} is failing", test));
+    CHECK(issue.title.starts_with(fmt::format("test{} is failing in ", test)));
     CHECK(issue.state == "closed");
     CHECK(issue.comments.size() == 1);
     CHECK_CONTAINS(slack.all_text(), fmt::format("🔴 *`test{}`", test));
@@ -83,7 +83,11 @@ TEST_CASE_FIXTURE(DeliveryWorld, "a test that keeps flipping costs a handful of 
         succeed({"run", "--once"});
       }
     }
-    return slack.posts().size() + github.requests().size();
+    size_t notifications = slack.posts().size();
+    for (const GithubIssue& issue : github.issues()) {
+      notifications += 1 + issue.comments.size();
+    }
+    return notifications;
   };
   const size_t at_first = flip(4);
   CHECK(slack.posts().size() <= 5);
