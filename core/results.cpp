@@ -33,6 +33,14 @@ Elapsed Elapsed::from_bits(uint32_t bits) {
   return elapsed;
 }
 
+uint16_t pack_shard(std::optional<int> shard) {
+  return static_cast<uint16_t>(shard == 0 ? UINT16_MAX : std::clamp(shard.value_or(0), 0, UINT16_MAX - 1));
+}
+
+std::optional<int> unpack_shard(uint16_t packed) {
+  return packed == 0 ? std::nullopt : std::optional<int>(packed == UINT16_MAX ? 0 : packed);
+}
+
 Result find_result(std::span<const Result> results, TestId test) {
   if (results.empty() || test < results.front().test) {
     return {};

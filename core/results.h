@@ -48,11 +48,15 @@ class Elapsed {
   uint32_t bits_ = 0;
 };
 
+// 0 stands for no shard, so a shard that is numbered 0 takes the last number.
+uint16_t pack_shard(std::optional<int> shard);
+std::optional<int> unpack_shard(uint16_t packed);
+
 // How one test did in one run. Each target of the run has one too, with its status as a whole.
 struct Result {
   TestId test = no_test;
   Elapsed time;
-  uint16_t shard = 0;  // 0: not sharded
+  uint16_t shard = 0;  // see `pack_shard`
   Status status = Status::unknown;
   bool cached : 1 = false;
   bool incomplete : 1 = false;  // of a target: it has tests that are not listed

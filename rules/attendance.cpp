@@ -10,6 +10,7 @@
 namespace regressbot::rules {
 namespace {
 
+constexpr double same_time_margin = 0.2;
 constexpr int longest_counted_gap = 4;  // a test that was away for long and came back is not an irregular one
 
 // The tests and targets that this run should have held and does not, in order of id.
@@ -33,38 +34,47 @@ std::vector<TestId> find_absent(const Memory& memory, const Sighting& sighting, 
 }
 
 // Takes out of `absent` the tests that did not get to run: their shard was lost, or the target stopped at a failure.
-void excuse_unreached(std::vector<TestId>& absent, const Memory& memory, const Sighting& sighting, const RollCall& roll,
+void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Sighting& sighting, const RollCall& roll,
                       Observation& seen) {
   struct Count {
     int present = 0;
     int gone = 0;
+    bool may_have_stopped = false;  // a test of it has just begun to fail, or it had stopped last time
   };
-  std::map<TestId, std::map<int, Count>> by_shard;
+  std::map<TestId, std::map<uint16_t, Count>> by_shard;
   const Catalog& catalog = sighting.catalog;
   for (const TestId id : absent) {
     if (memory.tests[id].absent == 0 && catalog.level_of(id) == Catalog::Level::test) {
-      ++by_shard[catalog.parent_of(id)][memory.tests[id].shard].gone;
+      Count& count = by_shard[catalog.parent_of(id)][memory.tests[id].shard];
+      ++count.gone;
+      count.may_have_stopped |= memory.tests[id].unreached;
     }
   }
   for (const Result& result : by_shard.empty() ? std::span<const Result>() : sighting.results) {
     if (const auto target = by_shard.find(catalog.parent_of(result.test)); target != by_shard.end()) {
-      ++target->second[result.shard].present;
-      target->second[result.shard].gone -= memory.tests[result.test].seen ? 0 : 1;  // perhaps under a new name
+      Count& count = target->second[result.shard];
+      ++count.present;
+      count.gone -= memory.tests[result.test].seen ? 0 : 1;  // perhaps under a new name
+      count.may_have_stopped |= result.status == Status::failed && memory.tests[result.test].failing == 0;
     }
   }
-  std::set<std::pair<TestId, int>> unreached;
+  std::set<std::pair<TestId, uint16_t>> unreached;
   for (const auto& [target, shards] : by_shard) {
     for (const auto& [shard, count] : shards) {
       const bool is_lost = shard != 0 && count.present == 0 && count.gone >= 2 && !shards.contains(0);
       if (is_lost) {
         seen.lost_shards.push_back({target, shard, count.gone});
       }
-      if (is_lost || (roll.has_failed_test(target) && count.gone >= 3 && 4 * count.gone >= count.present)) {
+      if (is_lost || (roll.has_failed_test(target) && count.may_have_stopped && count.gone >= 3 &&
+                      4 * count.gone >= count.present)) {
         unreached.emplace(target, shard);
       }
     }
   }
-  std::erase_if(absent, [&](TestId id) { return unreached.contains({catalog.parent_of(id), memory.tests[id].shard}); });
+  for (const TestId id : absent) {
+    memory.tests[id].unreached = unreached.contains({catalog.parent_of(id), memory.tests[id].shard});
+  }
+  std::erase_if(absent, [&](TestId id) { return memory.tests[id].unreached; });
 }
 
 // Hands the state of each renamed test and target to its new id.
@@ -88,7 +98,12 @@ void follow_renames(Memory& memory, const Sighting& sighting, std::vector<TestId
       gone.push_back(id);
     }
   }
-  seen.renames = match_renames(catalog, gone, fresh);
+  const auto keeps_its_time = [&](const Rename& rename) {
+    const Track& track = memory.tests[rename.from].time;
+    const Result now = find_result(sighting.results, rename.to);
+    return track.noise > 0 && now.is_timed() && std::abs(std::log(now.time.seconds()) - track.level) < same_time_margin;
+  };
+  seen.renames = match_renames(catalog, gone, fresh, {sighting.settings.rewrites, keeps_its_time});
   for (const auto [from, to] : seen.renames) {
     memory.tests[to] = std::exchange(memory.tests[from], {});
     memory.former_ids[to] = from;
@@ -112,8 +127,8 @@ Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollC
     }
     // A test that comes and goes all the time is part of the others' usual noise.
     if (state.absent == 1 && state.absences.flukes == 0) {
-      float& longest = reshuffled[catalog.parent_of(id)].longest_gone;
-      longest = std::max(longest, state.time.count > 0 ? std::exp(state.time.level) : 0);
+      TestId& first_gone = reshuffled[catalog.parent_of(id)].first_gone;
+      first_gone = std::min(first_gone, id);
     }
   }
   for (const Result& result : sighting.results) {
@@ -130,6 +145,7 @@ Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollC
     }
     state.absences.add_flukes(gap);
     state.shard = result.shard;
+    state.unreached = false;
   }
   for (const Rename& rename : seen.renames) {
     reshuffled.try_emplace(catalog.parent_of(rename.to));

@@ -10,7 +10,7 @@ namespace regressbot::rules {
 // A target whose tests ran in another order or company than last time, so that set-up costs may have moved.
 struct Reshuffle {
   bool shards_changed = false;
-  float longest_gone = 0;  // the usual seconds of the slowest test that left
+  TestId first_gone = no_test;  // of the tests that left
 };
 
 using Attendance = std::map<TestId, Reshuffle>;

@@ -21,11 +21,11 @@ Confirmation confirmation_for(const Hearing& hearing, const TestState& state, co
   if (hearing.is_one_off) {
     return {1, "it does not fail in the baseline"};
   }
-  if (settings.failure.confirm) {
-    return {*settings.failure.confirm, fmt::format("failure.confirm is {}", *settings.failure.confirm)};
-  }
   if (state.failed_in_outage && state.failing > 0) {
     return {2, "the outage did not pass"};
+  }
+  if (settings.failure.confirm) {
+    return {*settings.failure.confirm, fmt::format("failure.confirm is {}", *settings.failure.confirm)};
   }
   const int for_source = hearing.memory.totals.record.streak_needed();
   if (const int for_test = state.failures.streak_needed(); for_test > for_source) {
@@ -101,12 +101,21 @@ Review review_failure(const Hearing& hearing, const Finding& finding, const conf
   if (state.passing >= settings.failure.recover) {
     return {Resolution::recovered};
   }
+  // Left open, it would hide the day when the test breaks for good.
+  if (state.failing == 0 && state.unflipped == 0 && settings.flaky.enabled &&
+      state.flips_within(settings.flaky.window) >= settings.flaky.flips &&
+      hearing.book.open_finding(Kind::flaky, finding.series) == nullptr) {
+    return {Resolution::superseded, "it turned out to be flaky"};
+  }
   return {.note = state.skipping > 0 ? "it is now skipped, which is not a fix" : ""};
 }
 
 std::string explain_failure(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
   const TestState& state = hearing.memory.tests[id];
   const Confirmation needed = confirmation_for(hearing, state, settings);
+  if (state.failing == 0 && state.failed_in_outage) {
+    return "It failed in an outage, which counts against no test unless it repeats.";
+  }
   if (state.failing == 0) {
     return fmt::format(
         "It is not failing. {} would be told: {}.",

@@ -34,18 +34,13 @@ RunKey first_flaky_run(const Hearing& hearing, TestId id, int window) {
   const std::span<const RunKey> timeline = hearing.history.timeline();
   for (auto run = timeline.rbegin(); run != timeline.rend(); ++run) {
     const Result result = hearing.result_in(*run, id);
-    const bool is_verdict = !result.cached && (has_passed(result.status) || result.status == Status::failed);
-    if (is_verdict && verdicts_left-- <= 0 && result.status != Status::failed) {
+    const bool counts = !result.cached && (has_passed(result.status) || result.status == Status::failed);
+    if (counts && verdicts_left-- <= 0 && result.status != Status::failed) {
       break;
     }
-    first = is_verdict ? *run : first;
+    first = counts ? *run : first;
   }
   return first;
-}
-
-bool flaking_was_accepted(const Hearing& hearing, TestId id) {
-  const std::optional<Finding> last = hearing.history.last_resolved(Kind::flaky, id);
-  return last && last->resolution == Resolution::accepted;
 }
 
 std::vector<NewFinding> raise_flaky(const Hearing& hearing) {
@@ -57,7 +52,7 @@ std::vector<NewFinding> raise_flaky(const Hearing& hearing) {
     const TestState& state = hearing.memory.tests[id];
     const config::RuleSettings settings = hearing.settings_of(id);
     const int flips = state.flips_within(settings.flaky.window);
-    if (!settings.flaky.enabled || flips < settings.flaky.flips || flaking_was_accepted(hearing, id)) {
+    if (!settings.flaky.enabled || flips < settings.flaky.flips || hearing.last_accepted(Kind::flaky, id)) {
       continue;
     }
     Finding finding = hearing.draft(id, first_flaky_run(hearing, id, settings.flaky.window));
@@ -78,7 +73,7 @@ Review review_flaky(const Hearing& hearing, const Finding& finding, const config
 }
 
 std::string explain_flaky(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
-  if (flaking_was_accepted(hearing, id)) {
+  if (hearing.last_accepted(Kind::flaky, id)) {
     return "Its flaking was accepted.";
   }
   if (const TestState& state = hearing.memory.tests[id]; state.flips_within(settings.flaky.window) == 0) {

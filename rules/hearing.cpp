@@ -11,18 +11,23 @@ constexpr int most_former_names = 4;
 constexpr size_t strip_length = 20;
 constexpr size_t furthest_look_back = 200;  // runs; a selective source may leave a test out of most
 
+// Tries `find` on the test's id and then on its former ones, until it says yes.
+template <typename Find>
+void under_each_name(const Memory& memory, TestId id, Find find) {
+  for (int tried = 0; !find(id) && tried < most_former_names; ++tried) {
+    const auto former = memory.former_ids.find(id);
+    if (former == memory.former_ids.end()) {
+      return;
+    }
+    id = former->second;
+  }
+}
+
 }  // namespace
 
 Result result_under_any_name(History& history, const Memory& memory, RunKey run, TestId id) {
-  Result result = history.result(run, id);
-  for (int i = 0; i < most_former_names && !result.is_present(); ++i) {
-    const auto former = memory.former_ids.find(id);
-    if (former == memory.former_ids.end()) {
-      break;
-    }
-    id = former->second;
-    result = history.result(run, id);
-  }
+  Result result;
+  under_each_name(memory, id, [&](TestId name) { return (result = history.result(run, name)).is_present(); });
   return result;
 }
 
@@ -58,9 +63,15 @@ Finding Hearing::draft(TestId id, RunKey first_run) const {
   return finding;
 }
 
+std::optional<Finding> Hearing::last_accepted(Kind kind, TestId id) const {
+  std::optional<Finding> accepted;
+  under_each_name(memory, id, [&](TestId name) { return (accepted = history.last_accepted(kind, name)).has_value(); });
+  return accepted;
+}
+
 bool Hearing::was_accepted(Kind kind, TestId id, RunKey first_run) const {
-  const std::optional<Finding> last = history.last_resolved(kind, id);
-  return last && last->resolution == Resolution::accepted && last->first_run && last->first_run->key == first_run;
+  const std::optional<Finding> accepted = last_accepted(kind, id);
+  return accepted && accepted->first_run && accepted->first_run->key == first_run;
 }
 
 bool Hearing::is_removed(TestId id, const config::RuleSettings& settings) const {

@@ -37,6 +37,9 @@ struct Hearing {
   // A finding raised now, with its runs, its recent statuses, and this run's message and link.
   Finding draft(TestId id, RunKey first_run) const;
 
+  // Under whichever name the test had then.
+  std::optional<Finding> last_accepted(Kind kind, TestId id) const;
+
   // Whether a person accepted this very episode, which must then not be raised again.
   bool was_accepted(Kind kind, TestId id, RunKey first_run) const;
 

@@ -37,6 +37,7 @@ class History {
   virtual Result result(RunKey run, TestId test) = 0;
   virtual GroupPace pace(RunKey run, TestId group) = 0;
   virtual std::optional<Finding> last_resolved(Kind kind, TestId series) = 0;
+  virtual std::optional<Finding> last_accepted(Kind kind, TestId series) = 0;
 };
 
 // How many runs of the timeline come before `run`, even if retention has taken `run` itself out of it.

@@ -75,7 +75,7 @@ class Indexer {
     for (const Case& record : target.cases) {
       put({.test = id_of(id, record.name),
            .time = Elapsed(record.seconds),
-           .shard = static_cast<uint16_t>(std::clamp<int>(record.shard.value_or(0), 0, UINT16_MAX)),
+           .shard = pack_shard(record.shard),
            .status = record.status,
            .cached = record.cached},
           record.retry, record.message);
@@ -111,14 +111,8 @@ class Indexer {
   static constexpr uint32_t no_place = UINT32_MAX;
 
   TestId id_of(TestId parent, const std::string& name) {
-    if (rewrites_.empty()) {
-      return catalog_.find_or_add(parent, name);
-    }
-    std::string rewritten = name;
-    for (const config::Rewrite& rewrite : rewrites_) {
-      rewritten = rewrite.pattern.replace_all(std::move(rewritten), rewrite.replacement);
-    }
-    return catalog_.find_or_add(parent, rewritten.empty() ? name : rewritten);
+    return rewrites_.empty() ? catalog_.find_or_add(parent, name)
+                             : catalog_.find_or_add(parent, rewritten(name, rewrites_));
   }
 
   void put(const Result& result, bool is_retry, const std::string& message) {
@@ -166,6 +160,14 @@ RunResults unite(const RunResults& first, const RunResults& second, const RunRes
 
 }  // namespace
 
+std::string rewritten(const std::string& name, std::span<const config::Rewrite> rewrites) {
+  std::string changed = name;
+  for (const config::Rewrite& rewrite : rewrites) {
+    changed = rewrite.pattern.replace_all(std::move(changed), rewrite.replacement);
+  }
+  return changed.empty() ? name : changed;
+}
+
 void require_results(const Run& run, const Limits& limits) {
   const size_t cases = count_cases(run.report);
   if (cases > limits.tests) {
@@ -198,7 +200,7 @@ Report report_of(const RunResults& results, const Catalog& catalog) {
           {.name = catalog.name_of(result.test),
            .message = std::move(message),
            .seconds = result.time.optional_seconds(),
-           .shard = result.shard,
+           .shard = unpack_shard(result.shard),
            .status = result.status,
            .cached = result.cached});
     } else {

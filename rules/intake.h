@@ -14,6 +14,9 @@ namespace regressbot::rules {
 // Throws InputError if the run has nothing to judge, or more than the limit.
 void require_results(const Run& run, const Limits& limits);
 
+// A rewrite that would leave nothing leaves the name as it is.
+std::string rewritten(const std::string& name, std::span<const config::Rewrite> rewrites);
+
 // Adds new names to the catalog. A retry that passes makes a test flaky; of other repeats the worst counts.
 // The report is used up on the way, to keep the peak of memory low.
 RunResults index_report(Report report, Catalog& catalog, std::span<const config::Rewrite> rewrites);

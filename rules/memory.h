@@ -62,6 +62,7 @@ struct TestState {
   bool has_run : 1 = false;            // it has passed or failed at least once
   bool failed_from_start : 1 = false;  // it has failed since the source's first run
   bool failed_in_outage : 1 = false;
+  bool unreached : 1 = false;  // absent because its shard was lost or stopped early
   bool benchmark : 1 = false;
   bool timed_as_group : 1 = false;  // `time` follows its pace, not a duration of its own
 

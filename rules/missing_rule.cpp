@@ -82,10 +82,6 @@ void raise_lost_work(const Hearing& hearing, std::vector<NewFinding>& raised) {
   if (hearing.book.open_finding(Kind::missing, id) != nullptr || !hearing.settings_of(id).missing.enabled) {
     return;
   }
-  const std::optional<Finding> last = hearing.history.last_resolved(Kind::missing, id);
-  if (last && last->resolution == Resolution::accepted && !last->evidence.headline.empty()) {
-    return;
-  }
   int tests = 0;
   for (const LostShard& shard : shards) {
     tests += shard.tests;
@@ -96,12 +92,16 @@ void raise_lost_work(const Hearing& hearing, std::vector<NewFinding>& raised) {
         .headline = count_of(hearing.run->lost_parts, "part") + " of the run never arrived",
         .reason = "The run was judged without them once `settle` had passed. Their tests are not counted as missing."};
   } else {
-    finding.evidence = {.headline = shards.size() == 1 ? fmt::format("shard {} was lost", shards.front().shard)
-                                                       : count_of(shards.size(), "shard") + " were lost",
+    finding.evidence = {.headline = shards.size() == 1
+                                        ? fmt::format("shard {} was lost", *unpack_shard(shards.front().shard))
+                                        : count_of(shards.size(), "shard") + " were lost",
                         .reason = fmt::format("Other shards reported, but {} got no result.", count_of(tests, "test"))};
   }
   finding.cost = cost_of_missing_group;
-  raised.push_back({std::move(finding)});
+  if (const auto accepted = hearing.last_accepted(Kind::missing, id);
+      !accepted || accepted->evidence.headline != finding.evidence.headline) {
+    raised.push_back({std::move(finding)});
+  }
 }
 
 std::vector<NewFinding> raise_missing(const Hearing& hearing) {

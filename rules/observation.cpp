@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/crypto.h"
 #include "rules/attendance.h"
 #include "rules/pace.h"
 #include "rules/roll_call.h"
@@ -19,6 +20,7 @@ constexpr int method_version = 1;
 
 constexpr int longest_fluke = 12;
 constexpr int verdicts_to_be_steady = 20;
+constexpr double most_flukes_from_retries = 0.1;  // to fail in the end, a test must fail every try
 constexpr int recent_verdicts = 30;
 constexpr float source_record_fade = 0.995F;  // a run: half is forgotten in 140
 
@@ -34,11 +36,13 @@ int count_usual_tests(const Memory& memory, const Catalog& catalog, const RollCa
   for (TestId id = 0; id < catalog.size(); ++id) {
     const TestState& state = memory.tests[id];
     const bool is_live = state.seen && state.absent == 0 && state.skipping == 0 && catalog.parent_of(id) != no_test;
-    const bool is_leaf = catalog.level_of(id) == Catalog::Level::test || (roll.is_present(id) && !roll.has_tests(id));
-    count +=
-        is_live && is_leaf && memory.tests[catalog.target_of(id)].absent == 0 && roll.is_present(catalog.variant_of(id))
-            ? 1
-            : 0;
+    const TestId target = catalog.target_of(id);
+    // A target that gave no tests, as when it failed to build, counts in their place.
+    const bool stands_alone = roll.is_present(target) && !roll.has_tests(target);
+    if (is_live && stands_alone == (id == target) && memory.tests[target].absent == 0 &&
+        roll.is_present(catalog.variant_of(id))) {
+      ++count;
+    }
   }
   return count;
 }
@@ -151,7 +155,7 @@ class StatusTally {
     const bool ends_failure = state.failing > 0 && !state.failed_in_outage && !state.failed_from_start;
     if (ends_failure) {
       record_ended_failure(state);
-    } else if (needed_retry) {
+    } else if (needed_retry && state.failures.rate() < most_flukes_from_retries) {
       state.failures.add_flukes(1);
     }
     if (ends_failure || needed_retry) {
@@ -206,7 +210,8 @@ ObserveSettings ObserveSettings::of(const config::Source& source, const config::
                            .outage_share = outage.min_share,
                            .min_ratio = none,
                            .min_delta = none,
-                           .benchmark_min_delta = none};
+                           .benchmark_min_delta = none,
+                           .rewrites = source.rewrites};
   for (const config::RuleSettings& each : all) {
     settings.min_ratio = std::min(settings.min_ratio, each.slower.min_ratio);
     settings.min_delta = std::min(settings.min_delta, each.slower.min_delta_for(false));
@@ -216,9 +221,13 @@ ObserveSettings ObserveSettings::of(const config::Source& source, const config::
 }
 
 std::string ObserveSettings::stamp() const {
-  return fmt::format("method {} layout {}/{}/{} partial {} outage {}/{} floors {}/{}/{}", method_version,
-                     sizeof(TestState), sizeof(GroupPace), static_cast<int>(std::endian::native), partial, outage_tests,
-                     outage_share, min_ratio, min_delta, benchmark_min_delta);
+  std::string text = fmt::format("method {} layout {}/{}/{} partial {} outage {}/{} floors {}/{}/{}", method_version,
+                                 sizeof(TestState), sizeof(GroupPace), static_cast<int>(std::endian::native), partial,
+                                 outage_tests, outage_share, min_ratio, min_delta, benchmark_min_delta);
+  for (const config::Rewrite& rewrite : rewrites) {
+    text += fmt::format(" rewrite {:x}", stable_hash(rewrite.pattern.expression(), stable_hash(rewrite.replacement)));
+  }
+  return text;
 }
 
 Observation observe(Memory& memory, const Sighting& sighting) {

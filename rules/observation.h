@@ -18,6 +18,7 @@ struct ObserveSettings {
   double min_ratio = 1;
   double min_delta = 0;
   double benchmark_min_delta = 0;
+  std::span<const config::Rewrite> rewrites;
 
   static ObserveSettings of(const config::Source& source, const config::Rulebook& rulebook);
 
@@ -32,7 +33,7 @@ struct Rename {
 
 struct LostShard {
   TestId target = no_test;
-  int shard = 0;
+  uint16_t shard = 0;
   int tests = 0;
 };
 

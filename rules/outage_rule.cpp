@@ -50,7 +50,8 @@ std::vector<NewFinding> raise_outage(const Hearing& hearing) {
 }
 
 Review review_outage(const Hearing& hearing, const Finding& /*finding*/, const config::RuleSettings& settings) {
-  if (hearing.seen.outage == Outage::none) {
+  const auto shows_life = [](const Result& result) { return has_passed(result.status); };
+  if (hearing.seen.outage == Outage::none && std::ranges::any_of(hearing.results.results, shows_life)) {
     return {Resolution::recovered};
   }
   if (hearing.seen.outage == Outage::repeats && settings.failure.enabled) {

@@ -29,15 +29,23 @@ struct Vote {
   size_t weight = 0;
 };
 
-// The lower weighted median, so that of two targets the one that slowed is blamed, not the machine.
-float count_votes(std::vector<Vote>& votes) {
+// When a group's members disagree, the machine is taken to be as near its usual pace as this share of them allows.
+// So if half of them slow down, they are blamed, and the group only if nearly all do.
+constexpr double quorum = 0.3;
+
+float count_votes(std::vector<Vote>& votes, float usual) {
   std::ranges::sort(votes, {}, &Vote::offset);
-  size_t total = 0;
+  double total = 0;
   for (const Vote& vote : votes) {
-    total += vote.weight;
+    total += static_cast<double>(vote.weight);
   }
-  size_t below = 0;
-  return std::ranges::find_if(votes, [&](const Vote& vote) { return 2 * (below += vote.weight) >= total; })->offset;
+  const auto offset_at = [&](double share) {
+    double below = 0;
+    return std::ranges::find_if(
+               votes, [&](const Vote& vote) { return (below += static_cast<double>(vote.weight)) >= share * total; })
+        ->offset;
+  };
+  return std::clamp(usual, offset_at(quorum), offset_at(1 - quorum));
 }
 
 class TimeObserver {
@@ -94,11 +102,15 @@ class TimeObserver {
         continue;
       }
       const float value = std::max(std::log(static_cast<float>(seconds)), log_floors[scale]);
-      const bool is_measurable = std::min(value, track.level) > log_floors[scale] + 1;
+      const bool is_measurable = std::min(value, track.level) > log_floors[scale] + 0.3F;
       by_variant[sighting_.catalog.parent_of(target)].push_back(
           {target, result.test, value, static_cast<float>(seconds), track.count > 0 && is_measurable});
     }
     return by_variant;
+  }
+
+  float usual_pace_of(TestId group) const {
+    return memory_.tests[group].timed_as_group ? memory_.tests[group].time.level : 0;
   }
 
   Track& track_of(TestId id, bool as_group) {
@@ -111,13 +123,17 @@ class TimeObserver {
   }
 
   // The offset at which the tests' pulls on their levels cancel, so that the levels as a whole never drift.
-  float common_offset(std::span<const Timing> timings) {
+  float common_offset(std::span<const Timing> timings, float usual) {
     distances_.clear();
     for (const Timing& timing : timings) {
       distances_.push_back(timing.value - memory_.tests[timing.test].time.level);
     }
-    auto offset = static_cast<float>(median_of(distances_));
-    for (int round = 0; round < 3; ++round) {
+    const auto ranked_at = [&](double share) {
+      const auto last = static_cast<double>(timings.size() - 1);
+      return quantile_of(distances_, std::round(share * last) / last);
+    };
+    auto offset = static_cast<float>(std::min(std::max<double>(usual, ranked_at(quorum)), ranked_at(1 - quorum)));
+    for (int round = 0; round < 4; ++round) {
       float pull = 0;
       float stiffness = 0;
       for (size_t i = 0; i < timings.size(); ++i) {
@@ -136,6 +152,7 @@ class TimeObserver {
     std::vector<Timing> of_small_targets;
     std::vector<Timing> tellers;
     GroupPace whole{.group = variant};
+    const float usual = usual_pace_of(variant);
     for (std::span<const Timing> rest = timings; !rest.empty(); rest = rest.subspan(targets.back().timings.size())) {
       const TestId id = rest.front().target;
       const auto end = std::ranges::find_if(rest, [&](const Timing& timing) { return timing.target != id; });
@@ -148,17 +165,18 @@ class TimeObserver {
       }
       whole.seconds += seconds;
       if (tellers.size() >= least_group) {
-        target.pace = {.group = id, .offset = common_offset(tellers), .seconds = seconds};
+        target.pace = {.group = id, .offset = common_offset(tellers, usual + usual_pace_of(id)), .seconds = seconds};
         votes.push_back({target.pace.offset, least_group});
       } else {
         std::ranges::copy(tellers, std::back_inserter(of_small_targets));
       }
     }
     if (of_small_targets.size() >= least_group) {
-      votes.push_back({common_offset(of_small_targets), of_small_targets.size()});
+      votes.push_back({common_offset(of_small_targets, usual), of_small_targets.size()});
     }
-    if (!votes.empty()) {
-      whole.offset = count_votes(votes);
+    // One target alone speaks only for itself.
+    if (votes.size() > 1 || of_small_targets.size() >= least_group) {
+      whole.offset = count_votes(votes, usual);
       follow_group(whole);
       seen_.pace.push_back(whole);
     }
@@ -209,6 +227,18 @@ class TimeObserver {
     return std::ranges::min_element(longest, {}, [](const auto& entry) { return entry.second; })->second;
   }
 
+  // The seconds that a test which ran first, and took far longer than the others, may leave to the next.
+  float left_behind(const Group& target, TestId gone) {
+    if (gone > target.timings.front().test || memory_.tests[gone].time.count == 0) {
+      return 0;
+    }
+    distances_.clear();
+    for (const Timing& timing : target.timings) {
+      distances_.push_back(memory_.tests[gone].time.level - memory_.tests[timing.test].time.level);
+    }
+    return median_of(distances_) > std::log(2) ? std::exp(memory_.tests[gone].time.level) : 0;
+  }
+
   void note_moved_costs(Group& target, const Reshuffle& reshuffle, float offset) {
     if (reshuffle.shards_changed) {
       // A shard has several costs, and a test may take on or shed two. One may also arise with none shed elsewhere.
@@ -220,7 +250,7 @@ class TimeObserver {
     }
     // Without shards there is only the order to go by, so what one test gained must be what another lost.
     const float dropped = largest_drop(target, offset, 2);
-    const float freed = dropped > 0 ? dropped : reshuffle.longest_gone * std::exp(offset);
+    const float freed = dropped > 0 ? dropped : left_behind(target, reshuffle.first_gone) * std::exp(offset);
     target.pace.least_moved = 0.7F * freed;
     target.pace.most_moved = 1.3F * freed;
   }

@@ -7,13 +7,15 @@
 
 #include "core/crypto.h"
 #include "core/text.h"
+#include "rules/intake.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr double least_likeness = 0.6;
-constexpr double least_lead = 0.05;   // over the next best pairing
-constexpr size_t most_compared = 16;  // names on each side that are all compared with one another
+constexpr double least_likeness = 0.65;
+constexpr double worth_of_same_time = 0.25;  // in likeness
+constexpr double least_lead = 0.05;          // over the next best pairing
+constexpr size_t most_compared = 16;         // names on each side that are all compared with one another
 constexpr size_t compared_letters = 200;
 
 // "Suite.case[a.b]" gives "case[a.b]".
@@ -52,8 +54,9 @@ double likeness(std::string_view old_name, std::string_view new_name) {
 
 class RenameMatcher {
  public:
-  RenameMatcher(const Catalog& catalog, std::span<const TestId> gone, std::span<const TestId> fresh)
-      : catalog_(catalog) {
+  RenameMatcher(const Catalog& catalog, std::span<const TestId> gone, std::span<const TestId> fresh,
+                const RenameClues& clues)
+      : catalog_(catalog), clues_(clues) {
     const auto is_test = [&](TestId id) { return catalog.level_of(id) == Catalog::Level::test; };
     std::ranges::copy_if(gone, std::back_inserter(gone_), is_test);
     std::ranges::copy_if(fresh, std::back_inserter(fresh_), is_test);
@@ -63,7 +66,7 @@ class RenameMatcher {
 
   std::vector<Rename> match() {
     const auto name = [&](TestId id) -> const std::string& { return catalog_.name_of(id); };
-    match_by([&](TestId id) { return stable_hash(name(id), catalog_.variant_of(id)); });
+    match_by([&](TestId id) { return stable_hash(rewritten(name(id), clues_.rewrites), catalog_.variant_of(id)); });
     match_by([&](TestId id) { return stable_hash(letters_of(without_class(name(id))), catalog_.parent_of(id)); });
     match_by([&](TestId id) { return stable_hash(without_class(name(id)), catalog_.variant_of(id)); });
     match_alike();
@@ -123,7 +126,9 @@ class RenameMatcher {
     std::vector<std::pair<Rename, double>> candidates;
     for (const TestId from : gone) {
       for (const TestId to : fresh) {
-        if (const double alike = likeness(catalog_.name_of(from), catalog_.name_of(to)); alike >= least_likeness) {
+        const double alike = likeness(catalog_.name_of(from), catalog_.name_of(to)) +
+                             (clues_.keeps_its_time({from, to}) ? worth_of_same_time : 0);
+        if (alike >= least_likeness) {
           candidates.push_back({{from, to}, alike});
         }
       }
@@ -165,6 +170,7 @@ class RenameMatcher {
   }
 
   const Catalog& catalog_;
+  const RenameClues& clues_;
   std::vector<TestId> gone_;
   std::vector<TestId> fresh_;
   std::unordered_set<TestId> gone_targets_;
@@ -174,8 +180,9 @@ class RenameMatcher {
 
 }  // namespace
 
-std::vector<Rename> match_renames(const Catalog& catalog, std::span<const TestId> gone, std::span<const TestId> fresh) {
-  return RenameMatcher(catalog, gone, fresh).match();
+std::vector<Rename> match_renames(const Catalog& catalog, std::span<const TestId> gone, std::span<const TestId> fresh,
+                                  const RenameClues& clues) {
+  return RenameMatcher(catalog, gone, fresh, clues).match();
 }
 
 }  // namespace regressbot::rules

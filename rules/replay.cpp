@@ -59,6 +59,8 @@ class Replay::State final : public History {
     return found == last_resolved_.end() ? std::nullopt : std::optional(found->second);
   }
 
+  std::optional<Finding> last_accepted(Kind /*kind*/, TestId /*series*/) override { return std::nullopt; }
+
  private:
   struct PastRun {
     RunRef info;

@@ -18,7 +18,7 @@ constexpr double spike_chance = 0.04;
 constexpr double dip_chance = 0.002;
 
 constexpr size_t creep_parts = 4;
-constexpr size_t shortest_creep = 32;
+constexpr size_t shortest_creep = 20;
 constexpr double least_share_of_creep = 0.15;  // from each part to the next
 constexpr double least_creep_in_noise = 3;
 constexpr double creep_discount = 6;  // 2 would do for independent values; real series wander
@@ -108,8 +108,10 @@ Noise::Noise(std::span<const double> baseline, double rounding)
   // The quantiles notice a second level that the median distance overlooks.
   const double measured =
       std::max(spread_around(baseline, level_), 0.8 * (quantile_of(baseline, 0.84) - quantile_of(baseline, 0.16)) / 2);
+  // A time that is near the edge of a tick shows it by flickering.
+  const bool has_flickered = std::ranges::min(baseline) != std::ranges::max(baseline);
   // A short baseline may have been lucky, in its spread and in its correlation.
-  spread_ = std::max({measured * (1 + 2 / count), rounding, least_spread});
+  spread_ = std::max({measured * (1 + 2 / count), has_flickered ? rounding : rounding / 4, least_spread});
   level_ = robust_mean(baseline, spread_);
   const double correlation = std::max(0.0, lag_correlation(baseline, level_, 2 * spread_) - 1 / std::sqrt(count));
   independence_ = (1 - correlation) / (1 + correlation);
@@ -136,7 +138,7 @@ double Noise::evidence_for(double shift, std::span<const double> values) const {
 }
 
 std::optional<size_t> likeliest_step(std::span<const double> values, size_t least_after) {
-  if (values.size() < least_baseline + least_after) {
+  if (values.size() < least_before_step + least_after) {
     return std::nullopt;
   }
   // Least squares, on values clipped to the range between the old level and the latest one.
@@ -151,7 +153,7 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
   std::optional<size_t> best;
   double best_fit = 0;
   double after = 0;
-  for (size_t length = 1; length <= std::min(values.size() - least_baseline, most_after_step); ++length) {
+  for (size_t length = 1; length <= std::min(values.size() - least_before_step, most_after_step); ++length) {
     after += std::clamp(values[values.size() - length], low, high);
     const auto part = static_cast<double>(length);
     const double fit = (after - total * part / count) / std::sqrt(part * (count - part));

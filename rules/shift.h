@@ -7,7 +7,8 @@
 // Changes of level in a series of log times, oldest first.
 namespace regressbot::rules {
 
-inline constexpr size_t least_baseline = 5;
+inline constexpr size_t least_before_step = 3;
+inline constexpr size_t least_baseline = 5;  // to know the noise by
 
 // What a series looks like when nothing has changed: half its own past values, smoothed, which covers two-level times
 // and lopsided noise; half a bell with heavy tails, which covers what the past has not shown yet; and a rare spike.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/text.h"
@@ -8,6 +10,8 @@ namespace {
 
 constexpr double cost_of_skipped_test = 2;
 
+bool is_verdict(Status status) { return has_passed(status) || status == Status::failed; }
+
 int skips_needed(const Hearing& hearing, const TestState& state, const config::RuleSettings& settings) {
   return hearing.is_one_off ? 1 : settings.skipped.confirm.value_or(state.skips.streak_needed());
 }
@@ -16,8 +20,15 @@ bool ran_in_baseline(const Hearing& hearing, TestId id) {
   if (!hearing.pinned) {
     return hearing.memory.tests[id].has_run;
   }
-  const Status status = hearing.result_in(hearing.pinned->key, id).status;
-  return has_passed(status) || status == Status::failed;
+  return is_verdict(hearing.result_in(hearing.pinned->key, id).status);
+}
+
+bool is_skipped_since_accepted(const Hearing& hearing, TestId id) {
+  const std::optional<Finding> accepted = hearing.last_accepted(Kind::skipped, id);
+  const auto has_run_in = [&](RunKey run) { return is_verdict(hearing.result_in(run, id).status); };
+  return accepted &&
+         std::ranges::none_of(hearing.history.timeline().subspan(position_of(hearing.history, *accepted->resolved_run)),
+                              has_run_in);
 }
 
 std::vector<NewFinding> raise_skips(const Hearing& hearing) {
@@ -29,7 +40,7 @@ std::vector<NewFinding> raise_skips(const Hearing& hearing) {
     const TestState& state = hearing.memory.tests[id];
     const config::RuleSettings settings = hearing.settings_of(id);
     if (!settings.skipped.enabled || state.skipping < skips_needed(hearing, state, settings) ||
-        hearing.was_accepted(Kind::skipped, id, state.away_since)) {
+        is_skipped_since_accepted(hearing, id)) {
       continue;
     }
     Finding finding = hearing.draft(id, state.away_since);
@@ -57,7 +68,7 @@ std::string explain_skip(const Hearing& hearing, TestId id, const config::RuleSe
   if (!ran_in_baseline(hearing, id)) {
     return hearing.pinned ? "It did not run in the pinned run either." : "It has never run, so nothing got worse.";
   }
-  if (hearing.was_accepted(Kind::skipped, id, state.away_since)) {
+  if (is_skipped_since_accepted(hearing, id)) {
     return "It is skipped, and that was accepted.";
   }
   return fmt::format("Skipped in {}, and it takes {}{}.", count_of(state.skipping, "run"),

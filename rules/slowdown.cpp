@@ -30,12 +30,18 @@ bool shows_on_the_clock(std::span<const Sample> series, size_t start, double min
   return quantile_of(after, 0.75) - median_of(std::span(values).first(start)) >= std::log(min_ratio) / 2;
 }
 
+// A fix may leave a test quicker than it ever was, which fits neither level and must count as the lower.
+std::vector<double> no_lower_than(double floor, std::vector<double> values) {
+  std::ranges::replace_if(values, [&](double value) { return value < floor; }, floor);
+  return values;
+}
+
 // On top of an open slow-down, the rest of a creep is no news.
 bool is_sudden(std::span<const double> values, const Shift& shift) {
   const std::span<const double> before = values.first(shift.start);
   const std::span<const double> after = values.subspan(shift.start);
   const double jump = median_of(after.first(std::max(after.size() / 2, std::min(after.size(), least_baseline)))) -
-                      median_of(before.last(std::max(before.size() / 4, least_baseline)));
+                      median_of(before.last(std::max(before.size() / 4, std::min(before.size(), least_baseline))));
   return jump >= sudden_share * shift.size;
 }
 
@@ -52,10 +58,14 @@ SlowdownSearch::SlowdownSearch(const Hearing& hearing, TestId id, const config::
   if (open_ != nullptr) {
     within_.first = position_of(hearing.history, *open_->first_run);
   }
-  const std::optional<Finding> last = hearing.history.last_resolved(Kind::slower, id);
-  if (last && last->resolution == Resolution::accepted) {
-    within_.first = std::max(within_.first, position_of(hearing.history, *last->first_run));
-  } else if (last && last->resolution == Resolution::recovered) {
+  if (const std::optional<Finding> accepted = hearing.last_accepted(Kind::slower, id)) {
+    // What was accepted is the level at that moment, which after a creep is not the level at its start.
+    const size_t end = position_of(hearing.history, *accepted->resolved_run) + 1;
+    accepted_from_ = std::max(position_of(hearing.history, *accepted->first_run), end - std::min(end, least_baseline));
+    within_.first = std::max(within_.first, accepted_from_);
+  }
+  if (const auto last = hearing.history.last_resolved(Kind::slower, id);
+      last && last->resolution == Resolution::recovered) {
     // The slow stretch is no part of the baseline, or a relapse would look like old noise.
     const size_t end = position_of(hearing.history, *last->resolved_run) + 1;
     except_ = {position_of(hearing.history, *last->first_run), end - std::min<size_t>(end, settings.recover)};
@@ -105,7 +115,7 @@ std::optional<Slowdown> SlowdownSearch::find(Peers& peers) const {
 
 std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
   Series series = load(step_window);
-  if (series.size() < least_baseline + settings_.confirm) {
+  if (series.size() < least_before_step + settings_.confirm) {
     return std::nullopt;
   }
   std::vector<double> values = PaceFit(std::span(series).first(series.size() - settings_.confirm)).adjust(series);
@@ -209,6 +219,19 @@ std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
   return found;
 }
 
+// The samples before that position, back to the step before if there was one.
+Series SlowdownSearch::level_before(size_t position) const {
+  Series series =
+      load_series(hearing_, id_, recovery_window, {accepted_from_ < position ? accepted_from_ : 0, position}, except_);
+  drop_before_moved_cost(series, min_delta_);
+  const std::vector<double> values = series.empty() ? std::vector<double>() : PaceFit(series).adjust(series);
+  if (const std::optional<size_t> start = likeliest_step(values, least_before_step);
+      start && weigh_step(values, *start, rounding_in(series)).evidence >= settings_.evidence) {
+    series.erase(series.begin(), series.begin() + static_cast<ptrdiff_t>(*start));
+  }
+  return series;
+}
+
 // The usual case, told from a handful of samples.
 bool SlowdownSearch::is_plainly_still_slow(size_t first, double size) const {
   const Series latest = load_series(hearing_, id_, 1, {within_.end - 1, within_.end});
@@ -234,15 +257,14 @@ bool SlowdownSearch::has_recovered(const Finding& finding) const {
   if (recent.size() < needed) {
     return false;
   }
-  const std::optional<Sample> pinned = hearing_.pinned ? pinned_sample() : std::nullopt;
-  Series baseline = pinned ? Series{*pinned} : load_series(hearing_, id_, recovery_window, {0, first}, except_);
-  drop_before_moved_cost(baseline, min_delta_);
+  const std::optional<Sample> pinned = hearing_.pinned && accepted_from_ == 0 ? pinned_sample() : std::nullopt;
+  const Series baseline = pinned ? Series{*pinned} : level_before(first);
   if (baseline.empty()) {
     return false;
   }
   const PaceFit fit(baseline);
   const Noise noise(fit.adjust(baseline), rounding_in(baseline));
-  const std::vector<double> values = fit.adjust(recent);
+  const std::vector<double> values = no_lower_than(noise.level() - noise.spread(), fit.adjust(recent));
   // Near means under half of the rise and under the floors, so that a partial fix leaves the finding open.
   const double near =
       noise.level() + std::min(size / 2, std::max(std::log(settings_.min_ratio), std::log1p(min_delta_ / before)));
@@ -268,7 +290,8 @@ bool SlowdownSearch::has_left_slow_level(size_t first, std::span<const Sample> l
     return true;
   }
   const PaceFit fit(slow);
-  return Noise(fit.adjust(slow), rounding_in(slow)).evidence_for(-size, fit.adjust(latest)) >= settings_.evidence;
+  const Noise noise(fit.adjust(slow), rounding_in(slow));
+  return noise.evidence_for(-size, no_lower_than(noise.level() - size, fit.adjust(latest))) >= settings_.evidence;
 }
 
 }  // namespace regressbot::rules

@@ -44,6 +44,7 @@ class SlowdownSearch {
   std::optional<Slowdown> find_in_one_run() const;
   std::optional<Sample> pinned_sample() const;
   Slowdown measure(Slowdown::Shape shape, Series series, const Shift& shift) const;
+  Series level_before(size_t position) const;
   bool is_plainly_still_slow(size_t first, double size) const;
   bool has_left_slow_level(size_t first, std::span<const Sample> latest, double size) const;
   double rounding_in(const Series& series) const;
@@ -53,6 +54,7 @@ class SlowdownSearch {
   config::RuleSettings::Slower settings_;
   double min_delta_;
   const Finding* open_;
+  size_t accepted_from_ = 0;
   Stretch within_;
   Stretch except_;
 };

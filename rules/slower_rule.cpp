@@ -101,7 +101,13 @@ Review review_slowdown(const Hearing& hearing, const Finding& finding, const con
 
 std::string explain_slowdown(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
   const SlowdownSearch search(hearing, id, settings.slower);
-  const size_t needed = least_baseline + settings.slower.confirm;
+  for (TestId group = hearing.catalog.parent_of(id); group != no_test; group = hearing.catalog.parent_of(group)) {
+    if (const Finding* open = hearing.book.open_finding(Kind::slower, group)) {
+      return fmt::format("It has no slow-down of its own, but {} has been slower since run {}.", name_of(open->subject),
+                         open->first_run->id);
+    }
+  }
+  const size_t needed = least_before_step + settings.slower.confirm;
   if (const size_t count = search.load(needed).size(); count < needed && !hearing.pinned) {
     return fmt::format("It has {} at its present level, and it takes {}.",
                        count_of(count, "timed pass", "timed passes"), needed);

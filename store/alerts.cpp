@@ -41,8 +41,9 @@ class Alerts::Reader {
                .cost = row.real(5),
                .opened_at = row.time(6),
                .resolved_at = row.optional_time(7)};
-    Query findings = database_.connection().query(select_findings("WHERE alert = ? ORDER BY cost DESC, id LIMIT ? OFFSET ?"),
-                                                  read.id, as_limit(most_findings), skipped_findings);
+    Query findings =
+        database_.connection().query(select_findings("WHERE alert = ? ORDER BY cost DESC, id LIMIT ? OFFSET ?"),
+                                     read.id, as_limit(most_findings), skipped_findings);
     while (findings.next()) {
       read.findings.push_back(finding(findings, read.source));
     }
@@ -127,12 +128,13 @@ size_t Alerts::count_findings(AlertId id) {
   return database_.connection().integer("SELECT count(*) FROM findings WHERE alert = ?", id);
 }
 
-std::optional<Finding> Alerts::last_resolved(const std::string& source, Kind kind, uint32_t series) {
+std::optional<Finding> Alerts::last_resolved(const std::string& source, Kind kind, uint32_t series,
+                                             std::optional<Resolution> how) {
   Reader reader(database_);
   Query row = database_.connection().query(
       select_findings("CROSS JOIN alerts a ON a.id = alert WHERE series = ? AND source = ? AND kind = ? "
-                      "AND resolution != 'none' ORDER BY f.id DESC LIMIT 1"),
-      series, source, to_string(kind));
+                      "AND resolution != 'none' AND resolution = coalesce(?, resolution) ORDER BY f.id DESC LIMIT 1"),
+      series, source, to_string(kind), how ? std::optional(to_string(*how)) : std::nullopt);
   return row.next() ? std::optional(reader.finding(row, source)) : std::nullopt;
 }
 

@@ -36,7 +36,8 @@ class Alerts {
   size_t count_findings(AlertId id);
 
   // The latest resolved finding of that kind on that series.
-  std::optional<Finding> last_resolved(const std::string& source, Kind kind, uint32_t series);
+  std::optional<Finding> last_resolved(const std::string& source, Kind kind, uint32_t series,
+                                       std::optional<Resolution> how = std::nullopt);
 
   AlertId next_alert_id();
   int64_t next_finding_id();

@@ -55,7 +55,7 @@ class RunExport {
     }
     out_ << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},\n", id_, target_cells_,
                         target == result.test ? "" : csv_cell(catalog_.name_of(result.test)),
-                        result.shard == 0 ? "" : std::to_string(result.shard), to_string(result.status),
+                        result.shard == 0 ? "" : std::to_string(*unpack_shard(result.shard)), to_string(result.status),
                         result.time.has_value() ? fmt::format("{}", result.time.seconds()) : "", facts_, result.cached,
                         !target_.incomplete, csv_cell(find_note(results_.messages, result.test)), take_url(),
                         target_.benchmark ? "true" : "");

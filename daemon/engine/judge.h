@@ -67,6 +67,7 @@ class Judge {
   bool sweep(const config::Source& source);
 
   // Drops the results of runs that are past `config.retention` and that nothing needs. Returns how many.
+  // If the settings have changed, it first saves the rules' memory anew, so that readers need not work it out.
   size_t apply_retention(const config::Source& source);
 
   // Resolves the alert and takes its new state as the baseline. Throws InputError unless it is open.

@@ -20,7 +20,8 @@ std::string excuse_for(Kind kind, const Finding& finding, const rules::AlertBook
   if (finding.series == no_test) {
     return {};
   }
-  if (finding.first_run->key != branch_run || own.open_finding(kind, finding.series) != nullptr) {
+  const bool failed_just_before = kind == Kind::failure && finding.evidence.recent.ends_with("FF");  // as in an outage
+  if (finding.first_run->key != branch_run || failed_just_before || own.open_finding(kind, finding.series) != nullptr) {
     return fmt::format("it is {} without this branch too", kind == Kind::failure ? "failing" : to_string(kind));
   }
   const bool flakes = own.open_finding(Kind::flaky, finding.series) != nullptr ||

@@ -111,6 +111,9 @@ bool Judge::sweep(const config::Source& source) {
 size_t Judge::apply_retention(const config::Source& source) {
   store::Transaction transaction(database_, store::Transaction::Mode::write);
   store::Runs runs(database_, source.name);
+  SourceHistory history(config_, source, database_);
+  history.memory();
+  history.save();
   std::vector<store::StoredRun> all = runs.newest(SIZE_MAX);
   std::unordered_set<RunKey> first_runs;
   std::unordered_set<RunKey> raised_runs;

@@ -132,6 +132,7 @@ Intake Sitting::take(Run run) {
   if (source_.parts > 0 && !part.name.empty()) {
     stored->info.lost_parts = std::max(source_.parts - parts, 0);
   }
+  judge_overtaken_runs(stored->info);
   Intake intake = judge(std::move(*stored), std::move(results), run.historic);
   intake.parts = parts;
   return intake;
@@ -142,6 +143,22 @@ Intake Sitting::judge_settled(store::StoredRun run) {
   run.info.lost_parts = std::max(source_.parts - parts, 0);
   RunResults results = results_.load(run.info.key);
   return judge(std::move(run), std::move(results), false);
+}
+
+// Left to wait, they would be late when they settle, and their failures would count for nothing. Their other parts
+// may still be on the way, so nothing is called lost or missing.
+void Sitting::judge_overtaken_runs(const RunInfo& newer) {
+  std::vector<store::StoredRun> waiting = runs_.newest(SIZE_MAX, store::Stage::waiting);
+  for (auto run = waiting.rbegin();
+       run != waiting.rend() && std::tie(run->info.time, run->info.key) < std::tie(newer.time, newer.key); ++run) {
+    RunResults results = results_.load(run->info.key);
+    for (Result& result : results.results) {
+      result.incomplete = history_.catalog().level_of(result.test) == Catalog::Level::target;
+    }
+    run->info.selective = true;
+    results_.save(run->info.key, results);
+    judge(std::move(*run), std::move(results), false);
+  }
 }
 
 Intake Sitting::judge(store::StoredRun run, RunResults results, bool is_historic) {

@@ -26,6 +26,7 @@ class Sitting {
   void date_run(store::StoredRun& stored, std::optional<TimePoint> given);
   bool is_repeat(const store::StoredRun& stored, const store::Part& part, bool amends) const;
   bool waits_for_parts(const std::string& part, size_t parts) const;
+  void judge_overtaken_runs(const RunInfo& newer);
   Intake judge(store::StoredRun run, RunResults results, bool is_historic);
 
   const config::Config& config_;

@@ -166,4 +166,8 @@ std::optional<Finding> SourceHistory::last_resolved(Kind kind, TestId series) {
   return alerts_.last_resolved(source_.name, kind, series);
 }
 
+std::optional<Finding> SourceHistory::last_accepted(Kind kind, TestId series) {
+  return alerts_.last_resolved(source_.name, kind, series, Resolution::accepted);
+}
+
 }  // namespace regressbot::engine

@@ -45,6 +45,7 @@ class SourceHistory final : public rules::History {
   Result result(RunKey key, TestId test) override;
   rules::GroupPace pace(RunKey key, TestId group) override;
   std::optional<Finding> last_resolved(Kind kind, TestId series) override;
+  std::optional<Finding> last_accepted(Kind kind, TestId series) override;
 
  private:
   void void_memory_from(size_t position);

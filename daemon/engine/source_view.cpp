@@ -52,7 +52,14 @@ TestSummary SourceView::summary(TestId test) {
 rules::Explanation SourceView::explain(TestId test, size_t most_results) {
   const std::string& name = state_->source.name;
   store::Alerts alerts(state_->database);
-  const rules::AlertBook book(name, alerts.open_on(name, test), {});
+  std::vector<Alert> open;
+  for (TestId id = test; id != no_test; id = catalog().parent_of(id)) {
+    for (Alert& alert : alerts.open_on(name, id)) {
+      alert.id = static_cast<AlertId>(open.size());  // a test and its target can be in one alert
+      open.push_back(std::move(alert));
+    }
+  }
+  const rules::AlertBook book(name, std::move(open), {});
   const RunResults unneeded_results;
   const rules::Observation unneeded_observation;
   return rules::explain(state_->history.hearing(book, unneeded_results, unneeded_observation), test, most_results);

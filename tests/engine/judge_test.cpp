@@ -141,6 +141,10 @@ TEST_CASE_FIXTURE(Courtroom, "an accepted slow-down is the new baseline") {
   CHECK(open_titles().empty());
   take_times(3, 4.02);
   CHECK(open_titles() == Texts{"dns is 2.0× slower (2.01 s → 4.02 s)"});
+  take_times(4, 2.01);
+  CHECK(open_titles().empty());
+  take_times(6, 2.01);
+  CHECK(queued() == Texts{"opened 1", "resolved 1", "opened 2", "resolved 2"});
 }
 
 TEST_CASE_FIXTURE(Courtroom, "turning a rule off resolves its findings, saying so") {
@@ -209,6 +213,41 @@ TEST_CASE_FIXTURE(Courtroom,
   CHECK(verdict.set_aside[0].findings[0].evidence.note == "it is known to be flaky");
   CHECK(verdict.set_aside[1].findings[0].evidence.note == "it is failing without this branch too");
   CHECK(exported() + join(queued(), ",") == before);
+}
+
+TEST_CASE("a run that is overtaken while it waits for a part is judged on what it has") {
+  Courtroom court("type = 'push'\nparts = 2\nsettle = '9h'");
+  for (const std::string id : {"1", "2", "3"}) {
+    court.take(part_of(id, "a", id == "1" ? Status::passed : Status::failed));
+    if (id != "2") {
+      court.take(part_of(id, "b", Status::passed));
+    }
+  }
+  CHECK(court.open_titles() == Texts{"case a is failing"});
+  CHECK(store::Alerts(court.database).list().at(0).findings[0].first_run->id == "2");
+}
+
+TEST_CASE_FIXTURE(Courtroom, "an accepted skip stays accepted over a gap, and an accepted failure over a rename") {
+  take_runs("PPPS");
+  judge.accept(AlertId{1}, "");
+  take_runs("S-SSSPPF");
+  judge.accept(AlertId{2}, "");
+  Run renamed = net_run('F');
+  renamed.report.targets[0].cases[1].name = "dns lookup";
+  take(renamed);
+  CHECK(open_titles().empty());
+}
+
+TEST_CASE_FIXTURE(Courtroom, "a rewrite that is added later carries the history over") {
+  Run seeded = net_run('P');
+  seeded.report.targets[0].cases[1].name = "dns[seed=1]";
+  for (int run = 0; run < 8; ++run) {
+    if (run == 4) {
+      reconfigure("type = 'push'\nrewrite = [{pattern = 'seed=\\d+', with = 'seed'}]");
+    }
+    take(seeded);
+  }
+  CHECK(open_titles().empty());
 }
 
 }  // namespace regressbot::testing

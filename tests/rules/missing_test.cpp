@@ -45,12 +45,12 @@ TEST_CASE("a lost shard is one finding") {
     for (int i = 0; i < 12; ++i) {
       if (run < 4 || run > 6 || i % 3 != 1) {
         story.target(run, "net")
-            .cases.push_back({.name = fmt::format("t{}", i), .shard = 1 + i % 3, .status = Status::passed});
+            .cases.push_back({.name = fmt::format("t{}", i), .shard = (2 + i) % 3, .status = Status::passed});
       }
     }
   }
   CHECK(story.findings() == Lines{"missing net 4 raised 4 recovered 7"});
-  CHECK(titles_of(story.alerts()) == Lines{"net: shard 2 was lost"});
+  CHECK(titles_of(story.alerts()) == Lines{"net: shard 0 was lost"});
 }
 
 TEST_CASE("a part that never came is one finding") {
@@ -121,6 +121,24 @@ TEST_CASE("a source goes stale after twice its longest gap, and never over a wee
   CHECK(is_stale(polled, 2h, {.after = 1h}));
   CHECK_FALSE(is_stale({.name = "ci", .type = "push"}, 1000h));
   CHECK(is_stale({.name = "ci", .type = "push"}, 2h, {.after = 1h}));
+}
+
+TEST_CASE("tests that are deleted beside one that has long been failing are missing") {
+  Story story;
+  story.test("first", "PPFFFFFF").steady(4, 5);
+  CHECK(story.findings().size() == 5);
+}
+
+TEST_CASE("a name that is only half the same is a rename if the test kept its time") {
+  const auto titles_with = [](double seconds) {
+    Story story;
+    story.timed("test_old_name", 4, [](int) { return 3.0; }).timed("test_new_name", 8, [&](int run) {
+      return run < 4 ? -1 : seconds;
+    });
+    return titles_of(story.alerts());
+  };
+  CHECK(titles_with(3) == Lines{"test_old_name was renamed to test_new_name"});
+  CHECK(titles_with(1) == Lines{"test_old_name is missing"});
 }
 
 }  // namespace regressbot::testing

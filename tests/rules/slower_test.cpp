@@ -222,4 +222,46 @@ TEST_CASE("against a pinned run, a time is held to that run however slowly it ro
   CHECK(found[0].ends_with("recovered 52"));
 }
 
+TEST_CASE("a fix that leaves a test quicker than before resolves its slow-down at once") {
+  CHECK(alone(50, [](int run) {
+          return run < 20 ? 1 : run < 35 ? 3 : 0.3;
+        }).findings() == Lines{"slower dns 20 raised 22 recovered 37"});
+}
+
+TEST_CASE("a second step that is undone resolves, and the first stays open") {
+  CHECK(alone(60, [](int run) {
+          return run < 30 ? 1 : run >= 42 && run < 50 ? 6 : 3;
+        }).findings() == Lines{"slower dns 30 raised 32", "slower dns 42 raised 44 recovered 52"});
+}
+
+TEST_CASE("a step three runs after another is told too") {
+  CHECK(alone(50, [](int run) { return run < 20 ? 1 : run < 23 ? 2 : 6; }).findings().size() == 2);
+}
+
+TEST_CASE("a step from one whole second to two is told in three runs") {
+  CHECK(Story().timed("dns", 20, [](int run) { return run < 12 ? 1 : 2; }).findings() ==
+        Lines{"slower dns 12 raised 14"});
+}
+
+TEST_CASE("when half of a target slows those tests are blamed, and when all of it does, the target") {
+  const auto findings_when = [](int slowed) {
+    Story story;
+    for (int test = 0; test < 6; ++test) {
+      story.timed(fmt::format("net/t{}", test), 30,
+                  [&](int run) { return (run >= 20 && test < slowed ? 3 : 1) * story.jitter(0.02); });
+    }
+    return story.findings();
+  };
+  CHECK(findings_when(3) == Lines{"slower t0 20 raised 22", "slower t1 20 raised 22", "slower t2 20 raised 22"});
+  CHECK(findings_when(6) == Lines{"slower net 20 raised 22"});
+}
+
+TEST_CASE("removing one test does not excuse another's slow-down") {
+  Story story;
+  story.timed("a", 30, [](int) { return 1.01; }).timed("b", 20, [](int) { return 5.01; }).timed("c", 30, [](int run) {
+    return run < 20 ? 1.01 : 6.01;
+  });
+  CHECK(story.findings() == Lines{"missing b 20 raised 21", "slower c 20 raised 22"});
+}
+
 }  // namespace regressbot::testing

@@ -151,4 +151,25 @@ TEST_CASE("the last override that fits wins") {
         Lines{"failure dns 2 raised 3"});
 }
 
+TEST_CASE("a test that alternates is left with one alert, and its real break opens another") {
+  const Lines found = findings_of("PPPPP" + times(10, "FP") + times(14, "F"));
+  REQUIRE(found.size() == 3);
+  CHECK(found[0] == "failure dns 5 raised 5 superseded 10");
+  CHECK(found[2].starts_with("failure dns 25 "));
+}
+
+TEST_CASE("a test that always needs a retry is soon told when it fails in the end") {
+  CHECK(findings_of(times(30, "R") + "FFFFF").back().starts_with("failure dns 30 "));
+}
+
+TEST_CASE("a dozen targets that all fail to build are an outage, which a cancelled run does not end") {
+  Story story;
+  for (int i = 0; i < 12; ++i) {
+    const std::string target = fmt::format("t{}", i);
+    story.steady(20, 3, target).target(3, target).stated_status = Status::failed;
+    story.target(4, target).stated_status = Status::unknown;
+  }
+  CHECK(story.findings() == Lines{"outage the whole source 3 raised 3"});
+}
+
 }  // namespace regressbot::testing
