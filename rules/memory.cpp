@@ -22,7 +22,7 @@ constexpr int far_values_to_jump = 4;
 constexpr int track_span = 16;  // values that the level and the noise average over
 constexpr int lowest_span = 300;
 constexpr float suspect_excess = 4;
-constexpr float longest_suspicion = 16;  // values, once the level has caught up
+constexpr float longest_suspicion = 20;  // values, once the level has caught up
 
 template <typename Value>
 void write_map(ByteWriter& writer, const std::map<TestId, Value>& map) {
@@ -81,12 +81,14 @@ void Track::add(float value, float least_rise) {
   const float scaled = std::clamp(distance / scale(), -far_in_scales, far_in_scales);
   const float gain = 1.0F / static_cast<float>(std::min<int>(count, track_span));
   const float allowance = std::clamp(least_rise / (2 * scale()), 0.5F, far_in_scales / 2);
-  excess = std::clamp(excess + scaled - allowance, 0.0F, suspect_excess + allowance * longest_suspicion);
+  const float most_excess = suspect_excess + allowance * longest_suspicion;
+  excess = std::clamp(excess + scaled - allowance, 0.0F, most_excess);
   const int direction = static_cast<int>(scaled / far_in_scales);
   far_streak = static_cast<int8_t>(direction * far_streak > 0 ? far_streak + direction : direction);
   // Jumping keeps a step out of the pace. Creeping up to it would move the whole group's levels the other way.
   if (std::abs(far_streak) >= far_values_to_jump) {
     level = value;
+    excess = far_streak > 0 ? most_excess : 0;
     far_streak = 0;
   } else {
     level += gain * pull(distance) * scale();

@@ -143,7 +143,8 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
   }
   // Least squares, on values clipped to the range between the old level and the latest one.
   const double margin = jitter_of(values);
-  const double low = quantile_of(values, 0.25) - margin;
+  const size_t longest = std::min(values.size() - least_before_step, most_after_step);
+  const double low = quantile_of(values.first(values.size() - longest), 0.25) - margin;
   const double high = std::max(low, median_of(values.last(least_after)) + margin);
   double total = 0;
   for (const double value : values) {
@@ -153,7 +154,7 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
   std::optional<size_t> best;
   double best_fit = 0;
   double after = 0;
-  for (size_t length = 1; length <= std::min(values.size() - least_before_step, most_after_step); ++length) {
+  for (size_t length = 1; length <= longest; ++length) {
     after += std::clamp(values[values.size() - length], low, high);
     const auto part = static_cast<double>(length);
     const double fit = (after - total * part / count) / std::sqrt(part * (count - part));

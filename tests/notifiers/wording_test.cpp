@@ -1,12 +1,17 @@
 #include "notifiers/alert_text.h"
 #include "notifiers/compose.h"
+#include "notifiers/describe.h"
 #include "notifiers/markup.h"
 #include "tests/notifiers/samples.h"
 
 namespace regressbot::testing {
 namespace {
 
-std::string text_of(const notifiers::News& news) { return notifiers::alerts_as_text({&news.alert, 1}); }
+std::string text_of(const notifiers::News& news) {
+  const std::vector sections{
+      notifiers::describe({.turn = notifiers::Turn::standing, .alert = news.alert}, {.findings = 20})};
+  return notifiers::render(sections, notifiers::plain_dialect()) + "\n";
+}
 
 }  // namespace
 

@@ -66,6 +66,12 @@ TEST_CASE("a large step is told in three runs, with its first bad run and commit
   CHECK(*finding.evidence.after_seconds == doctest::Approx(4).epsilon(0.03));
 }
 
+TEST_CASE("a step is told as late as slower.confirm asks, however late that is") {
+  CHECK(alone(
+            50, [](int run) { return run < 20 ? 2 : 4; }, "[rules.slower]\nconfirm = 20")
+            .findings() == Lines{"slower dns 20 raised 39"});
+}
+
 TEST_CASE("a step must pass both floors") {
   CHECK(alone(60, [](int run) { return run < 20 ? 10 : 11.5; }).findings().empty());
   CHECK(alone(60, [](int run) { return run < 20 ? 0.1 : 0.3; }).findings().empty());
