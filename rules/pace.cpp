@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "rules/moved_costs.h"
 #include "rules/statistics.h"
 
 namespace regressbot::rules {
@@ -12,17 +13,7 @@ namespace {
 // With fewer tests than this, a change in two of them could pass for the machine's.
 constexpr size_t least_group = 5;
 
-constexpr float far_drop_in_scales = 5;
 constexpr int creep_check_interval = 4;
-
-// A test's time in this run.
-struct Timing {
-  TestId target = no_test;
-  TestId test = no_test;
-  float value = 0;  // log seconds
-  float seconds = 0;
-  bool tells_pace = false;  // it has a level, and is long enough to measure the machine by
-};
 
 struct Vote {
   float offset = 0;
@@ -193,7 +184,7 @@ class TimeObserver {
     }
     const float offset = variant_offset + pace.offset;
     if (const auto reshuffle = attendance_.find(pace.group); reshuffle != attendance_.end()) {
-      note_moved_costs(target, reshuffle->second, offset);
+      note_moved_costs({target.timings, sighting_.results, offset}, reshuffle->second, memory_, pace);
     }
     if (pace.seconds > 0 || pace.most_moved > 0) {
       seen_.pace.push_back(pace);
@@ -202,57 +193,6 @@ class TimeObserver {
     for (const Timing& timing : target.timings) {
       follow(timing.test, memory_.tests[timing.test].time, timing.value - offset, timing.seconds >= min_delta);
     }
-  }
-
-  // The most seconds that a test shed, far beyond its noise: a set-up cost that it no longer pays.
-  float largest_drop(const Group& target, float offset, float least_ratio) const {
-    float largest = 0;
-    for (const Timing& timing : target.timings) {
-      const Track& track = memory_.tests[timing.test].time;
-      const float drop = track.level + offset - timing.value;
-      if (track.count > 0 && drop > std::max(std::log(least_ratio), far_drop_in_scales * track.scale())) {
-        largest = std::max(largest, std::exp(track.level + offset) - timing.seconds);
-      }
-    }
-    return largest;
-  }
-
-  // Some test of every shard pays for its set-up, so the cost is at most the longest time in the lightest shard.
-  float bound_on_set_up(const Group& target) const {
-    std::map<int, float> longest;
-    for (const Timing& timing : target.timings) {
-      float& of_shard = longest[find_result(sighting_.results, timing.test).shard];
-      of_shard = std::max(of_shard, timing.seconds);
-    }
-    return std::ranges::min_element(longest, {}, [](const auto& entry) { return entry.second; })->second;
-  }
-
-  // The seconds that a test which ran first, and took far longer than the others, may leave to the next.
-  float left_behind(const Group& target, TestId gone) {
-    if (gone > target.timings.front().test || memory_.tests[gone].time.count == 0) {
-      return 0;
-    }
-    distances_.clear();
-    for (const Timing& timing : target.timings) {
-      distances_.push_back(memory_.tests[gone].time.level - memory_.tests[timing.test].time.level);
-    }
-    return median_of(distances_) > std::log(2) ? std::exp(memory_.tests[gone].time.level) : 0;
-  }
-
-  void note_moved_costs(Group& target, const Reshuffle& reshuffle, float offset) {
-    if (reshuffle.shards_changed) {
-      // A shard has several costs, and a test may take on or shed two. One may also arise with none shed elsewhere.
-      const float freed = largest_drop(target, offset, 1.2F);
-      float& cost = memory_.set_up_costs[target.pace.group];
-      cost = std::max(cost, freed);
-      target.pace.most_moved = cost > 0 ? std::max(2.4F * freed, 1.3F * cost) : bound_on_set_up(target);
-      return;
-    }
-    // Without shards there is only the order to go by, so what one test gained must be what another lost.
-    const float dropped = largest_drop(target, offset, 2);
-    const float freed = dropped > 0 ? dropped : left_behind(target, reshuffle.first_gone) * std::exp(offset);
-    target.pace.least_moved = 0.7F * freed;
-    target.pace.most_moved = 1.3F * freed;
   }
 
   void follow_group(const GroupPace& pace) {

@@ -8,6 +8,9 @@
 
 namespace regressbot::rules {
 
+// The most samples that a step is looked for in.
+inline constexpr size_t step_window = 80;
+
 // The likeliest rise in the time of a test, target or variant, whether or not it is enough to tell.
 struct Slowdown {
   enum class Shape : uint8_t { step, creep, from_pinned, one_run };
