@@ -75,7 +75,8 @@ class BuildFetcher::Poll {
         }
       }
       next = page.next;
-      if (next.empty() || reached_floor || std::cmp_greater_equal(std::ranges::count_if(builds, is_finished_build), wanted)) {
+      if (next.empty() || reached_floor ||
+          std::cmp_greater_equal(std::ranges::count_if(builds, is_finished_build), wanted)) {
         break;
       }
     }

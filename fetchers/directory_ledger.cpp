@@ -13,7 +13,8 @@ constexpr std::string_view directory_cursor_mark = "files";
 }  // namespace
 
 std::string DirectoryLedger::to_cursor() const {
-  std::string cursor = fmt::format("{} {} {:d}", directory_cursor_mark, newest_run.time_since_epoch().count(), has_backlog);
+  std::string cursor =
+      fmt::format("{} {} {:d}", directory_cursor_mark, newest_run.time_since_epoch().count(), has_backlog);
   for (const auto& [key, file] : files) {
     cursor += fmt::format("\n{} {} {} {:d}", key, file.signature, file.contents, file.is_open);
   }
@@ -28,9 +29,8 @@ DirectoryLedger DirectoryLedger::from_cursor(const std::string& cursor) {
       ledger.newest_run = TimePoint(Duration(parse_integer(words[1]).value_or(0)));
       ledger.has_backlog = words[2] == "1";
     } else if (words.size() == 4) {
-      ledger.files[std::string(words[0])] = {.signature = std::string(words[1]),
-                                             .contents = std::string(words[2]),
-                                             .is_open = words[3] == "1"};
+      ledger.files[std::string(words[0])] = {
+          .signature = std::string(words[1]), .contents = std::string(words[2]), .is_open = words[3] == "1"};
     }
   }
   return ledger;

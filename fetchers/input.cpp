@@ -40,7 +40,7 @@ formats::Entry open_entry(const fs::path& path, std::string name_inside) {
     refuse_unreadable(path.string());
   }
   const std::shared_ptr<std::FILE> file(opened, [](std::FILE* open) { std::fclose(open); });
-  struct stat facts {};
+  struct stat facts{};
   fstat(fileno(opened), &facts);
   return {.path = std::move(name_inside),
           .modified = facts.st_mtime,
@@ -52,12 +52,14 @@ formats::Entry open_entry(const fs::path& path, std::string name_inside) {
 // the others lead to the same results again.
 bool is_passed_over(const fs::directory_entry& folder) {
   const std::string name = folder.path().filename();
-  return name.starts_with('.') || name == "node_modules" || (folder.is_symlink() && name != "bazel-testlogs" && name.starts_with("bazel-"));
+  return name.starts_with('.') || name == "node_modules" ||
+         (folder.is_symlink() && name != "bazel-testlogs" && name.starts_with("bazel-"));
 }
 
 class FolderWalk {
  public:
-  FolderWalk(formats::Collection& collection, const formats::ReadOptions& options) : collection_(collection), options_(options) {}
+  FolderWalk(formats::Collection& collection, const formats::ReadOptions& options)
+      : collection_(collection), options_(options) {}
 
   void walk(const fs::path& folder, const fs::path& inside) {
     std::error_code error;
@@ -66,7 +68,8 @@ class FolderWalk {
       return;
     }
     std::vector<fs::directory_entry> entries;
-    for (fs::directory_iterator each(folder, error); !error && each != fs::directory_iterator(); each.increment(error)) {
+    for (fs::directory_iterator each(folder, error); !error && each != fs::directory_iterator();
+         each.increment(error)) {
       if (++count_ > options_.limits.archive_entries) {
         formats::refuse_over(formats::Limit::archive_entries, options_.limits, options_.name);
       }
@@ -76,7 +79,9 @@ class FolderWalk {
       collection_.add_fault(fmt::format("{}: {}", folder.string(), error.message()));
     }
     // Links last, so that a folder is read under its own name rather than as "latest".
-    std::ranges::sort(entries, {}, [&](const fs::directory_entry& entry) { return std::pair(entry.is_symlink(error), entry.path()); });
+    std::ranges::sort(entries, {}, [&](const fs::directory_entry& entry) {
+      return std::pair(entry.is_symlink(error), entry.path());
+    });
     for (const fs::directory_entry& entry : entries) {
       if (entry.is_regular_file(error)) {
         add_file(entry.path(), inside / entry.path().filename());

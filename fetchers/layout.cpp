@@ -13,7 +13,8 @@
 namespace regressbot::fetchers {
 namespace {
 
-constexpr std::string_view date_expression = R"(\d{4}[-_.]?\d\d[-_.]?\d\d(?:[T _-]?\d\d[-_.:]?\d\d(?:[-_.:]?\d\d)?Z?)?)";
+constexpr std::string_view date_expression =
+    R"(\d{4}[-_.]?\d\d[-_.]?\d\d(?:[T _-]?\d\d[-_.:]?\d\d(?:[-_.:]?\d\d)?Z?)?)";
 
 using Fields = std::map<std::string, std::string>;
 

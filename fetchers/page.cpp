@@ -18,9 +18,9 @@ namespace {
 struct SeenPage {
   std::string etag;
   std::string modified;
-  std::string body;                 // fingerprint; empty if more pages follow, as they can change by themselves
-  std::string execution;            // fingerprint of the run that it last showed
-  std::set<uint32_t> targets;       // hashes of their names
+  std::string body;            // fingerprint; empty if more pages follow, as they can change by themselves
+  std::string execution;       // fingerprint of the run that it last showed
+  std::set<uint32_t> targets;  // hashes of their names
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SeenPage, etag, modified, body, execution, targets)
 
@@ -44,7 +44,8 @@ HttpHeaders conditions_for(const SeenPage& seen) {
 SeenPage first_sight_of(const HttpReply& reply) {
   SeenPage seen{.body = fingerprint(reply.body)};
   // Validators made from a file's time miss a second change within the same second.
-  if (const std::string modified = reply.header("Last-Modified"); modified.empty() || modified != reply.header("Date")) {
+  if (const std::string modified = reply.header("Last-Modified");
+      modified.empty() || modified != reply.header("Date")) {
     seen.etag = reply.header("ETag");
     seen.modified = modified;
   }

@@ -55,7 +55,8 @@ class PageIndex final : public BuildFetcher {
       }
       if (const std::string id = link_below(index.url, *url); seen.insert(id).second) {
         ids.push_back(id);
-        builds.push_back({.key = fingerprint(id), .address = *url, .run = {.id = id, .url = without_credentials(*url)}});
+        builds.push_back(
+            {.key = fingerprint(id), .address = *url, .run = {.id = id, .url = without_credentials(*url)}});
       }
     }
     if (builds.empty()) {

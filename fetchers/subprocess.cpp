@@ -159,7 +159,8 @@ CommandResult run_command(const Command& command, const std::stop_token& stop) {
   while (read_streams(output, errors, result, ending ? 0 : wait_tick_ms) || !ending) {
     throw_if_stopped(stop);
     if (std::chrono::steady_clock::now() > deadline) {
-      throw UnavailableError(fmt::format("{}: did not end within {} (timeout)", program, format_duration(command.timeout)));
+      throw UnavailableError(
+          fmt::format("{}: did not end within {} (timeout)", program, format_duration(command.timeout)));
     }
     if (!command.keeps_output) {
       result.output.clear();

@@ -163,8 +163,8 @@ void WebClient::fail(const std::string& url, const Fetched& fetched) const {
   const HttpReply& reply = fetched.reply;
   const std::string name = name_of_url(url);
   if (reply.too_large) {
-    throw formats::OverLimit(fmt::format("{}: the reply is larger than {} ({})", name,
-                                         count_of(site_.max_size, "byte"), site_.size_setting));
+    throw formats::OverLimit(fmt::format("{}: the reply is larger than {} ({})", name, count_of(site_.max_size, "byte"),
+                                         site_.size_setting));
   }
   const std::string origin = parse_url(fetched.url).value_or(Url{}).origin;
   std::string cause = reply.status == 0 ? replace_all(reply.failure, origin + ": ", "")

@@ -8,7 +8,8 @@ std::vector<OpenAlerts> Census::open_alerts() const {
   std::vector<OpenAlerts> counts;
   Query row = connection_.query("SELECT source, kind, count(*) FROM alerts WHERE resolved_at IS NULL GROUP BY 1, 2");
   while (row.next()) {
-    counts.push_back({row.text(0), parse_kind(row.blob(1)).value_or(Kind::failure), static_cast<size_t>(row.integer(2))});
+    counts.push_back(
+        {row.text(0), parse_kind(row.blob(1)).value_or(Kind::failure), static_cast<size_t>(row.integer(2))});
   }
   return counts;
 }

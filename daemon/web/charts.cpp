@@ -64,8 +64,9 @@ std::string spark_points(std::span<const double> values) {
   std::string points;
   for (size_t i = 0; i < values.size(); ++i) {
     const double height = highest > lowest ? (values[i] - lowest) / (highest - lowest) : 0.5;
-    points += fmt::format("{:.1f},{:.1f} ", spark_width * static_cast<double>(i) / static_cast<double>(values.size() - 1),
-                          spark_height * (1 - height));
+    points +=
+        fmt::format("{:.1f},{:.1f} ", spark_width * static_cast<double>(i) / static_cast<double>(values.size() - 1),
+                    spark_height * (1 - height));
   }
   return points;
 }

@@ -55,10 +55,12 @@ Response front_page(Visit& visit) {
   model["alerts"] = alert_cards(visit, {.skipped_alerts = paging.begin(), .most_alerts = paging.size()});
   model["paging"] = paging.model();
   model["kinds"] = counts_by_kind(open_alerts);
-  model["resolved"] = alert_cards(visit, {.with_resolved = true, .skipped_alerts = open, .most_alerts = lately_resolved});
+  model["resolved"] =
+      alert_cards(visit, {.with_resolved = true, .skipped_alerts = open, .most_alerts = lately_resolved});
   model["undelivered"] = undelivered(visit);
   if (!visit.wants_json()) {
-    model["has_runs"] = std::any_of(sources.begin(), sources.end(), [](const Json& s) { return s["last_run"].is_object(); });
+    model["has_runs"] =
+        std::any_of(sources.begin(), sources.end(), [](const Json& s) { return s["last_run"].is_object(); });
     model["first_source"] = sources.empty() ? Json() : sources.front();
   }
   model["sources"] = std::move(sources);

@@ -61,9 +61,12 @@ void measure_sources(Scrape& scrape, Visit& visit) {
     scrape.add("polls_total", "Polls of a source.", labels, tally.succeeded + tally.failed);
     scrape.add("poll_failures_total", "Polls of a source that failed.", labels, tally.failed);
     scrape.add("runs_total", "Runs that have arrived, by any route.", labels, runs.count());
-    scrape.add("last_run_timestamp_seconds", "When the newest run arrived; 0 if none has.", labels, unix_seconds(arrival));
-    scrape.add("last_success_timestamp_seconds", "When a poll last succeeded, or a pushed run arrived; 0 if never.", labels,
-               unix_seconds(source.is_polled() ? store::Sources(visit.database()).state(source.name).last_success_at : arrival));
+    scrape.add("last_run_timestamp_seconds", "When the newest run arrived; 0 if none has.", labels,
+               unix_seconds(arrival));
+    scrape.add("last_success_timestamp_seconds", "When a poll last succeeded, or a pushed run arrived; 0 if never.",
+               labels,
+               unix_seconds(source.is_polled() ? store::Sources(visit.database()).state(source.name).last_success_at
+                                               : arrival));
     for (const Kind kind : all_kinds) {
       scrape.add("open_alerts", "Alerts that are open.", {labels.front(), {"kind", std::string(to_string(kind))}},
                  open[{source.name, kind}]);

@@ -25,8 +25,10 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/alerts/*/accept", Guard::bearer, accept_alert},
       {"POST", "/api/v1/sources/*/runs", Guard::upload, take_run},
 
-      {"GET", "/sign-in", Guard::none, sign_in_page}, {"POST", "/sign-in", Guard::same_site, sign_in},
-      {"POST", "/sign-out", Guard::form, sign_out},   {"GET", "/static/*", Guard::none, static_file},
+      {"GET", "/sign-in", Guard::none, sign_in_page},
+      {"POST", "/sign-in", Guard::same_site, sign_in},
+      {"POST", "/sign-out", Guard::form, sign_out},
+      {"GET", "/static/*", Guard::none, static_file},
       {"GET", "/metrics", Guard::reader, metrics},
       {"GET", "/healthz", Guard::none, health},
   };

@@ -12,13 +12,15 @@ namespace regressbot::formats {
 inline constexpr size_t most_attributes = 1000;
 inline constexpr int most_distinct_names = 100'000;
 
-inline std::string_view text_of(const xmlChar* text, size_t size) { return {reinterpret_cast<const char*>(text), size}; }
-inline std::string_view text_of(const xmlChar* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
+inline std::string_view text_of(const xmlChar* text, size_t size) {
+  return {reinterpret_cast<const char*>(text), size};
+}
+inline std::string_view text_of(const xmlChar* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
 
 // Safe from any thread, unlike a first use of libxml2 without it.
-inline void start_libxml() {
-  [[maybe_unused]] static const bool started = (xmlInitParser(), true);
-}
+inline void start_libxml() { [[maybe_unused]] static const bool started = (xmlInitParser(), true); }
 
 // Carries an exception around libxml2's C frames.
 class CallbackGuard {

@@ -21,7 +21,8 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 bool is_hidden(const Element& element) {
   static const Pattern not_displayed(R"(display\s*:\s*none)");
   return is_one_of(element.name, {"script", "style", "template", "noscript", "svg", "select", "mat-icon"}) ||
-         has_attribute(element, "hidden") || (element["aria-hidden"] == "true" && is_one_of(element.name, {"i", "span"})) ||
+         has_attribute(element, "hidden") ||
+         (element["aria-hidden"] == "true" && is_one_of(element.name, {"i", "span"})) ||
          contains(element["class"], "material-icons") || contains(element["class"], "material-symbols") ||
          not_displayed.found_in(element["style"]);
 }
@@ -52,7 +53,8 @@ Role role_of(const Element& element) {
 
 class HtmlLines final : public HtmlHandler {
  public:
-  HtmlLines(const ReadOptions& options, PageBuilder& builder) : builder_(builder), longest_(2 * options.limits.name_size) {}
+  HtmlLines(const ReadOptions& options, PageBuilder& builder)
+      : builder_(builder), longest_(2 * options.limits.name_size) {}
 
   void open(const Element& element) override {
     facts.asks_for_password |= element.name == "input" && equals_ignoring_case(element["type"], "password");
@@ -104,7 +106,9 @@ class HtmlLines final : public HtmlHandler {
     text_ += text_.size() < longest_ ? text : "";
   }
 
-  void end() override { facts.is_cut_off = std::ranges::count(roles_, Role::table) + std::ranges::count(roles_, Role::row) > 0; }
+  void end() override {
+    facts.is_cut_off = std::ranges::count(roles_, Role::table) + std::ranges::count(roles_, Role::row) > 0;
+  }
 
   // Until `end` says otherwise: the end marker is swallowed by a tag or a script that never closes.
   HtmlFacts facts{.is_cut_off = true};

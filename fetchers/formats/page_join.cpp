@@ -9,7 +9,8 @@ namespace regressbot::formats {
 namespace {
 
 bool is_partial_page(const Target& target) {
-  return target.shown && target.shown->first > 0 && (target.shown->first > 1 || target.shown->last < target.shown->total);
+  return target.shown && target.shown->first > 0 &&
+         (target.shown->first > 1 || target.shown->last < target.shown->total);
 }
 
 void append_page(Target& target, Target& page) {

@@ -26,12 +26,14 @@ struct LogPlace {
 std::string label_of(std::string_view folder) {
   std::string repository;
   constexpr std::string_view external = "external/";
-  if (const size_t end = folder.find('/', external.size()); folder.starts_with(external) && end != std::string_view::npos) {
+  if (const size_t end = folder.find('/', external.size());
+      folder.starts_with(external) && end != std::string_view::npos) {
     repository = fmt::format("@{}", folder.substr(external.size(), end - external.size()));
     folder.remove_prefix(end + 1);
   }
   const size_t slash = folder.rfind('/');
-  return fmt::format("{}//{}:{}", repository, slash == std::string_view::npos ? "" : folder.substr(0, slash), folder.substr(slash + 1));
+  return fmt::format("{}//{}:{}", repository, slash == std::string_view::npos ? "" : folder.substr(0, slash),
+                     folder.substr(slash + 1));
 }
 
 std::optional<LogPlace> place_of(const std::string& path, const BazelSurroundings& surroundings) {
@@ -128,9 +130,9 @@ void resolve_event_file(FoundReport& event_file, LogFiles& logs, const BazelSurr
     }
   }
   if (absent > 0) {
-    document.report.warnings.push_back(fmt::format(
-        "{}: could not get {} (gone, remote or from another invocation); each stands as one result", surroundings.root,
-        count_of(absent, "test.xml file")));
+    document.report.warnings.push_back(
+        fmt::format("{}: could not get {} (gone, remote or from another invocation); each stands as one result",
+                    surroundings.root, count_of(absent, "test.xml file")));
   }
   document.report.targets = targets_of(std::move(*document.invocation));
 }
@@ -167,7 +169,8 @@ std::optional<std::string> path_in_testlogs(std::string_view path) {
 void join_bazel_files(std::vector<FoundReport>& files, const BazelSurroundings& surroundings) {
   LogFiles logs;
   for (FoundReport& file : files) {
-    if (std::optional<LogPlace> place = file.document.report.format == "junit" ? place_of(file.path, surroundings) : std::nullopt) {
+    if (std::optional<LogPlace> place =
+            file.document.report.format == "junit" ? place_of(file.path, surroundings) : std::nullopt) {
       logs.emplace(place->path, LogFile{*place, &file});
     }
   }

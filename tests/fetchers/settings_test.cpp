@@ -5,7 +5,8 @@ namespace regressbot::testing {
 namespace {
 
 config::Source source_proposed_for(const std::string& input, const std::filesystem::path& folder = ".") {
-  const config::Source source = config::parse_config(fetchers::recognise_source(input, folder).toml, folder / "c.toml").sources.at(0);
+  const config::Source source =
+      config::parse_config(fetchers::recognise_source(input, folder).toml, folder / "c.toml").sources.at(0);
   fetchers::check_source_keys(source);
   return source;
 }
@@ -37,20 +38,29 @@ TEST_CASE("the URL in a browser gives the type of source and its settings") {
     std::map<std::string, std::string> settings;
   };
   const std::vector<Example> examples{
-      {"https://github.com/acme/app/actions/workflows/ci.yml?query=branch%3Adev+is%3Asuccess", "github-actions",
+      {"https://github.com/acme/app/actions/workflows/ci.yml?query=branch%3Adev+is%3Asuccess",
+       "github-actions",
        {{"repo", "acme/app"}, {"workflow", "ci.yml"}, {"branch", "dev"}}},
       {"github.com/acme/app.git", "github-actions", {{"repo", "acme/app"}, {"name", "app"}}},
       {"https://git.example/acme/app/actions/runs/7/job/8", "github-actions", {{"api", "https://git.example/api/v3"}}},
       {"https://gitlab.com/acme/team/app", "gitlab", {{"project", "acme/team/app"}}},
-      {"https://git.example/acme/app/-/pipelines?ref=dev", "gitlab", {{"url", "https://git.example"}, {"branch", "dev"}}},
-      {"https://ci.example/ci/job/team/job/a%252Fb/41/testReport/", "jenkins",
+      {"https://git.example/acme/app/-/pipelines?ref=dev",
+       "gitlab",
+       {{"url", "https://git.example"}, {"branch", "dev"}}},
+      {"https://ci.example/ci/job/team/job/a%252Fb/41/testReport/",
+       "jenkins",
        {{"url", "https://ci.example/ci/job/team/job/a%252Fb/"}, {"name", "team-a-b"}}},
-      {"https://ci.example/blue/organizations/jenkins/team%2Fapp/detail/main/4/tests", "jenkins",
+      {"https://ci.example/blue/organizations/jenkins/team%2Fapp/detail/main/4/tests",
+       "jenkins",
        {{"url", "https://ci.example/job/team/job/app/job/main/"}}},
-      {"https://prow.example/view/gs/logs-bucket/logs/ci-e2e/1861234567890123456", "bucket",
-       {{"url", "gs://logs-bucket/logs/ci-e2e"}, {"results_url", "https://prow.example/view/gs/logs-bucket/logs/ci-e2e"}}},
+      {"https://prow.example/view/gs/logs-bucket/logs/ci-e2e/1861234567890123456",
+       "bucket",
+       {{"url", "gs://logs-bucket/logs/ci-e2e"},
+        {"results_url", "https://prow.example/view/gs/logs-bucket/logs/ci-e2e"}}},
       {"s3://results/logs/job/", "bucket", {{"url", "s3://results/logs/job"}}},
-      {"https://source.cloud.google.com/results/invocations/1/targets?project=acme", "resultstore", {{"project", "acme"}}},
+      {"https://source.cloud.google.com/results/invocations/1/targets?project=acme",
+       "resultstore",
+       {{"project", "acme"}}},
       {"https://ci.example/job/app/4/artifact/junit.xml", "page", {{"name", "junit"}}},
   };
   for (const Example& example : examples) {
@@ -67,7 +77,8 @@ TEST_CASE("a proposal names the credential that it needs, and copies none from t
   const fetchers::Proposal github = fetchers::recognise_source("https://github.com/acme/app", ".");
   CHECK(github.variables == std::vector<std::string>{"GITHUB_TOKEN"});
   CHECK_CONTAINS(github.credential, "GITHUB_TOKEN");
-  const fetchers::Proposal page = fetchers::recognise_source("https://bot:hunter2@ci.example/r?id=1&token=hunter3", ".");
+  const fetchers::Proposal page =
+      fetchers::recognise_source("https://bot:hunter2@ci.example/r?id=1&token=hunter3", ".");
   CHECK_CONTAINS(page.toml, R"(urls = ["https://ci.example/r?id=1"])");
   CHECK_FALSE(contains(page.toml + page.description, "hunter"));
   CHECK_CONTAINS(page.credential, "left out");
@@ -75,9 +86,12 @@ TEST_CASE("a proposal names the credential that it needs, and copies none from t
 }
 
 TEST_CASE("a folder's layout is guessed from what it holds") {
-  const std::vector<std::pair<std::string, std::string>> examples{
-      {"2026-12-01/dns.txt", "{date}/{target}.txt"}, {"41/dns.md", "{run}/{target}.md"}, {"2026-12-01/a/junit.xml", "{date}"},
-      {"20261201.xml", "{date}.*"}, {"TEST-App.xml", "."}, {"41.xml", ""}};
+  const std::vector<std::pair<std::string, std::string>> examples{{"2026-12-01/dns.txt", "{date}/{target}.txt"},
+                                                                  {"41/dns.md", "{run}/{target}.md"},
+                                                                  {"2026-12-01/a/junit.xml", "{date}"},
+                                                                  {"20261201.xml", "{date}.*"},
+                                                                  {"TEST-App.xml", "."},
+                                                                  {"41.xml", ""}};
   for (const auto& [file, layout] : examples) {
     const Scratch folder;
     folder.write("my ${results}/" + file, "");

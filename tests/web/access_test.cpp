@@ -48,7 +48,8 @@ TEST_CASE("every write needs the token, even on loopback") {
   const std::string token = dashboard_token;
   for (const std::string& path : paths_taking("POST")) {
     CAPTURE(path);
-    for (const std::string& wrong : {std::string("Bearer"), "Bearer " + token + "x", "Bearer " + token.substr(1), token}) {
+    for (const std::string& wrong :
+         {std::string("Bearer"), "Bearer " + token + "x", "Bearer " + token.substr(1), token}) {
       CHECK(dashboard.post(path, junit_with("pays"), {{"Authorization", wrong}}).status == 401);
     }
     CHECK(dashboard.post(path, "").status == 401);
@@ -108,7 +109,8 @@ TEST_CASE("signing in gives a cookie that hides the token, cannot be altered, an
 
 TEST_CASE("signing in never leads to another site") {
   Dashboard dashboard;
-  for (const char* next : {"https://other.example/", "//other.example", "/\\other.example", "/\t/other.example", "/a\r\nX: y"}) {
+  for (const char* next :
+       {"https://other.example/", "//other.example", "/\\other.example", "/\t/other.example", "/a\r\nX: y"}) {
     const std::string form = fmt::format("token={}&next={}", dashboard_token, percent_encode(next));
     CHECK(dashboard.post("/sign-in", form).header("Location") == "/");
   }
@@ -146,7 +148,8 @@ TEST_CASE("on loopback a foreign Host is refused, unless it is that of public_ur
   for (const char* host : {"localhost", "LOCALHOST:1", "127.0.0.1:8990", "[::1]:8990", "[::1]", "ci.example:443"}) {
     CHECK_MESSAGE(dashboard.get("/", {{"Host", host}}).status == 200, std::string(host));
   }
-  for (const char* host : {"other.example", "127.0.0.1.other.example", "localhost.other.example:80", "ci.example.org"}) {
+  for (const char* host :
+       {"other.example", "127.0.0.1.other.example", "localhost.other.example:80", "ci.example.org"}) {
     CHECK_MESSAGE(dashboard.get("/api/v1/alerts", {{"Host", host}}).status == 403, std::string(host));
   }
 }

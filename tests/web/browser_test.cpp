@@ -20,7 +20,8 @@ void save_screenshot(Browser& browser, const std::string& name, int width, bool 
   if (const char* folder = std::getenv("REGRESSBOT_SCREENSHOTS")) {
     browser.set_screen(width, browser.run("return document.documentElement.scrollHeight"), is_dark);
     std::filesystem::create_directories(folder);
-    std::ofstream(fmt::format("{}/{}-{}-{}.png", folder, name, width, is_dark ? "dark" : "light")) << browser.screenshot();
+    std::ofstream(fmt::format("{}/{}-{}-{}.png", folder, name, width, is_dark ? "dark" : "light"))
+        << browser.screenshot();
   }
 }
 
@@ -54,7 +55,8 @@ bool tab_to(Browser& browser, const std::string& selector, const std::string& te
 }
 
 TEST_CASE("in Chromium every page is legible, empty and full, light and dark, on a desktop and a phone") {
-  Dashboard dashboard({.rest = "[[source]]\nname = 'mobile'\ntype = 'push'\n[[source]]\nname = 'release'\ntype = 'push'"});
+  Dashboard dashboard(
+      {.rest = "[[source]]\nname = 'mobile'\ntype = 'push'\n[[source]]\nname = 'release'\ntype = 'push'"});
   Browser browser;
   audit_page(browser, "empty-front", dashboard.url("/"));
   audit_page(browser, "empty-source", dashboard.url("/sources/nightly"));

@@ -109,8 +109,9 @@ std::string junit_with(const std::string& name, const std::string& error) {
   const auto quoted = [](const std::string& text) {
     return '"' + replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), "\"", "&quot;") + '"';
   };
-  return fmt::format(R"(<testsuite name="suite"><testcase name="steady" time="1"/><testcase name={} time="1">{}</testcase></testsuite>)",
-                     quoted(name), error.empty() ? "" : "<failure message=" + quoted(error) + "/>");
+  return fmt::format(
+      R"(<testsuite name="suite"><testcase name="steady" time="1"/><testcase name={} time="1">{}</testcase></testsuite>)",
+      quoted(name), error.empty() ? "" : "<failure message=" + quoted(error) + "/>");
 }
 
 Json json_from(Dashboard& dashboard, const std::string& path) {

@@ -20,7 +20,8 @@ void record_calm_history(Dashboard& dashboard, const std::string& source, int te
 // Lets a real courier empty the outbox.
 void deliver_to_console(Dashboard& dashboard);
 
-// A JUnit report of the suite "suite" with one test that passes and one with this name, which fails if `error` is given.
+// A JUnit report of the suite "suite" with one test that passes and one with this name, which fails if `error` is
+// given.
 std::string junit_with(const std::string& name, const std::string& error = "");
 
 // The answer to a GET that must succeed.
