@@ -86,12 +86,13 @@ bool CsvReader::next() {
   if (read_simple_row()) {
     return true;
   }
-  for (bool more = at_ < text_.size(); more; more = at_ < text_.size() && text_[at_++] == separator_) {
+  for (bool more = at_ < text_.size(); more; at_ = std::min(at_ + 1, text_.size())) {
     while (at_ < text_.size() && text_[at_] == ' ') {
       ++at_;
     }
     const std::string_view cell = at_ < text_.size() && text_[at_] == '"' ? read_quoted() : read_plain();
     cells_.push_back(without_formula_guard(cell));
+    more = at_ < text_.size() && text_[at_] == separator_;
   }
   if (at_ > 0 && at_ < text_.size() && text_[at_ - 1] == '\r' && text_[at_] == '\n') {
     ++at_;

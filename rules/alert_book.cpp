@@ -132,6 +132,9 @@ void AlertBook::review(const RunRef& run, const std::function<Review(const Alert
         note_change(id, Change::updated);
       }
     }
+    if (changed_.contains(id)) {
+      index_findings(alert);
+    }
   }
 }
 

@@ -32,13 +32,14 @@ RunKey first_flaky_run(const Hearing& hearing, TestId id, int window) {
   auto verdicts_left = static_cast<int>(std::bit_width(flips));
   RunKey first = hearing.run->key;
   const std::span<const RunKey> timeline = hearing.history.timeline();
-  for (auto run = timeline.rbegin(); run != timeline.rend(); ++run) {
-    const Result result = hearing.result_in(*run, id);
+  for (size_t end = timeline.size(); end > 0; --end) {
+    const RunKey run = timeline[end - 1];
+    const Result result = hearing.result_in(run, id);
     const bool counts = !result.cached && (has_passed(result.status) || result.status == Status::failed);
     if (counts && verdicts_left-- <= 0 && result.status != Status::failed) {
       break;
     }
-    first = counts ? *run : first;
+    first = counts ? run : first;
   }
   return first;
 }

@@ -54,7 +54,7 @@ class Indexer {
     indexed_.results.reserve(expected);
   }
 
-  void add(Target target, bool report_is_complete) {
+  void add(const Target& target, bool report_is_complete) {
     if (variant_ == no_test || target.variant != variant_name_) {
       variant_ = catalog_.find_or_add(no_test, target.variant);
       variant_name_ = target.variant;
@@ -184,8 +184,9 @@ RunResults index_report(Report report, Catalog& catalog, std::span<const config:
   Indexer indexer(catalog, rewrites, count_cases(report) + report.targets.size());
   for (Target& target : report.targets) {
     if (!target.cases.empty() || target.stated_status) {
-      indexer.add(std::move(target), report.complete);
+      indexer.add(target, report.complete);
     }
+    target = {};
   }
   return indexer.finish();
 }

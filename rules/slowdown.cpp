@@ -46,7 +46,6 @@ SlowdownSearch::SlowdownSearch(const Hearing& hearing, TestId id, const config::
       min_delta_(settings.min_delta_for(is_benchmark(hearing, id))),
       open_(hearing.book.open_finding(Kind::slower, id)),
       within_{0, hearing.history.timeline().size()} {
-  open_ = open_ != nullptr && open_->is_open() ? open_ : nullptr;
   if (open_ != nullptr) {
     within_.first = position_of(hearing.history, *open_->first_run);
   }

@@ -159,7 +159,7 @@ std::string encode_keys(std::span<const TestId> parents, std::span<const uint64_
 }
 
 void decode_keys(std::string_view blob, std::vector<TestId>& parents, std::vector<uint64_t>& hashes) {
-  require(blob.size() >= checksum_bytes && get_eight_bytes(blob.data()) == stable_hash(blob.substr(checksum_bytes)),
+  require(blob.size() >= checksum_bytes && get_eight_bytes(&blob.front()) == stable_hash(blob.substr(checksum_bytes)),
           "a block of names fails its checksum");
   for (size_t at = checksum_bytes; at + key_bytes <= blob.size(); at += key_bytes) {
     parents.push_back(static_cast<TestId>(get_eight_bytes(&blob[at])));
