@@ -30,7 +30,7 @@ class Story {
   Story& steady(int count, int runs, const std::string& target = "app");
 
   Run& run(int number);
-  Target& target(int run, const std::string& name, const std::string& variant = "");
+  Target& target(int number, const std::string& name, const std::string& variant = "");
 
   std::vector<Alert> alerts(const config::Rulebook* rulebook = nullptr) const;
 
@@ -44,7 +44,7 @@ class Story {
   bool chance(double probability);
 
  private:
-  Case& add(int run, const std::string& name);
+  Case& add(int number, const std::string& name);
 
   config::Config config_;
   std::vector<Run> runs_;

@@ -14,7 +14,7 @@
 #define CHECK_CONTAINS(text, part)                                                                                 \
   do {                                                                                                             \
     const std::string checked_text(text); /* NOLINT(performance-unnecessary-copy-initialization) */                \
-    const std::string wanted_part(part);                                                                           \
+    const std::string wanted_part(part);  /* NOLINT(performance-unnecessary-copy-initialization) */                \
     CHECK_MESSAGE(::regressbot::contains(checked_text, wanted_part), "no '", wanted_part, "' in: ", checked_text); \
   } while (false)
 
