@@ -35,7 +35,7 @@ RunKey first_flaky_run(const Hearing& hearing, TestId id, int window) {
   for (size_t end = timeline.size(); end > 0; --end) {
     const RunKey run = timeline[end - 1];
     const Result result = hearing.result_in(run, id);
-    const bool counts = !result.cached && (has_passed(result.status) || result.status == Status::failed);
+    const bool counts = !result.cached && is_verdict(result.status);
     if (counts && verdicts_left-- <= 0 && result.status != Status::failed) {
       break;
     }

@@ -20,6 +20,8 @@ struct ObserveSettings {
   double benchmark_min_delta = 0;
   std::span<const config::Rewrite> rewrites;
 
+  double min_delta_for(bool benchmark) const { return benchmark ? benchmark_min_delta : min_delta; }
+
   static ObserveSettings of(const config::Source& source, const config::Rulebook& rulebook);
 
   // Saved state is good only for the same stamp. It covers these settings and the version of the method.

@@ -67,10 +67,6 @@ class TimeObserver {
     GroupPace pace;
   };
 
-  double min_delta_of(TestId target) const {
-    return roll_.is_benchmark(target) ? sighting_.settings.benchmark_min_delta : sighting_.settings.min_delta;
-  }
-
   std::map<TestId, std::vector<Timing>> collect() {
     std::map<TestId, std::vector<Timing>> by_variant;
     const std::array floors{shortest_time(sighting_.settings.min_delta),
@@ -189,7 +185,7 @@ class TimeObserver {
     if (pace.seconds > 0 || pace.most_moved > 0) {
       seen_.pace.push_back(pace);
     }
-    const double min_delta = min_delta_of(pace.group);
+    const double min_delta = sighting_.settings.min_delta_for(roll_.is_benchmark(pace.group));
     for (const Timing& timing : target.timings) {
       follow(timing.test, memory_.tests[timing.test].time, timing.value - offset, timing.seconds >= min_delta);
     }

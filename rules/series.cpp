@@ -49,8 +49,7 @@ bool is_benchmark(const Hearing& hearing, TestId id) { return hearing.memory.tes
 Series load_series(const Hearing& hearing, TestId id, size_t most, Stretch within, Stretch except) {
   const std::span<const RunKey> timeline = hearing.history.timeline();
   const bool of_group = is_group(hearing, id);
-  const double shortest =
-      shortest_time(is_benchmark(hearing, id) ? hearing.loosest.benchmark_min_delta : hearing.loosest.min_delta);
+  const double shortest = shortest_time(hearing.loosest.min_delta_for(is_benchmark(hearing, id)));
   Series series;
   series.reserve(most);
   for (size_t end = within.end; end > within.first && within.end - end < most_runs_searched && series.size() < most;

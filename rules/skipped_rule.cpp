@@ -10,8 +10,6 @@ namespace {
 
 constexpr double cost_of_skipped_test = 2;
 
-bool is_verdict(Status status) { return has_passed(status) || status == Status::failed; }
-
 int skips_needed(const Hearing& hearing, const TestState& state, const config::RuleSettings& settings) {
   return hearing.is_one_off ? 1 : settings.skipped.confirm.value_or(state.skips.streak_needed());
 }

@@ -63,8 +63,7 @@ std::vector<Suspect> suspects_of(const Hearing& hearing) {
     }
   }
   for (const Result& result : hearing.results.results) {
-    const double floor =
-        is_benchmark(hearing, result.test) ? hearing.loosest.benchmark_min_delta : hearing.loosest.min_delta;
+    const double floor = hearing.loosest.min_delta_for(is_benchmark(hearing, result.test));
     if (result.is_timed() && result.time.seconds() >= floor) {
       all.push_back({result.test});
     }

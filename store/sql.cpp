@@ -99,7 +99,6 @@ void Connection::copy_into(Connection& other) {
 }
 
 bool Connection::is_in_transaction() const { return sqlite3_get_autocommit(database_->getHandle()) == 0; }
-int64_t Connection::last_row_id() const { return database_->getLastInsertRowid(); }
 
 void Connection::fail_as_damaged(std::string_view cause) const {
   throw StoreError(fmt::format("{}: the database is damaged ({}); restore a backup, or move it away to start anew",

@@ -103,7 +103,7 @@ class Connection {
   void execute_script(const std::string& sql);
   void copy_into(Connection& other);
   bool is_in_transaction() const;
-  int64_t last_row_id() const;
+
   const std::filesystem::path& file() const { return file_; }
 
   [[noreturn]] void fail(const SQLite::Exception& error) const;
