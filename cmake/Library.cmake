@@ -10,9 +10,20 @@ function(regressbot_warnings target)
   endif()
 endfunction()
 
+# The .cpp files of the current folder and below, without the folders that have a CMakeLists.txt of their own.
+function(regressbot_sources variable)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  file(GLOB other_lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(other IN LISTS other_lists)
+    cmake_path(GET other PARENT_PATH folder)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
 # regressbot_library(NAME [PUBLIC libraries...] [PRIVATE libraries...]) makes regressbot_NAME of the current folder.
 function(regressbot_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  regressbot_sources(sources)
   add_library(regressbot_${name} STATIC ${sources})
   target_include_directories(regressbot_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(regressbot_${name} ${ARGN})

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "config/table.h"
-#include "core/alert.h"
+#include "core/model/alert.h"
 
 namespace regressbot::config {
 

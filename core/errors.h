@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 
 #include "core/secret.h"
@@ -21,6 +22,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+// The input is past one of the Limits. Unlike a broken report, it takes its whole folder or archive with it.
+class OverLimit : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // Something outside did not answer as it should. A later try may work.
 class UnavailableError : public Error {
  public:
@@ -33,5 +40,12 @@ class UnavailableError : public Error {
  private:
   std::optional<Duration> retry_after_;
 };
+
+// Ends a poll that was told to stop.
+inline void throw_if_stopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) {
+    throw UnavailableError("the poll was stopped");
+  }
+}
 
 }  // namespace regressbot

@@ -1,8 +1,3 @@
-add_subdirectory(engine)
+regressbot_library(daemon PUBLIC regressbot_config regressbot_fetchers regressbot_notifiers regressbot_rules regressbot_store)
 add_subdirectory(web)
 add_subdirectory(cli)
-
-add_executable(regressbot main.cpp)
-target_link_libraries(regressbot PRIVATE regressbot_cli)
-set_target_properties(regressbot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-regressbot_warnings(regressbot)

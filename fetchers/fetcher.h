@@ -8,7 +8,7 @@
 #include "config/config.h"
 #include "core/clock.h"
 #include "core/http.h"
-#include "core/report.h"
+#include "core/model/report.h"
 
 namespace regressbot::fetchers {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/report.h"
+#include "core/model/report.h"
 #include "fetchers/formats/read.h"
 
 namespace regressbot::fetchers {

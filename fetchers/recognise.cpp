@@ -9,8 +9,8 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "core/url.h"
-#include "fetchers/directory.h"
-#include "fetchers/layout.h"
+#include "fetchers/local/directory.h"
+#include "fetchers/local/layout.h"
 
 namespace regressbot::fetchers {
 namespace {

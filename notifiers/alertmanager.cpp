@@ -6,8 +6,8 @@
 #include "core/text.h"
 #include "core/url.h"
 #include "core/utf8.h"
-#include "notifiers/describe.h"
-#include "notifiers/markup.h"
+#include "notifiers/text/describe.h"
+#include "notifiers/text/markup.h"
 #include "notifiers/types.h"
 
 namespace regressbot::notifiers {

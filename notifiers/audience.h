@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/table.h"
-#include "core/alert.h"
+#include "core/model/alert.h"
 #include "core/pattern.h"
 
 namespace regressbot::notifiers {

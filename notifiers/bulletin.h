@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/alert.h"
+#include "core/model/alert.h"
 
 namespace regressbot::notifiers {
 

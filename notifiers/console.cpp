@@ -1,7 +1,7 @@
 #include <mutex>
 #include <ostream>
 
-#include "notifiers/chat.h"
+#include "notifiers/chat/chat.h"
 #include "notifiers/types.h"
 
 namespace regressbot::notifiers {

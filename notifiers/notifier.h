@@ -7,7 +7,7 @@
 #include <string>
 
 #include "notifiers/bulletin.h"
-#include "notifiers/wire.h"
+#include "notifiers/paced_http.h"
 
 namespace regressbot::notifiers {
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "core/alert_json.h"
 #include "core/crypto.h"
 #include "core/json.h"
+#include "core/model/alert_json.h"
 #include "core/utf8.h"
-#include "notifiers/compose.h"
-#include "notifiers/markup.h"
+#include "notifiers/text/compose.h"
+#include "notifiers/text/markup.h"
 #include "notifiers/types.h"
 
 namespace regressbot::notifiers {

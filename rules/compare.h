@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "config/config.h"
-#include "core/alert.h"
-#include "core/report.h"
+#include "core/model/alert.h"
+#include "core/model/report.h"
 
 namespace regressbot::rules {
 

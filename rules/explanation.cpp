@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "rules/hearing.h"
-#include "rules/slowdown.h"
+#include "rules/rule_context.h"
+#include "rules/timing/slowdown.h"
 
 namespace regressbot::rules {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "config/rulebook.h"
-#include "core/alert.h"
-#include "core/results.h"
+#include "core/model/alert.h"
+#include "core/model/results.h"
 
 namespace regressbot::rules {
 

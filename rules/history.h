@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/alert.h"
-#include "core/results.h"
+#include "core/model/alert.h"
+#include "core/model/results.h"
 
 namespace regressbot::rules {
 

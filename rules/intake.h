@@ -3,10 +3,10 @@
 #include <span>
 
 #include "config/config.h"
-#include "core/catalog.h"
-#include "core/report.h"
-#include "core/results.h"
-#include "core/run_info.h"
+#include "core/model/catalog.h"
+#include "core/model/report.h"
+#include "core/model/results.h"
+#include "core/model/run_info.h"
 
 // From reports, which have names and repeats, to results, which have one id each.
 namespace regressbot::rules {

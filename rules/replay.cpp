@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "rules/hearing.h"
+#include "rules/rule_context.h"
 
 namespace regressbot::rules {
 

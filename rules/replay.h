@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "config/config.h"
-#include "core/alert.h"
-#include "core/catalog.h"
-#include "core/results.h"
+#include "core/model/alert.h"
+#include "core/model/catalog.h"
+#include "core/model/results.h"
 
 namespace regressbot::rules {
 

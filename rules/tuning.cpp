@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "rules/titles.h"
+#include "rules/alerts/titles.h"
 
 namespace regressbot::rules {
 namespace {

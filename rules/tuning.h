@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/rulebook.h"
-#include "core/alert.h"
+#include "core/model/alert.h"
 
 // Weighing one set of rules against another by what each raised in a replay.
 namespace regressbot::rules {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "core/alert_json.h"
+#include "core/model/alert_json.h"
 #include "store/runs.h"
-#include "store/sql.h"
+#include "store/sqlite/connection.h"
 
 namespace regressbot::store {
 namespace {

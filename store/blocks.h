@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/results.h"
+#include "core/model/results.h"
 
 namespace regressbot::store {
 

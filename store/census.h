@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/alert.h"
+#include "core/model/alert.h"
 #include "store/database.h"
 
 namespace regressbot::store {

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "core/log.h"
-#include "store/migrations.h"
-#include "store/sql.h"
+#include "store/sqlite/connection.h"
+#include "store/sqlite/migrations.h"
 
 namespace regressbot::store {
 namespace {

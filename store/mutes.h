@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/alert.h"
+#include "core/model/alert.h"
 #include "store/database.h"
 
 namespace regressbot::store {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/bytes.h"
-#include "store/sql.h"
+#include "store/sqlite/connection.h"
 
 namespace regressbot::store {
 namespace {

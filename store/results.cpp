@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "store/blocks.h"
-#include "store/sql.h"
+#include "store/sqlite/connection.h"
 
 namespace regressbot::store {
 namespace {

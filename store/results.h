@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/catalog.h"
-#include "core/results.h"
-#include "core/run_info.h"
+#include "core/model/catalog.h"
+#include "core/model/results.h"
+#include "core/model/run_info.h"
 #include "store/database.h"
 
 namespace regressbot::store {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/sql.h"
+#include "store/sqlite/connection.h"
 
 namespace regressbot::store {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/run_info.h"
+#include "core/model/run_info.h"
 #include "store/database.h"
 
 namespace regressbot::store {

@@ -1,6 +1,6 @@
 #include "store/sources.h"
 
-#include "store/sql.h"
+#include "store/sqlite/connection.h"
 
 namespace regressbot::store {
 

@@ -14,7 +14,7 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 
 # regressbot_tests(NAME libraries...) makes the program test_NAME of the current folder.
 function(regressbot_tests name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  regressbot_sources(sources)
   add_executable(test_${name} ${sources})
   target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -22,7 +22,7 @@ function(regressbot_tests name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt daemon/*/CMakeLists.txt fetchers/*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

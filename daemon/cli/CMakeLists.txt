@@ -1,1 +1,5 @@
-regressbot_library(cli PUBLIC regressbot_engine regressbot_web PRIVATE CLI11::CLI11 PkgConfig::microhttpd)
+regressbot_sources(sources)
+add_executable(regressbot ${sources})
+target_link_libraries(regressbot PRIVATE regressbot_daemon regressbot_web CLI11::CLI11 PkgConfig::microhttpd)
+set_target_properties(regressbot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+regressbot_warnings(regressbot)

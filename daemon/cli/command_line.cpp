@@ -12,9 +12,9 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/version.h"
-#include "daemon/cli/commands.h"
-#include "daemon/cli/help.h"
-#include "daemon/cli/terminal.h"
+#include "daemon/cli/commands/commands.h"
+#include "daemon/cli/output/help.h"
+#include "daemon/cli/output/terminal.h"
 #include "store/database.h"
 
 namespace regressbot::cli {

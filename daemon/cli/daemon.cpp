@@ -10,24 +10,24 @@
 #include "core/version.h"
 #include "daemon/cli/settings.h"
 #include "daemon/cli/signals.h"
-#include "daemon/engine/service.h"
+#include "daemon/service.h"
 
 namespace regressbot::cli {
 namespace {
 
 constexpr Duration config_check_interval = std::chrono::milliseconds(250);
 
-web::LiveFacts live_facts_of(engine::Service& service) {
+web::LiveFacts live_facts_of(daemon::Service& service) {
   const auto polls = [&service] {
     web::Tallies tallies;
-    for (const engine::PollCount& count : service.poller().counts()) {
+    for (const daemon::PollCount& count : service.poller().counts()) {
       tallies[count.source] = {count.succeeded, count.failed};
     }
     return tallies;
   };
   const auto deliveries = [&service] {
     web::Tallies tallies;
-    for (const engine::DestinationHealth& health : service.courier().health()) {
+    for (const daemon::DestinationHealth& health : service.courier().health()) {
       tallies[health.name] = {health.deliveries, health.failures};
     }
     return tallies;
@@ -72,7 +72,7 @@ class Daemon::Generation {
  private:
   config::Config config_;
   Clock& clock_;
-  engine::Service service_;
+  daemon::Service service_;
   std::optional<web::Server> dashboard_;
 };
 

@@ -9,7 +9,7 @@
 #include "config/config.h"
 #include "core/clock.h"
 #include "core/http.h"
-#include "daemon/engine/daemon_lock.h"
+#include "daemon/lock.h"
 #include "daemon/web/server.h"
 
 namespace regressbot::cli {
@@ -39,7 +39,7 @@ class Daemon {
 
   std::filesystem::path config_file_;
   FileStamp stamp_when_read_;
-  std::optional<engine::DaemonLock> lock_;
+  std::optional<daemon::DaemonLock> lock_;
   CurlHttp http_;
   SystemClock clock_;
   std::unique_ptr<Generation> current_;

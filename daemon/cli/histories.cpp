@@ -18,15 +18,15 @@ Histories::Histories(const Arguments& arguments)
     return;
   }
   const std::filesystem::path file = arguments.text("HISTORY");
-  csv_ = std::make_unique<fetchers::HistoryCsv>(file, config_.limits);
+  csv_ = std::make_unique<formats::HistoryCsv>(file, config_.limits);
   is_made_up_ = sources_.size() != 1;
   if (is_made_up_) {
     sources_ = {{.name = "history"}};
   }
 }
 
-engine::Replayed Histories::replay(const config::Source& source, const config::Rulebook& rulebook) {
-  return csv_ ? engine::replay(*csv_, source, rulebook) : engine::replay(*database_, source, rulebook);
+daemon::Replayed Histories::replay(const config::Source& source, const config::Rulebook& rulebook) {
+  return csv_ ? daemon::replay(*csv_, source, rulebook) : daemon::replay(*database_, source, rulebook);
 }
 
 }  // namespace regressbot::cli

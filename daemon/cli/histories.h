@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "daemon/cli/command.h"
-#include "daemon/engine/replay.h"
+#include "daemon/judge/replay.h"
 
 namespace regressbot::cli {
 
@@ -24,13 +24,13 @@ class Histories {
   const std::vector<config::Source>& sources() const { return sources_; }
   bool is_made_up() const { return is_made_up_; }
 
-  engine::Replayed replay(const config::Source& source, const config::Rulebook& rulebook);
+  daemon::Replayed replay(const config::Source& source, const config::Rulebook& rulebook);
 
  private:
   config::Config config_;
   std::vector<config::Source> sources_;
   bool is_made_up_ = false;
-  std::unique_ptr<fetchers::HistoryCsv> csv_;
+  std::unique_ptr<formats::HistoryCsv> csv_;
   std::unique_ptr<store::Database> database_;
 };
 

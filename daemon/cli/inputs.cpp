@@ -6,10 +6,10 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/url.h"
-#include "fetchers/formats/page_join.h"
+#include "fetchers/formats/readers/page/join.h"
 #include "fetchers/input.h"
-#include "fetchers/reading.h"
-#include "fetchers/web_report.h"
+#include "fetchers/polling.h"
+#include "fetchers/web/report.h"
 
 namespace regressbot::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "core/report.h"
+#include "core/model/report.h"
 #include "daemon/cli/command.h"
 #include "fetchers/formats/read.h"
 

@@ -1,6 +1,6 @@
 regressbot_library(web
   PUBLIC regressbot_config
-  PRIVATE regressbot_engine regressbot_formats PkgConfig::microhttpd PkgConfig::prometheus)
+  PRIVATE regressbot_daemon regressbot_formats PkgConfig::microhttpd PkgConfig::prometheus)
 
 file(GLOB assets CONFIGURE_DEPENDS assets/*)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_assets.cpp)

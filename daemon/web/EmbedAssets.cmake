@@ -5,7 +5,7 @@ foreach(name IN LISTS names)
   file(READ ${FOLDER}/${name} text)
   string(APPEND entries "      {\"${name}\", R\"asset(${text})asset\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"daemon/web/assets.h\"
+file(WRITE ${OUTPUT} "#include \"daemon/web/render/assets.h\"
 
 const regressbot::web::Assets& regressbot::web::assets() {
   static const Assets files{

@@ -3,7 +3,7 @@
 #include <exception>
 #include <string_view>
 
-#include "daemon/web/exchange.h"
+#include "daemon/web/http/exchange.h"
 
 namespace regressbot::web {
 

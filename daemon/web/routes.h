@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "daemon/web/visit.h"
+#include "daemon/web/request_context.h"
 
 namespace regressbot::web {
 

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "daemon/web/listener.h"
-#include "daemon/web/visit.h"
+#include "daemon/web/http/listener.h"
+#include "daemon/web/request_context.h"
 
 namespace regressbot::web {
 

@@ -7,11 +7,11 @@
 #include "core/pattern.h"
 #include "core/text.h"
 #include "core/utf8.h"
-#include "fetchers/formats/byte_stream.h"
 #include "fetchers/formats/document.h"
 #include "fetchers/formats/limit_errors.h"
 #include "fetchers/formats/names.h"
-#include "fetchers/formats/page_join.h"
+#include "fetchers/formats/readers/page/join.h"
+#include "fetchers/formats/scan/byte_stream.h"
 #include "fetchers/formats/testlogs.h"
 
 namespace regressbot::formats {

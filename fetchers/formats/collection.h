@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "fetchers/formats/archive.h"
-#include "fetchers/formats/reading.h"
+#include "fetchers/formats/report_builder.h"
+#include "fetchers/formats/scan/archive.h"
 
 namespace regressbot::formats {
 

@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "fetchers/formats/limit_errors.h"
-#include "fetchers/formats/readers.h"
+#include "fetchers/formats/readers/readers.h"
 
 namespace regressbot::formats {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fetchers/formats/read.h"
-#include "fetchers/formats/reading.h"
+#include "fetchers/formats/report_builder.h"
 
 namespace regressbot::formats {
 

@@ -10,10 +10,4 @@ class NotAReport : public InputError {
   using InputError::InputError;
 };
 
-// The input is past one of the Limits. Unlike a broken report, it takes its whole folder or archive with it.
-class OverLimit : public InputError {
- public:
-  using InputError::InputError;
-};
-
 }  // namespace regressbot::formats

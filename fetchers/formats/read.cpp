@@ -1,7 +1,7 @@
 #include "fetchers/formats/read.h"
 
-#include "fetchers/formats/byte_stream.h"
 #include "fetchers/formats/collection.h"
+#include "fetchers/formats/scan/byte_stream.h"
 
 namespace regressbot::formats {
 namespace {

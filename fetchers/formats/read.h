@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/limits.h"
-#include "core/report.h"
+#include "core/model/report.h"
 #include "fetchers/formats/errors.h"
 
 namespace regressbot::formats {

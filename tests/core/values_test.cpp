@@ -2,9 +2,9 @@
 
 #include <rapidcheck.h>
 
-#include "core/catalog.h"
 #include "core/crypto.h"
-#include "core/results.h"
+#include "core/model/catalog.h"
+#include "core/model/results.h"
 #include "core/time.h"
 #include "core/url.h"
 #include "tests/support/checks.h"

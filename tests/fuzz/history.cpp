@@ -2,11 +2,11 @@
 #include <string>
 
 #include "core/errors.h"
-#include "fetchers/history_csv.h"
+#include "fetchers/formats/history/history_csv.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
-    regressbot::fetchers::HistoryCsv history(std::string(data, data + size), "history.csv", {});
+    regressbot::formats::HistoryCsv history(std::string(data, data + size), "history.csv", {});
     while (history.next()) {
     }
   } catch (const regressbot::InputError&) {

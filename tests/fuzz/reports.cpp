@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "core/utf8.h"
-#include "fetchers/formats/links.h"
 #include "fetchers/formats/read.h"
+#include "fetchers/formats/scan/links.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
-#include "notifiers/alert_text.h"
-#include "notifiers/compose.h"
-#include "notifiers/describe.h"
-#include "notifiers/markup.h"
+#include "notifiers/text/alert_text.h"
+#include "notifiers/text/compose.h"
+#include "notifiers/text/describe.h"
+#include "notifiers/text/markup.h"
 #include "tests/notifiers/samples.h"
 
 namespace regressbot::testing {

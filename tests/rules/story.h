@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "config/config.h"
-#include "core/alert.h"
-#include "core/report.h"
+#include "core/model/alert.h"
+#include "core/model/report.h"
 #include "tests/support/printing.h"
 
 namespace regressbot::testing {

@@ -2,11 +2,11 @@
 
 #include <rapidcheck.h>
 
-#include "store/migrations.h"
 #include "store/results.h"
 #include "store/runs.h"
 #include "store/saved_state.h"
-#include "store/sql.h"
+#include "store/sqlite/connection.h"
+#include "store/sqlite/migrations.h"
 #include "tests/support/checks.h"
 #include "tests/support/scratch.h"
 

@@ -6,8 +6,8 @@
 
 #include <doctest/doctest.h>
 
-#include "core/alert.h"
-#include "core/status.h"
+#include "core/model/alert.h"
+#include "core/model/status.h"
 #include "core/text.h"
 
 // Shows both texts when it fails.

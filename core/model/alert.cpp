@@ -1,0 +1,55 @@
+#include "core/model/alert.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace regressbot {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kind_names{"failure"sv, "flaky"sv, "skipped"sv, "missing"sv, "slower"sv, "outage"sv, "stale"sv};
+constexpr std::array resolution_names{"none"sv,     "recovered"sv, "removed"sv,   "renamed"sv,
+                                      "accepted"sv, "disabled"sv,  "superseded"sv};
+constexpr std::array change_names{"opened"sv, "grew"sv, "updated"sv, "resolved"sv};
+
+template <typename Enum>
+std::optional<Enum> enum_named(std::span<const std::string_view> names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
+}
+
+}  // namespace
+
+std::string_view to_string(Kind kind) { return kind_names.at(static_cast<size_t>(kind)); }
+std::string_view to_string(Resolution resolution) { return resolution_names.at(static_cast<size_t>(resolution)); }
+std::string_view to_string(Change change) { return change_names.at(static_cast<size_t>(change)); }
+
+std::optional<Kind> parse_kind(std::string_view name) { return enum_named<Kind>(kind_names, name); }
+std::optional<Resolution> parse_resolution(std::string_view name) {
+  return enum_named<Resolution>(resolution_names, name);
+}
+std::optional<Change> parse_change(std::string_view name) { return enum_named<Change>(change_names, name); }
+
+std::string name_of(const Subject& subject) {
+  std::string name = subject.test ? *subject.test : subject.target.value_or("");
+  if (name.empty()) {
+    name = "the whole source";
+  }
+  return subject.variant.empty() ? name : name + " [" + subject.variant + "]";
+}
+
+bool mute_covers(const Mute& mute, const Alert& alert, const Finding& finding, TimePoint now) {
+  if (mute.until <= now) {
+    return false;
+  }
+  if (mute.alert) {
+    return *mute.alert == alert.id;
+  }
+  const auto fits = [&](const std::optional<std::string>& name) { return name && glob_matches(mute.glob, *name); };
+  const Subject& subject = finding.subject;
+  return fits(subject.test) || fits(subject.target) || (!subject.target && fits(alert.source));
+}
+
+}  // namespace regressbot

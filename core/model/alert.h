@@ -1,0 +1,126 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/run_info.h"
+
+namespace regressbot {
+
+enum class Kind : uint8_t { failure, flaky, skipped, missing, slower, outage, stale };
+
+inline constexpr std::array all_kinds{Kind::failure, Kind::flaky,  Kind::skipped, Kind::missing,
+                                      Kind::slower,  Kind::outage, Kind::stale};
+
+std::string_view to_string(Kind kind);
+std::optional<Kind> parse_kind(std::string_view name);
+
+// Why a finding ended.
+enum class Resolution : uint8_t {
+  none,  // it is open
+  recovered,
+  removed,     // the test is gone
+  renamed,     // a `missing` finding that only tells of a rename; it is resolved as it is raised
+  accepted,    // a person took the new state as the baseline
+  disabled,    // its rule was turned off
+  superseded,  // another finding took over, as when an outage repeats and becomes a failure
+};
+
+std::string_view to_string(Resolution resolution);
+std::optional<Resolution> parse_resolution(std::string_view name);
+
+// What a finding is about. Without a test it is a whole target, and without a target the whole source.
+struct Subject {
+  std::string variant;
+  std::optional<std::string> target;
+  std::optional<std::string> test;
+
+  auto operator<=>(const Subject&) const = default;
+};
+
+// The test's name, else the target's, else "the whole source"; then any variant in brackets.
+std::string name_of(const Subject& subject);
+
+// Why a finding was raised. Only `headline`, `reason` and `note` are our words; the other texts come from reports.
+struct Evidence {
+  std::string headline;  // for the title, where the kind does not say what happened: "shard 3 was lost"
+  std::string reason;    // the rule and its numbers, in a sentence
+  std::string note;      // what has changed since, as in "now skipped, which is not a fix"
+  std::string error;
+  std::string url;         // the page of the test or its target, where the source has one
+  std::string renamed_to;  // for a rename
+  std::string recent;      // a letter a run, oldest first: P passed, F failed, S skipped, R passed on a retry,
+                           // ? unknown, - absent
+  std::vector<double> recent_seconds;  // for `slower`, oldest first
+  std::optional<double> before_seconds;
+  std::optional<double> after_seconds;
+
+  bool operator==(const Evidence&) const = default;
+};
+
+// One test or target and one kind, from its first bad run until it resolves.
+struct Finding {
+  int64_t id = 0;
+  Subject subject;
+  RunRef last_good_run;  // may be null
+  RunRef first_run;      // null only for a `stale` source that never had a run, as is `raised_run`
+  RunRef raised_run;
+  RunRef resolved_run;  // the source's latest run when it ended
+  Resolution resolution = Resolution::none;
+  Evidence evidence;
+  double cost = 0;
+  uint32_t series = 0;  // the rules' own number for the subject
+
+  bool is_open() const { return resolution == Resolution::none; }
+};
+
+enum class AlertId : int64_t {};
+
+// Findings with one likely cause. It resolves when its last finding does.
+struct Alert {
+  AlertId id{};
+  std::string source;
+  Kind kind = Kind::failure;
+  std::string key;    // a digest of what it is about, fixed when it opens: a relapse has the same, in any database
+  std::string title;  // one line; holds names from reports
+  double cost = 0;    // ranks alerts: roughly the minutes that it costs the team each run
+  TimePoint opened_at;
+  std::optional<TimePoint> resolved_at;
+  std::vector<Finding> findings;  // costliest first; never empty
+
+  bool is_open() const { return !resolved_at; }
+};
+
+enum class Change : uint8_t {
+  opened,
+  grew,     // it gained findings, or a slow-down took a second step
+  updated,  // some of its findings resolved, or gained a note
+  resolved,
+};
+
+std::string_view to_string(Change change);
+std::optional<Change> parse_change(std::string_view name);
+
+// What one run, or one person's command, did to one alert. A rename's alert is `opened` and already resolved.
+struct AlertChange {
+  AlertId alert{};
+  Change change = Change::opened;
+
+  bool operator==(const AlertChange&) const = default;
+};
+
+// A silence that a person asked for: of one alert, or of every test or target whose name fits a glob.
+struct Mute {
+  std::optional<AlertId> alert;
+  std::string glob;
+  TimePoint until;
+  std::string reason;
+};
+
+bool mute_covers(const Mute& mute, const Alert& alert, const Finding& finding, TimePoint now);
+
+}  // namespace regressbot

@@ -1,0 +1,95 @@
+#include "core/model/alert_json.h"
+
+#include "core/json.h"
+
+namespace regressbot {
+namespace {
+
+Json json_of(const Evidence& evidence) {
+  Json json = Json::object();
+  const auto put = [&](const char* key, Json value) {
+    if (!value.is_null()) {
+      json[key] = std::move(value);
+    }
+  };
+  put("headline", json_or_null(evidence.headline));
+  put("reason", json_or_null(evidence.reason));
+  put("note", json_or_null(evidence.note));
+  put("error", json_or_null(evidence.error));
+  put("url", json_or_null(evidence.url));
+  put("renamed_to", json_or_null(evidence.renamed_to));
+  put("recent", json_or_null(evidence.recent));
+  put("recent_seconds", evidence.recent_seconds.empty() ? Json() : Json(evidence.recent_seconds));
+  put("before_seconds", json_or_null(evidence.before_seconds));
+  put("after_seconds", json_or_null(evidence.after_seconds));
+  return json;
+}
+
+Json json_of(const Finding& finding) {
+  const auto id_of = [](const RunRef& run) { return run ? Json(run->id) : Json(); };
+  const auto commit_of = [](const RunRef& run) { return run ? json_or_null(run->commit) : Json(); };
+  Json json;
+  json["variant"] = json_or_null(finding.subject.variant);
+  json["target"] = json_or_null(finding.subject.target);
+  json["test"] = json_or_null(finding.subject.test);
+  json["last_good_run"] = id_of(finding.last_good_run);
+  json["last_good_commit"] = commit_of(finding.last_good_run);
+  json["first_run"] = id_of(finding.first_run);
+  json["first_commit"] = commit_of(finding.first_run);
+  json["raised_run"] = id_of(finding.raised_run);
+  json["resolved_run"] = id_of(finding.resolved_run);
+  json["resolution"] = finding.is_open() ? Json() : Json(to_string(finding.resolution));
+  json["evidence"] = json_of(finding.evidence);
+  return json;
+}
+
+}  // namespace
+
+std::string alert_to_json(const Alert& alert) {
+  Json head;
+  head["id"] = static_cast<int64_t>(alert.id);
+  head["source"] = alert.source;
+  head["kind"] = to_string(alert.kind);
+  head["state"] = alert.is_open() ? "open" : "resolved";
+  head["title"] = alert.title;
+  head["cost"] = alert.cost;
+  head["opened_at"] = format_time(alert.opened_at);
+  head["resolved_at"] = alert.resolved_at ? Json(format_time(*alert.resolved_at)) : Json();
+  // A finding at a time, as a tree of a million would take gigabytes.
+  std::string text = dump_json(head);
+  text.pop_back();
+  text += R"(,"findings":[)";
+  for (const Finding& finding : alert.findings) {
+    text.append(&finding == alert.findings.data() ? "\n  " : ",\n  ").append(dump_json(json_of(finding)));
+  }
+  return text + "]}";
+}
+
+std::string alerts_to_json(std::span<const Alert> alerts) {
+  std::string text = "[";
+  for (const Alert& alert : alerts) {
+    text.append(&alert == alerts.data() ? "" : ",\n ").append(alert_to_json(alert));
+  }
+  return text + "]";
+}
+
+std::string evidence_to_json(const Evidence& evidence) { return dump_json(json_of(evidence)); }
+
+Evidence evidence_from_json(std::string_view text) {
+  const Json json = parse_json_or_null(text);
+  Evidence evidence{.headline = json_text(json, "headline"),
+                    .reason = json_text(json, "reason"),
+                    .note = json_text(json, "note"),
+                    .error = json_text(json, "error"),
+                    .url = json_text(json, "url"),
+                    .renamed_to = json_text(json, "renamed_to"),
+                    .recent = json_text(json, "recent"),
+                    .before_seconds = json_number(json, "before_seconds"),
+                    .after_seconds = json_number(json, "after_seconds")};
+  for (const Json& seconds : json_list(json, "recent_seconds")) {
+    evidence.recent_seconds.push_back(seconds.is_number() ? seconds.get<double>() : 0);
+  }
+  return evidence;
+}
+
+}  // namespace regressbot

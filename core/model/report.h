@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/status.h"
+#include "core/time.h"
+
+namespace regressbot {
+
+// One record of a report, as the input lists it. Repeats of a name are merged only when a run is judged.
+struct Case {
+  std::string name;     // never empty
+  std::string message;  // why it failed or was skipped
+  std::optional<double> seconds;
+  std::optional<int> shard;  // from 1
+  Status status = Status::unknown;
+  bool cached = false;
+  bool retry = false;  // the format says that this is another try of the earlier record with this name
+
+  bool operator==(const Case&) const = default;
+};
+
+// The rows that a result page shows, from its footer: "26 – 50 of 258".
+struct ShownRows {
+  size_t first = 0;
+  size_t last = 0;
+  size_t total = 0;
+
+  bool operator==(const ShownRows&) const = default;
+};
+
+// A Bazel label, suite or package. A report may list the same one more than once.
+struct Target {
+  std::string name;
+  std::string variant;
+  std::vector<Case> cases;
+  std::optional<Status> stated_status;  // only where the input gives the target a status of its own
+  std::string message;                  // why it failed as a whole: a build error, a crash
+  std::string url;                      // its own page, if it has one
+  std::optional<double> seconds;        // used only if it has no cases
+  bool cached = false;                  // likewise
+  bool complete = true;                 // false: it has cases that are not listed
+  bool benchmark = false;               // its times are per iteration, far below those of tests
+
+  // Result pages only. The digest covers the rows with their start times, in any order, however the page was saved.
+  uint64_t rows_digest = 0;
+  std::optional<ShownRows> shown;
+
+  bool operator==(const Target&) const = default;
+};
+
+// What a report says of its own run. Only build event files and ResultStore exports say anything.
+struct RunFacts {
+  std::string id;
+  std::optional<TimePoint> time;
+  std::string commit;
+
+  bool operator==(const RunFacts&) const = default;
+};
+
+struct Report {
+  std::string format;
+  std::vector<Target> targets;
+  std::vector<std::string> warnings;
+  bool complete = true;  // false: some of the input could not be read, so anything may be absent
+  RunFacts run;
+
+  bool operator==(const Report&) const = default;
+};
+
+// The worse of the target's stated status and its cases', where a failure that a retry passed counts as flaky.
+Status status_of(const Target& target);
+
+// Whether the report and each of its targets is complete.
+bool is_complete(const Report& report);
+
+size_t count_cases(const Report& report);
+
+// Adds the targets and warnings of `more`, as when several files make up one run.
+void append_report(Report& report, Report more);
+
+// A run, or one part of it, on its way from a source to the judge.
+struct Run {
+  std::string id;                 // empty: it gets the source's next free number
+  std::optional<TimePoint> time;  // absent: when it is taken in
+  std::string commit;
+  std::string branch;
+  std::string url;
+  std::string part;  // empty: this is the whole run
+  Report report;
+  bool selective = false;  // it holds only some of the source's targets; the others are not missing
+  bool amends = false;     // a re-run: it lies over the stored run of this id, and fail-then-pass is flaky
+  bool historic = false;   // from a backlog: judged, but told only in the summary that follows
+  std::string breakage;    // why CI failed without giving results; such a run is an outage
+  int lost_parts = 0;      // parts that were due and never came
+};
+
+}  // namespace regressbot

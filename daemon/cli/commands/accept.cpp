@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include "core/model/alert_json.h"
+#include "daemon/cli/commands/commands.h"
+#include "daemon/cli/output/alerts.h"
+#include "daemon/cli/output/terminal.h"
+#include "daemon/cli/settings.h"
+#include "daemon/judge/judge.h"
+
+namespace regressbot::cli {
+namespace {
+
+Exit run_accept(const Arguments& arguments) {
+  const std::optional<AlertId> id = parse_alert_id(arguments.text("ALERT"));
+  if (!id) {
+    throw InputError(
+        fmt::format("'{}' is not the number of an alert; `regressbot alerts` lists them", arguments.text("ALERT")));
+  }
+  const config::Config config = load_required_config(arguments);
+  store::Database database(config.database);
+  const SystemClock clock;
+  const std::array accepted{daemon::Judge(config, database, clock).accept(*id, arguments.text("--reason"))};
+  if (arguments.has("--json")) {
+    print(alerts_to_json(accepted));
+  } else {
+    print_alerts(accepted);
+    print("Accepted: this is the baseline from now on.");
+  }
+  return Exit::done;
+}
+
+}  // namespace
+
+Command accept_command() {
+  return {.name = "accept",
+          .summary = "Take an alert's new state as the baseline",
+          .description =
+              "Resolves an alert about something that was meant: a test that does more work now, or one "
+              "that was removed or disabled on purpose. Those who were told of it are told so, and its "
+              "issue is closed.",
+          .options = {{.name = "ALERT", .help = "Its number, as `alerts` shows it", .required = true},
+                      {.name = "--reason", .value = "TEXT", .help = "Why, for the record"},
+                      json_option()},
+          .examples = {{"A test was meant to get slower", "accept 12 --reason \"now covers IPv6 too\""}},
+          .run = run_accept};
+}
+
+}  // namespace regressbot::cli

@@ -1,0 +1,101 @@
+#include "store/alerts.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/clock.h"
+#include "core/model/alert_json.h"
+#include "core/text.h"
+#include "daemon/cli/commands/commands.h"
+#include "daemon/cli/output/alerts.h"
+#include "daemon/cli/output/terminal.h"
+#include "daemon/cli/settings.h"
+#include "store/mutes.h"
+
+namespace regressbot::cli {
+namespace {
+
+// Says which of an open alert's findings nobody hears of, by a command or by the config.
+struct Silences {
+  const config::Config& config;
+  std::vector<Mute> mutes;
+  TimePoint now;
+
+  std::optional<Mute> over(const Alert& alert, const Finding& finding) const {
+    const auto covers = [&](const Mute& mute) { return mute_covers(mute, alert, finding, now); };
+    if (const auto longest = std::find_if(mutes.rbegin(), mutes.rend(), covers); longest != mutes.rend()) {
+      return *longest;
+    }
+    const std::optional<TimePoint> until = config.rules.settings_for(alert.source, finding.subject).mute_until;
+    return until > now ? std::optional(Mute{.until = *until, .reason = "mute_until in the config"}) : std::nullopt;
+  }
+
+  std::string describe(const Alert& alert) const {
+    std::optional<Mute> example;
+    bool is_whole = true;
+    for (const Finding& finding : alert.findings) {
+      if (finding.is_open()) {
+        const std::optional<Mute> mute = over(alert, finding);
+        is_whole = is_whole && mute;
+        example = example ? example : mute;
+      }
+    }
+    return !example ? ""
+                    : fmt::format("{} until {}: {}", is_whole ? "muted" : "partly muted",
+                                  format_time_for_people(example->until), example->reason);
+  }
+};
+
+void print_mutes(std::span<const Mute> mutes) {
+  if (mutes.empty()) {
+    return;
+  }
+  print_heading("Muted");
+  Columns rows;
+  for (const Mute& mute : mutes) {
+    rows.add({{mute.alert ? fmt::format("#{}", static_cast<int64_t>(*mute.alert)) : mute.glob, Tone::accent},
+              {"until " + format_time_for_people(mute.until), Tone::faint},
+              {mute.reason}});
+  }
+  rows.print(2);
+}
+
+Exit run_alerts(const Arguments& arguments) {
+  const config::Config config = load_required_config(arguments);
+  store::AlertFilter filter{.with_resolved = arguments.has("--all")};
+  if (arguments.has("--source")) {
+    filter.source = config.source(arguments.text("--source")).name;
+  }
+  store::Database database(config.database, store::Database::Access::read);
+  const store::Transaction moment(database, store::Transaction::Mode::read);
+  const std::vector<Alert> alerts = store::Alerts(database).list(filter);
+  if (arguments.has("--json")) {
+    print(alerts_to_json(alerts));
+    return Exit::done;
+  }
+  const TimePoint now = SystemClock().now();
+  const Silences silences{config, store::Mutes(database).in_force(now), now};
+  print_alerts(alerts, {.remark = [&](const Alert& alert) { return silences.describe(alert); }});
+  print(alerts.empty() ? paint(Tone::good, filter.with_resolved ? "No alerts so far." : "No open alerts.")
+                       : tally_alerts(alerts));
+  print_mutes(silences.mutes);
+  return Exit::done;
+}
+
+}  // namespace
+
+Command alerts_command() {
+  return {.name = "alerts",
+          .summary = "List the open alerts",
+          .description =
+              "Lists the open alerts, costliest first, and what is muted. The letters beside a test are its "
+              "latest runs, oldest first: P passed, F failed, S skipped, R passed on a retry, - absent.",
+          .options = {{.name = "--all", .help = "Resolved alerts too"},
+                      {.name = "--source", .value = "NAME", .help = "Only this source's"},
+                      json_option()},
+          .examples = {{"What is broken now?", "alerts"}, {"Everything, for a script", "alerts --all --json"}},
+          .run = run_alerts};
+}
+
+}  // namespace regressbot::cli

@@ -1,0 +1,116 @@
+#include "daemon/cli/output/alerts.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "core/utf8.h"
+#include "daemon/cli/output/terminal.h"
+
+namespace regressbot::cli {
+namespace {
+
+constexpr size_t shown_name_bytes = 300;
+constexpr size_t shown_runs = 20;
+
+std::string describe_onset(const Finding& finding) {
+  const auto commit_of = [](const RunRef& run) { return run ? run->commit.substr(0, 10) : ""; };
+  const std::string good = commit_of(finding.last_good_run);
+  const std::string bad = commit_of(finding.first_run);
+  const std::string commits = good.empty() || good == bad ? bad : good + ".." + bad;
+  return fmt::format("since run {}{}", finding.first_run->id, bad.empty() ? "" : " (" + commits + ")");
+}
+
+std::string describe_course(const Alert& alert) {
+  const Finding& first = alert.findings.front();
+  std::vector<std::string> facts;
+  if (!alert.source.empty()) {
+    facts.push_back(alert.source);
+  }
+  if (first.first_run) {
+    facts.push_back(describe_onset(first));
+  }
+  if (!alert.is_open()) {
+    facts.push_back(fmt::format("{}{}", to_string(first.resolution),
+                                first.resolved_run ? " at run " + first.resolved_run->id : ""));
+  }
+  return join(facts, " · ");
+}
+
+std::string describe_evidence(const Finding& finding) {
+  const Evidence& evidence = finding.evidence;
+  std::string text = shorten(first_line(evidence.error), 120);
+  if (evidence.before_seconds && evidence.after_seconds) {
+    text = fmt::format("{} → {}", format_seconds(*evidence.before_seconds), format_seconds(*evidence.after_seconds));
+  } else if (!evidence.renamed_to.empty()) {
+    text = "now named " + shorten(evidence.renamed_to, shown_name_bytes);
+  }
+  return text + (text.empty() || evidence.note.empty() ? "" : "; ") + evidence.note;
+}
+
+void print_findings(const Alert& alert, const AlertLayout& layout) {
+  const size_t shown = std::min(alert.findings.size(), layout.most_findings);
+  Columns rows;
+  for (const Finding& finding : std::span(alert.findings).first(shown)) {
+    const std::string& recent = finding.evidence.recent;
+    const bool ended_alone = alert.is_open() && !finding.is_open();
+    rows.add({{shorten(name_of(finding.subject), shown_name_bytes)},
+              {finding.subject.test ? shorten(finding.subject.target.value_or(""), shown_name_bytes) : "", Tone::faint},
+              {.text = recent.substr(recent.size() - std::min(recent.size(), shown_runs)),
+               .to_the_right = true,
+               .is_strip = true},
+              {ended_alone ? std::string(to_string(finding.resolution)) : "", Tone::good},
+              {describe_evidence(finding)}});
+  }
+  rows.print(4);
+  if (const size_t total = layout.findings_of(alert); total > shown) {
+    print(paint(Tone::faint, fmt::format("    and {}", count_of(total - shown, "more", "more"))));
+  }
+}
+
+void print_alert(const Alert& alert, const AlertLayout& layout) {
+  const std::string label = fmt::format("{} {}", alert.is_open() ? "●" : "✓", to_string(alert.kind));
+  const std::string id = layout.with_ids ? fmt::format(" #{}", static_cast<int64_t>(alert.id)) : "";
+  print(fmt::format("{}{}  {}", paint(alert.is_open() ? tone_of(alert.kind) : Tone::good, label),
+                    paint(Tone::accent, id), paint(Tone::strong, alert.title)));
+  const auto print_line = [](Tone tone, std::string_view text) {
+    if (!text.empty()) {
+      print("  " + paint(tone, text));
+    }
+  };
+  const Finding& first = alert.findings.front();
+  print_line(Tone::faint, layout.with_ids ? describe_course(alert) : "");
+  print_line(Tone::warning, layout.remark ? layout.remark(alert) : "");
+  for (const std::string& line : wrap(first.evidence.reason, terminal_width() - 2)) {
+    print_line(Tone::plain, line);
+  }
+  print_findings(alert, layout);
+  print_line(Tone::accent, first.evidence.url.empty() && first.first_run ? first.first_run->url : first.evidence.url);
+  print();
+}
+
+}  // namespace
+
+void print_alerts(std::span<const Alert> alerts, const AlertLayout& layout) {
+  for (const Alert& alert : alerts) {
+    print_alert(alert, layout);
+  }
+}
+
+std::optional<AlertId> parse_alert_id(std::string_view word) {
+  const std::optional<int64_t> number = parse_integer(word.substr(word.starts_with('#') ? 1 : 0));
+  return number ? std::optional(static_cast<AlertId>(*number)) : std::nullopt;
+}
+
+std::string tally_alerts(std::span<const Alert> alerts) {
+  std::vector<std::string> counts;
+  for (const Kind kind : all_kinds) {
+    if (const auto count = std::ranges::count(alerts, kind, &Alert::kind); count > 0) {
+      counts.push_back(count_of(count, to_string(kind), to_string(kind)));
+    }
+  }
+  return count_of(alerts.size(), "alert") + (counts.empty() ? "" : ": " + join(counts, ", "));
+}
+
+}  // namespace regressbot::cli

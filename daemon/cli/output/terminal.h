@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/alert.h"
+#include "core/model/status.h"
+
+// Standard output, for people. It is coloured only on a terminal, and never when NO_COLOR is set.
+namespace regressbot::cli {
+
+enum class Tone { plain, strong, faint, good, bad, warning, accent };
+
+Tone tone_of(Status status);
+Tone tone_of(Kind kind);
+
+// `text` in that tone. It passes through `printable`, so it may come from a report.
+std::string paint(Tone tone, std::string_view text);
+
+// The letters of `Evidence::recent`, each in the tone of its status.
+std::string paint_strip(std::string_view letters);
+
+// Writes `line` as it is, and a line break.
+void print(std::string_view line = {});
+
+// After an empty line.
+void print_heading(std::string_view title);
+
+// At least 60; 120 if the output is not a terminal.
+size_t terminal_width();
+
+// Breaks a paragraph at its spaces.
+std::vector<std::string> wrap(std::string_view text, size_t width);
+
+// Rows that are printed in aligned columns.
+class Columns {
+ public:
+  struct Cell {
+    std::string text;  // may come from a report
+    Tone tone = Tone::plain;
+    bool to_the_right = false;
+    bool is_strip = false;  // see `paint_strip`
+  };
+
+  void add_heading(const std::vector<std::string>& titles);
+  void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+
+  // Leaves out a column that is empty in every row. An outsize cell shifts the rest of its own row only.
+  void print(size_t indent = 0) const;
+
+ private:
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace regressbot::cli

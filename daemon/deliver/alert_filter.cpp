@@ -1,0 +1,90 @@
+#include "daemon/deliver/alert_filter.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "notifiers/destinations.h"
+#include "store/alerts.h"
+#include "store/mutes.h"
+
+namespace regressbot::daemon {
+namespace {
+
+void append_new(std::vector<std::string>& list, const std::string& name) {
+  if (std::ranges::find(list, name) == list.end()) {
+    list.push_back(name);
+  }
+}
+
+void add_people_and_labels(notifiers::News& news, const config::RuleSettings& settings,
+                           const notifiers::Audience& audience) {
+  for (const std::string& owner : settings.owners) {
+    append_new(news.mentions, audience.handle_of(owner));
+  }
+  for (const std::string& label : settings.labels) {
+    append_new(news.labels, label);
+  }
+  for (const std::string& assignee : settings.assignees) {
+    append_new(news.assignees, assignee);
+  }
+}
+
+}  // namespace
+
+Lens::Lens(const config::Config& config, const notifiers::Audience& audience, store::Database& database, TimePoint now)
+    : config_(config),
+      audience_(audience),
+      database_(database),
+      now_(now),
+      mutes_(store::Mutes(database).in_force(now)) {}
+
+std::optional<TimePoint> Lens::muted_until(const Alert& alert, const Finding& finding,
+                                           const config::RuleSettings& settings) const {
+  TimePoint until = settings.mute_until.value_or(now_);
+  for (const Mute& mute : mutes_) {
+    until = mute_covers(mute, alert, finding, now_) ? std::max(until, mute.until) : until;
+  }
+  return until > now_ ? std::optional(until) : std::nullopt;
+}
+
+std::optional<Sighting> Lens::look_at(AlertId id) const {
+  std::optional<Alert> stored = store::Alerts(database_).find(id);
+  std::optional<Alert> routed = stored ? audience_.view_of(std::move(*stored)) : std::nullopt;
+  if (!routed) {
+    return std::nullopt;
+  }
+  Sighting sighting{.news = {.turn = routed->is_open() ? notifiers::Turn::standing : notifiers::Turn::resolved,
+                             .alert = std::move(*routed)},
+                    .is_muted = true};
+  notifiers::News& news = sighting.news;
+  Alert& alert = news.alert;
+  news.links = {.alert = config_.public_url.empty()
+                             ? ""
+                             : fmt::format("{}/alerts/{}", config_.public_url, static_cast<int64_t>(id)),
+                .repository = notifiers::repository_for(config_, alert.source)};
+  for (const std::string& group : audience_.mention) {
+    append_new(news.mentions, audience_.handle_of(group));
+  }
+  std::set<int64_t> muted;
+  for (const Finding& finding : alert.findings) {
+    const config::RuleSettings settings = config_.rules.settings_for(alert.source, finding.subject);
+    const std::optional<TimePoint> until = muted_until(alert, finding, settings);
+    const bool counts = finding.is_open() || !alert.is_open();
+    if (until) {
+      muted.insert(finding.id);
+      sighting.mute_ends = counts ? std::min(*until, sighting.mute_ends.value_or(*until)) : sighting.mute_ends;
+    } else if (counts) {
+      sighting.is_muted = false;
+      add_people_and_labels(news, settings, audience_);
+    }
+  }
+  if (!sighting.is_muted && !muted.empty()) {
+    std::erase_if(alert.findings, [&](const Finding& finding) { return muted.contains(finding.id); });
+    alert.title = notifiers::title_of_part(alert);
+  }
+  return sighting;
+}
+
+}  // namespace regressbot::daemon

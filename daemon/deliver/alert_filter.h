@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "config/config.h"
+#include "notifiers/audience.h"
+#include "notifiers/bulletin.h"
+#include "store/database.h"
+
+namespace regressbot::daemon {
+
+// An alert as one destination may see it.
+struct Sighting {
+  notifiers::News news;   // `standing` or `resolved`; without its muted findings, unless that would leave none to tell
+  bool is_muted = false;  // there is nothing to tell but muted findings
+  std::optional<TimePoint> mute_ends;  // when the first muted finding is free again
+};
+
+// Applies one destination's routes, redactions and mutes as they are at one moment.
+class Lens {
+ public:
+  Lens(const config::Config& config, const notifiers::Audience& audience, store::Database& database, TimePoint now);
+
+  // Nothing if the alert is not routed here.
+  std::optional<Sighting> look_at(AlertId id) const;
+
+ private:
+  std::optional<TimePoint> muted_until(const Alert& alert, const Finding& finding,
+                                       const config::RuleSettings& settings) const;
+
+  const config::Config& config_;
+  const notifiers::Audience& audience_;
+  store::Database& database_;
+  TimePoint now_;
+  std::vector<Mute> mutes_;
+};
+
+}  // namespace regressbot::daemon

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <iosfwd>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "daemon/deliver/courier.h"
+#include "daemon/deliver/timed_events.h"
+#include "notifiers/notifier.h"
+
+namespace regressbot::daemon {
+
+// A configured destination. As an Http it passes requests on, and takes each that ends as a sign of life.
+class Destination final : public Http {
+ public:
+  Destination(const config::Notifier& settings, Http& http, const Clock& clock);
+
+  HttpReply send(const HttpRequest& request) override;
+
+  // All thread-safe.
+  void note_turn();
+  void note_delivery();
+  void note_failure(const std::string& error);
+  DestinationHealth health() const;
+
+  const std::string name;
+  const std::string type;
+  const notifiers::Audience audience;
+  const std::unique_ptr<const notifiers::Notifier> notifier;
+
+ private:
+  Http& http_;
+  const Clock& clock_;
+  mutable std::mutex mutex_;
+  DestinationHealth health_;
+};
+
+// What all lanes share.
+struct Depot {
+  config::Config config;
+  Clock& clock;
+  std::ostream& console;
+  std::list<Destination> destinations;
+};
+
+// One destination's queue, worked by one thread at a time: draft, send, record, and on failure wait.
+class Lane {
+ public:
+  enum class Outcome : uint8_t { idle, moved_on, must_wait };
+
+  Lane(Depot& depot, Destination& destination, std::stop_token stop);
+
+  // Handles the oldest event, or one folded backlog. It throws nothing: a failure is logged, and means `must_wait`.
+  Outcome step();
+
+  // After `must_wait`: by the clock's uptime, when to try again, and the soonest that the service allows.
+  Duration retry_at() const { return retry_at_; }
+  Duration allowed_at() const { return allowed_at_; }
+
+  void note_turn() { destination_.note_turn(); }
+  void limit_requests_to(Duration timeout) { wire_.set_timeout(timeout); }
+
+  // Whether another connection has written since this was last asked.
+  bool database_has_changed();
+
+ private:
+  // A bulletin that has gone out, kept until that is written down so that a full disk cannot repeat it.
+  struct Answered {
+    Draft draft;
+    std::map<AlertId, std::string> receipts;
+    std::optional<std::string> refusal;
+  };
+
+  Outcome advance();
+  void send(Draft draft);
+  void record();
+  void put_off(const std::string& error, std::optional<Duration> asked_wait);
+  bool is_taken(AlertId alert);
+
+  Depot& depot_;
+  Destination& destination_;
+  std::stop_token stop_;
+  store::Database database_;
+  Desk desk_;
+  Chores chores_;
+  notifiers::Wire wire_;
+  std::optional<Answered> answered_;
+  Folding folding_ = Folding::allowed;
+  int failures_ = 0;
+  Duration retry_at_{};
+  Duration allowed_at_{};
+  int64_t change_count_ = 0;
+};
+
+}  // namespace regressbot::daemon

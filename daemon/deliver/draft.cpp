@@ -1,0 +1,234 @@
+#include "daemon/deliver/draft.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "daemon/deliver/inheritance.h"
+#include "notifiers/text/describe.h"
+#include "store/alerts.h"
+
+namespace regressbot::daemon {
+namespace {
+
+// A few updates arrive one by one, as they would have. More are a backlog.
+constexpr size_t most_unfolded_events = 3;
+
+// Of a backlog's alerts, this many are looked for at a destination that an earlier database may have told.
+constexpr size_t most_alerts_looked_for = 1000;
+
+using ChangesByAlert = std::map<AlertId, std::set<Change>>;
+
+bool tells_of_changes(const store::Event& event) {
+  return event.type == store::Event::Type::changes || event.type == store::Event::Type::summary;
+}
+
+std::vector<store::Event> next_batch(std::vector<store::Event> waiting, Folding folding) {
+  const auto foldable = static_cast<size_t>(std::ranges::count_if(waiting, tells_of_changes));
+  if (folding == Folding::allowed && tells_of_changes(waiting.front()) && foldable > most_unfolded_events) {
+    std::erase_if(waiting, std::not_fn(tells_of_changes));
+  } else {
+    waiting.resize(1);
+  }
+  return waiting;
+}
+
+notifiers::Bulletin::Type bulletin_type_of(store::Event::Type type) {
+  using Type = notifiers::Bulletin::Type;
+  // In the order of Event::Type.
+  constexpr std::array types{Type::changes, Type::summary, Type::notice,   Type::reminder,
+                             Type::digest,  Type::refresh, Type::inherited};
+  return types.at(static_cast<size_t>(type));
+}
+
+std::vector<AlertId> open_alert_ids(store::Database& database, std::optional<std::string> source) {
+  std::vector<AlertId> ids;
+  for (const Alert& alert : store::Alerts(database).list({.source = std::move(source), .most_findings = 1})) {
+    ids.push_back(alert.id);
+  }
+  return ids;
+}
+
+// Past runs are taken in without events, so a summary must look at every alert that they could have touched.
+void add_summary(const Desk& desk, const std::string& source, ChangesByAlert& changes) {
+  const auto look_again = [&](AlertId id) {
+    if (const std::optional<Alert> alert = store::Alerts(desk.database).find(id, 1); alert && alert->source == source) {
+      changes[id].insert(Change::updated);
+    }
+  };
+  for (const auto& [id, told] : desk.log().told_open()) {
+    look_again(id);
+  }
+  for (const auto& [id, held] : desk.log().held()) {
+    look_again(id);
+  }
+  for (const AlertId id : open_alert_ids(desk.database, source)) {
+    changes[id].insert(Change::opened);
+  }
+  if (desk.outlives_the_database) {
+    const store::AlertFilter ended_too{
+        .source = source, .with_resolved = true, .most_alerts = most_alerts_looked_for, .most_findings = 1};
+    for (const Alert& alert : store::Alerts(desk.database).list(ended_too)) {
+      changes[alert.id].insert(Change::opened);
+    }
+  }
+}
+
+ChangesByAlert changes_in(const Desk& desk, const std::vector<store::Event>& events) {
+  ChangesByAlert changes;
+  for (const store::Event& event : events) {
+    for (const AlertChange& change : event.changes) {
+      changes[change.alert].insert(change.change);
+    }
+    if (event.type == store::Event::Type::summary) {
+      add_summary(desk, event.source, changes);
+    }
+  }
+  return changes;
+}
+
+// Events can be behind the alert, so what is new is found by comparing it with what was told.
+std::optional<notifiers::Turn> turn_since(const Outline& before, const Outline& now, const std::set<Change>& changes) {
+  const bool stepped = changes.contains(Change::grew) && now.times_digest != before.times_digest;
+  const bool gained =
+      (changes.contains(Change::grew) || changes.contains(Change::opened)) && now.findings > before.findings;
+  if (now.newest_finding > before.newest_finding || gained || stepped) {
+    return notifiers::Turn::grew;
+  }
+  if (now.notes_digest != before.notes_digest) {
+    return now.notes >= before.notes ? notifiers::Turn::noted : notifiers::Turn::eased;
+  }
+  return now.findings == before.findings ? std::nullopt : std::optional(notifiers::Turn::eased);
+}
+
+std::optional<notifiers::Turn> turn_of(const Sighting& sighting, const std::optional<Told>& told,
+                                       const std::set<Change>& changes) {
+  const Alert& alert = sighting.news.alert;
+  const bool is_known_open = told && told->is_open;
+  if (!alert.is_open() && is_known_open) {
+    return notifiers::Turn::resolved;
+  }
+  if (sighting.is_muted) {
+    return std::nullopt;
+  }
+  if (alert.is_open()) {
+    return is_known_open ? turn_since(told->outline, Outline::of(alert), changes) : notifiers::Turn::opened;
+  }
+  // It ended before it was announced. That is news only if it was about to be, and no person or other alert ended it.
+  const Resolution end = notifiers::resolution_of(alert);
+  const bool ended_by_itself = end == Resolution::recovered || end == Resolution::removed || end == Resolution::renamed;
+  return !told && changes.contains(Change::opened) && ended_by_itself ? std::optional(notifiers::Turn::came_and_went)
+                                                                      : std::nullopt;
+}
+
+Told told_after(const std::optional<Told>& before, const Alert& alert, TimePoint now) {
+  Told told = before.value_or(Told{.first_at = now, .reminded_at = now});
+  const int64_t newest_before = told.outline.newest_finding;
+  told.is_open = alert.is_open();
+  told.outline = Outline::of(alert);
+  told.outline.newest_finding = std::max(told.outline.newest_finding, newest_before);
+  return told;
+}
+
+// What is open comes first: by cost, or in a backlog as it happened. A test that came and went often is listed once.
+void arrange(std::vector<notifiers::News>& all_news, bool is_folded) {
+  std::map<std::string, AlertId> latest;
+  for (const notifiers::News& news : all_news) {
+    latest[news.alert.key] = news.alert.id;
+  }
+  std::erase_if(all_news, [&](const notifiers::News& news) {
+    return news.turn == notifiers::Turn::came_and_went && latest[news.alert.key] != news.alert.id;
+  });
+  std::ranges::stable_sort(all_news, {}, [&](const notifiers::News& news) {
+    const bool is_worse = news.turn == notifiers::Turn::opened || news.turn == notifiers::Turn::grew;
+    return std::pair(!is_worse, is_folded ? 0 : -news.alert.cost);
+  });
+}
+
+// A destination waits for the end of what it was told, even if its routes have changed since.
+std::optional<Sighting> end_despite_routes(const Desk& desk, AlertId id, TimePoint now) {
+  const notifiers::Audience of_everything{.kinds = {all_kinds.begin(), all_kinds.end()},
+                                          .excerpts = desk.audience.excerpts,
+                                          .redactions = desk.audience.redactions};
+  std::optional<Sighting> sighting = Lens(desk.config, of_everything, desk.database, now).look_at(id);
+  return sighting && !sighting->news.alert.is_open() ? std::move(sighting) : std::nullopt;
+}
+
+void draft_changes(const Desk& desk, TimePoint now, Draft& draft) {
+  const Lens lens = desk.lens(now);
+  const CourierLog log = desk.log();
+  const std::map<AlertId, Held> held_before = log.held();
+  for (const auto& [id, changes] : changes_in(desk, draft.events)) {
+    std::optional<Sighting> sighting = lens.look_at(id);
+    std::optional<Told> told = log.told(id);
+    if (sighting && sighting->mute_ends && sighting->news.alert.is_open()) {
+      const bool grew =
+          changes.contains(Change::grew) || (held_before.contains(id) && held_before.at(id).change == Change::grew);
+      draft.held[id] = Held{*sighting->mute_ends, grew ? Change::grew : Change::opened};
+    } else if (held_before.contains(id)) {
+      draft.held[id] = std::nullopt;
+    }
+    if (!sighting && told && told->is_open) {
+      sighting = end_despite_routes(desk, id, now);
+    }
+    if (const std::optional<notifiers::Turn> turn = sighting ? turn_of(*sighting, told, changes) : std::nullopt) {
+      draft.told[id] = told_after(told, sighting->news.alert, now);
+      sighting->news.turn = *turn;
+      draft.bulletin.news.push_back(std::move(sighting->news));
+    }
+  }
+  arrange(draft.bulletin.news, draft.events.size() > 1);
+}
+
+// For the bulletins that repeat what is known. Only a destination that would otherwise forget hears of muted alerts.
+void draft_standing(const Desk& desk, TimePoint now, Draft& draft) {
+  const store::Event& event = draft.events.front();
+  const bool is_refresh = event.type == store::Event::Type::refresh;
+  std::vector<AlertId> ids =
+      event.type == store::Event::Type::digest ? open_alert_ids(desk.database, std::nullopt) : std::vector<AlertId>();
+  std::ranges::transform(event.changes, std::back_inserter(ids), &AlertChange::alert);
+  const Lens lens = desk.lens(now);
+  for (const AlertId id : ids) {
+    std::optional<Sighting> sighting = lens.look_at(id);
+    const bool still_matters = sighting && (sighting->news.alert.is_open() || event.type == store::Event::Type::notice);
+    if (still_matters && (is_refresh || !sighting->is_muted)) {
+      draft.bulletin.news.push_back(std::move(sighting->news));
+    }
+  }
+}
+
+}  // namespace
+
+bool Draft::has_something_to_say() const {
+  return !bulletin.news.empty() || bulletin.type == notifiers::Bulletin::Type::notice;
+}
+
+std::optional<Draft> draft_next(const Desk& desk, TimePoint now, Folding folding) {
+  const store::Transaction one_moment(desk.database, store::Transaction::Mode::read);
+  std::vector<store::Event> waiting = store::Outbox(desk.database).waiting(desk.destination);
+  if (waiting.empty()) {
+    return std::nullopt;
+  }
+  Draft draft{.events = next_batch(std::move(waiting), folding)};
+  const store::Event& last = draft.events.back();
+  const bool is_folded = draft.events.size() > 1;
+  const std::string identity =
+      fmt::format("{} {} {} {}", desk.destination, draft.events.front().id, last.id, format_time(last.created_at));
+  draft.bulletin = {.type = is_folded ? notifiers::Bulletin::Type::changes : bulletin_type_of(last.type),
+                    .id = to_hex(sha256(identity).substr(0, 12)),
+                    .text = last.text,
+                    .folded = is_folded ? draft.events.size() : 0,
+                    .dashboard = desk.config.public_url};
+  if (tells_of_changes(last)) {
+    draft_changes(desk, now, draft);
+  } else if (last.type != store::Event::Type::inherited) {
+    draft_standing(desk, now, draft);
+  } else if (std::optional<Alert> inherited = inherited_failures(desk, last.source, now)) {
+    draft.bulletin.news.push_back({notifiers::Turn::standing, std::move(*inherited)});
+  }
+  return draft;
+}
+
+}  // namespace regressbot::daemon

@@ -1,0 +1,92 @@
+#include "daemon/deliver/history.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "daemon/judge/source_view.h"
+#include "notifiers/text/describe.h"
+#include "store/runs.h"
+
+namespace regressbot::daemon {
+namespace {
+
+constexpr size_t history_results_shown = 20;
+constexpr size_t history_runs_searched = 100;
+
+// False if the finding's history is not one test's or target's own results, as a whole target's time is not.
+bool redraw_history(SourceView& view, Kind kind, Finding& finding) {
+  const bool is_about_time = kind == Kind::slower;
+  const TestId test = finding.subject.target ? view.catalog().find(finding.subject) : no_test;
+  if (test == no_test || kind == Kind::missing || (is_about_time && !finding.subject.test)) {
+    return false;
+  }
+  std::string letters;
+  std::vector<double> seconds;
+  const std::span<const RunKey> timeline = view.timeline();
+  for (size_t back = 1;
+       back <= std::min(timeline.size(), history_runs_searched) && letters.size() < history_results_shown; ++back) {
+    const Result result = view.result(timeline[timeline.size() - back], test);
+    if (is_about_time ? result.is_timed() : result.is_present()) {
+      letters.insert(letters.begin(), letter_of(result));
+    }
+    if (is_about_time && result.is_timed()) {
+      seconds.insert(seconds.begin(), result.time.seconds());
+    }
+  }
+  if (letters.empty()) {
+    return false;
+  }
+  finding.evidence.recent = std::move(letters);
+  finding.evidence.recent_seconds = std::move(seconds);
+  return true;
+}
+
+void redraw_histories(SourceView& view, notifiers::News& news) {
+  Alert& alert = news.alert;
+  size_t left = notifiers::most_histories;
+  bool is_current = !view.timeline().empty();
+  for (const Finding* told : notifiers::findings_to_tell(alert)) {
+    if (!is_current || left-- == 0) {
+      break;
+    }
+    is_current = redraw_history(view, alert.kind, alert.findings[told - alert.findings.data()]);
+  }
+  news.history_ends = is_current ? view.run(view.timeline().back()) : nullptr;
+}
+
+}  // namespace
+
+void show_latest_runs(const Desk& desk, std::vector<notifiers::News>& all_news) {
+  for (const config::Source& source : desk.config.sources) {
+    const auto is_from_here = [&](const notifiers::News& news) { return news.alert.source == source.name; };
+    if (std::ranges::none_of(all_news, is_from_here)) {
+      continue;
+    }
+    const int64_t newest = newest_run_key(desk.database, source.name);
+    {
+      SourceView view(desk.config, source, desk.database);
+      for (notifiers::News& news : all_news) {
+        if (is_from_here(news)) {
+          redraw_histories(view, news);
+        }
+      }
+    }
+    store::Transaction transaction(desk.database, store::Transaction::Mode::write);
+    for (const notifiers::News& news : all_news) {
+      if (is_from_here(news) && news.alert.is_open()) {
+        desk.log().set_tally(history_tally(news.alert.id), newest);
+      }
+    }
+    transaction.commit();
+  }
+}
+
+std::string history_tally(AlertId alert) { return fmt::format("history {}", static_cast<int64_t>(alert)); }
+
+int64_t newest_run_key(store::Database& database, const std::string& source) {
+  const std::vector<store::StoredRun> newest = store::Runs(database, source).newest(1);
+  return newest.empty() ? 0 : static_cast<int64_t>(newest.front().info.key);
+}
+
+}  // namespace regressbot::daemon

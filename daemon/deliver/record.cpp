@@ -1,0 +1,124 @@
+#include "daemon/deliver/record.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/url.h"
+
+namespace regressbot::daemon {
+namespace {
+
+constexpr std::string_view orphan_reason = "the config no longer has this destination";
+
+// A revoked token refuses every message, and the others need not hear of each.
+constexpr Duration between_same_complaints = std::chrono::days(1);
+
+void record_told(const Desk& desk, AlertId id, Told told, const std::map<AlertId, std::string>& receipts) {
+  if (const auto receipt = receipts.find(id); receipt != receipts.end()) {
+    told.link = without_credentials(receipt->second);
+  }
+  desk.log().set_told(id, told);
+}
+
+void record_held(const Desk& desk, const Draft& draft) {
+  for (const auto& [id, held] : draft.held) {
+    desk.log().set_held(id, held);
+  }
+}
+
+void tell_the_others(const config::Config& config, store::Database& database, store::Event notice) {
+  const std::string troubled = std::move(notice.destination);
+  notice.type = store::Event::Type::notice;
+  notice.text += " Run \"regressbot outbox\" to see what is parked and to send it again.";
+  for (const config::Notifier& other : config.notifiers) {
+    if (other.name != troubled) {
+      notice.destination = other.name;
+      store::Outbox(database).add(notice);
+    }
+  }
+}
+
+void complain(const Desk& desk, const Draft& draft, const std::string& reason, TimePoint now) {
+  // Replies carry request ids and the like, so only the start of the reason says whether it is the same.
+  const std::string complaint = fmt::format("complaint {:x}", stable_hash(std::string_view(reason).substr(0, 40)));
+  const std::optional<TimePoint> last = desk.log().moment(complaint);
+  if (last && std::chrono::abs(now - *last) < between_same_complaints) {
+    return;
+  }
+  desk.log().set_moment(complaint, now);
+  store::Event notice{.destination = desk.destination,
+                      .text = fmt::format("The destination '{}' refused a message, which is now parked ({}).",
+                                          desk.destination, reason),
+                      .created_at = now};
+  for (const notifiers::News& news : draft.bulletin.news) {
+    notice.changes.push_back({news.alert.id, Change::updated});
+  }
+  tell_the_others(desk.config, desk.database, std::move(notice));
+}
+
+}  // namespace
+
+void record_sent(const Desk& desk, const Draft& draft, const std::map<AlertId, std::string>& receipts) {
+  store::Transaction transaction(desk.database, store::Transaction::Mode::write);
+  for (const auto& [id, told] : draft.told) {
+    record_told(desk, id, told, receipts);
+  }
+  record_held(desk, draft);
+  for (const store::Event& event : draft.events) {
+    store::Outbox(desk.database).remove(event.id);
+  }
+  transaction.commit();
+}
+
+void record_refused(const Desk& desk, const Draft& draft, const std::map<AlertId, std::string>& receipts,
+                    const std::string& reason, TimePoint now) {
+  store::Transaction transaction(desk.database, store::Transaction::Mode::write);
+  for (const auto& [id, told] : draft.told) {
+    if (receipts.contains(id)) {
+      record_told(desk, id, told, receipts);
+    }
+  }
+  record_held(desk, draft);
+  store::Outbox outbox(desk.database);
+  for (const store::Event& event : draft.events) {
+    // Another refresh follows within the minute, so keeping this one would only make a pile.
+    event.type == store::Event::Type::refresh ? outbox.remove(event.id) : outbox.park(event.id, reason);
+  }
+  // Two broken destinations must not keep telling each other.
+  if (draft.bulletin.type != notifiers::Bulletin::Type::notice) {
+    complain(desk, draft, reason, now);
+  }
+  transaction.commit();
+}
+
+void park_orphans(const config::Config& config, store::Database& database, TimePoint now) {
+  store::Outbox outbox(database);
+  const auto is_configured = [&](const std::string& name) {
+    return std::ranges::find(config.notifiers, name, &config::Notifier::name) != config.notifiers.end();
+  };
+  for (const store::Event& event : outbox.parked()) {
+    if (event.parked_reason == orphan_reason && is_configured(event.destination)) {
+      outbox.unpark(event.id);
+    }
+  }
+  for (const store::Backlog& backlog : outbox.backlogs()) {
+    if (backlog.waiting == 0 || is_configured(backlog.destination)) {
+      continue;
+    }
+    store::Transaction transaction(database, store::Transaction::Mode::write);
+    for (const store::Event& event : outbox.waiting(backlog.destination)) {
+      outbox.park(event.id, std::string(orphan_reason));
+    }
+    const std::string text = fmt::format("Parked {} for '{}', which the config no longer has.",
+                                         count_of(backlog.waiting, "message"), backlog.destination);
+    tell_the_others(config, database, {.destination = backlog.destination, .text = text, .created_at = now});
+    transaction.commit();
+    logging::warning("{}", text);
+  }
+}
+
+}  // namespace regressbot::daemon

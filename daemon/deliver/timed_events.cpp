@@ -1,0 +1,176 @@
+#include "daemon/deliver/timed_events.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "daemon/deliver/history.h"
+#include "daemon/deliver/inheritance.h"
+#include "store/alerts.h"
+#include "store/mutes.h"
+#include "store/runs.h"
+
+namespace regressbot::daemon {
+namespace {
+
+// A small share of what a tracker allows, so that the rest is there for news.
+constexpr int64_t history_edits_per_hour = 30;
+
+}  // namespace
+
+void Chores::queue_what_is_due(TimePoint now) {
+  release_held(now);
+  if (desk_.audience.remind) {
+    remind(*desk_.audience.remind, now);
+  }
+  if (desk_.audience.digest_at) {
+    digest(*desk_.audience.digest_at, now);
+  }
+  if (needs_.refresh_interval) {
+    refresh(*needs_.refresh_interval, now);
+  }
+  for (const config::Source& source : desk_.config.sources) {
+    if (desk_.outlives_the_database) {
+      follow_inherited(source.name, now);
+    }
+  }
+  if (needs_.latest_history) {
+    follow_history(now);
+  }
+}
+
+void Chores::queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now) {
+  store::Outbox(desk_.database)
+      .add({.destination = desk_.destination, .type = type, .changes = std::move(changes), .created_at = now});
+}
+
+// Whatever may be free is queued again. What is still muted when it is drafted is held anew.
+void Chores::release_held(TimePoint now) {
+  std::string mutes;
+  for (const Mute& mute : store::Mutes(desk_.database).in_force(now)) {
+    mutes += fmt::format("{} {} {}\n", static_cast<int64_t>(mute.alert.value_or(AlertId{})), format_time(mute.until),
+                         mute.glob);
+  }
+  std::vector<AlertChange> changes;
+  for (const auto& [id, held] : desk_.log().held()) {
+    if (mutes != mutes_seen_ || held.until <= now) {
+      changes.push_back({id, held.change});
+    }
+  }
+  if (!changes.empty()) {
+    queue(store::Event::Type::changes, std::move(changes), now);
+  }
+  mutes_seen_ = std::move(mutes);
+}
+
+void Chores::remind(Duration interval, TimePoint now) {
+  std::map<AlertId, Told> due = desk_.log().told_open();
+  std::erase_if(due, [&](const auto& entry) { return std::chrono::abs(now - entry.second.reminded_at) < interval; });
+  if (due.empty()) {
+    return;
+  }
+  std::vector<AlertChange> untaken;
+  for (const auto& [id, told] : due) {
+    if (!needs_.is_taken(id)) {
+      untaken.push_back({id, Change::updated});
+    }
+  }
+  store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+  for (auto& [id, told] : due) {
+    told.reminded_at = now;
+    desk_.log().set_told(id, told);
+  }
+  if (!untaken.empty()) {
+    queue(store::Event::Type::reminder, std::move(untaken), now);
+  }
+  transaction.commit();
+}
+
+void Chores::digest(Duration time_of_day, TimePoint now) {
+  const TimePoint latest = std::chrono::floor<std::chrono::days>(now - time_of_day) + time_of_day;
+  const std::optional<TimePoint> last = desk_.log().moment("digest");
+  if (last && *last >= latest && *last < now + std::chrono::days(1)) {
+    return;
+  }
+  store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+  desk_.log().set_moment("digest", now);
+  queue(store::Event::Type::digest, {}, now);
+  transaction.commit();
+}
+
+void Chores::refresh(Duration interval, TimePoint now) {
+  const TimePoint last = desk_.log().moment("refresh").value_or(TimePoint{});
+  std::vector<AlertChange> open;
+  bool is_due = false;
+  for (const auto& [id, told] : desk_.log().told_open()) {
+    open.push_back({id, Change::updated});
+    is_due = is_due || std::chrono::abs(now - std::max(last, told.first_at)) >= interval;
+  }
+  if (is_due) {
+    store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+    desk_.log().set_moment("refresh", now);
+    queue(store::Event::Type::refresh, std::move(open), now);
+    transaction.commit();
+  }
+}
+
+void Chores::follow_inherited(const std::string& source, TimePoint now) {
+  const size_t runs = store::Runs(desk_.database, source).count();
+  if (runs == runs_seen_[source]) {
+    return;
+  }
+  const std::optional<Alert> inherited = inherited_failures(desk_, source, now);
+  const int64_t well = inherited ? std::ranges::count_if(inherited->findings, std::not_fn(&Finding::is_open)) : 0;
+  if (const std::string tally = "inherited " + source; well > desk_.log().tally(tally)) {
+    store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+    desk_.log().set_tally(tally, well);
+    store::Outbox(desk_.database)
+        .add({.destination = desk_.destination,
+              .type = store::Event::Type::inherited,
+              .source = source,
+              .created_at = now});
+    transaction.commit();
+  }
+  runs_seen_[source] = runs;
+}
+
+// One alert at a time, the furthest behind first, so that news never waits behind many of these.
+void Chores::follow_history(TimePoint now) {
+  std::map<std::string, int64_t> newest;
+  for (const config::Source& source : desk_.config.sources) {
+    newest[source.name] = newest_run_key(desk_.database, source.name);
+  }
+  CourierLog log = desk_.log();
+  const std::optional<TimePoint> hour = log.moment("history hour");
+  const bool is_same_hour = hour && std::chrono::abs(now - *hour) < std::chrono::hours(1);
+  const int64_t edits = is_same_hour ? log.tally("history edits") : 0;
+  if (newest == runs_shown_ || edits >= history_edits_per_hour) {
+    return;
+  }
+  std::multimap<int64_t, Alert, std::greater<>> behind;
+  for (const auto& [id, told] : log.told_open()) {
+    if (std::optional<Alert> alert = store::Alerts(desk_.database).find(id, 1);
+        alert && alert->is_open() && newest.contains(alert->source)) {
+      const int64_t runs = newest.at(alert->source) - log.tally(history_tally(id));
+      behind.emplace(runs, std::move(*alert));
+    }
+  }
+  const Lens lens = desk_.lens(now);
+  const auto next = std::find_if(behind.begin(), behind.lower_bound(0), [&](const auto& entry) {
+    const std::optional<Sighting> sighting = lens.look_at(entry.second.id);
+    return sighting && !sighting->is_muted;
+  });
+  if (next == behind.lower_bound(0)) {
+    runs_shown_ = std::move(newest);
+    return;
+  }
+  const Alert& alert = next->second;
+  store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+  log.set_moment("history hour", is_same_hour ? *hour : now);
+  log.set_tally("history edits", edits + 1);
+  log.set_tally(history_tally(alert.id), newest.at(alert.source));
+  queue(store::Event::Type::refresh, {{alert.id, Change::updated}}, now);
+  transaction.commit();
+}
+
+}  // namespace regressbot::daemon

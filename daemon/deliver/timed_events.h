@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "daemon/deliver/draft.h"
+
+namespace regressbot::daemon {
+
+// Queues the events that time alone brings: news whose mute has ended, reminders, the digest and refreshes.
+// Call it only when nothing waits, so that none of them piles up behind a destination that is down.
+class Chores {
+ public:
+  struct Needs {
+    std::optional<Duration> refresh_interval;
+    std::function<bool(AlertId)> is_taken;
+    bool latest_history = false;
+  };
+
+  Chores(const Desk& desk, Needs needs) : desk_(desk), needs_(std::move(needs)) {}
+
+  void queue_what_is_due(TimePoint now);
+
+ private:
+  void release_held(TimePoint now);
+  void remind(Duration interval, TimePoint now);
+  void digest(Duration time_of_day, TimePoint now);
+  void refresh(Duration interval, TimePoint now);
+  void follow_inherited(const std::string& source, TimePoint now);
+  void follow_history(TimePoint now);
+  void queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now);
+
+  Desk desk_;
+  Needs needs_;
+  std::map<std::string, size_t> runs_seen_;    // by source
+  std::map<std::string, int64_t> runs_shown_;  // by source, its newest run when no history was last behind
+  std::optional<std::string> mutes_seen_;      // absent at the start, when the config's own mutes may have changed
+};
+
+}  // namespace regressbot::daemon

@@ -1,1 +1,0 @@
-regressbot_library(engine PUBLIC regressbot_config regressbot_fetchers regressbot_notifiers regressbot_rules regressbot_store)

@@ -1,0 +1,66 @@
+#include "daemon/judge/replay.h"
+
+#include <future>
+
+#include "rules/intake.h"
+#include "rules/replay.h"
+#include "store/results.h"
+#include "store/runs.h"
+
+namespace regressbot::daemon {
+namespace {
+
+std::vector<Run> read_batch(formats::HistoryCsv& history) {
+  constexpr size_t results_worth_a_thread = 10'000;
+  std::vector<Run> batch;
+  for (size_t results = 0; results < results_worth_a_thread; results += count_cases(batch.back().report)) {
+    std::optional<Run> run = history.next();
+    if (!run) {
+      break;
+    }
+    batch.push_back(std::move(*run));
+  }
+  return batch;
+}
+
+}  // namespace
+
+Replayed replay(formats::HistoryCsv& history, const config::Source& source, const config::Rulebook& rulebook) {
+  Catalog catalog;
+  rules::Replay judged(source, rulebook, catalog);
+  history.rewind();
+  // Reading takes about as long as judging, so the next runs are read on another core.
+  for (std::vector<Run> batch = read_batch(history); !batch.empty();) {
+    std::future<std::vector<Run>> next = std::async(std::launch::async, read_batch, std::ref(history));
+    for (Run& run : batch) {
+      RunInfo info = rules::describe_run(run);
+      info.time = run.time.value_or(TimePoint());
+      RunResults results = rules::index_report(std::move(run.report), catalog, source.rewrites);
+      rules::count_results(info, results, catalog);
+      judged.add(std::move(info), std::move(results));
+    }
+    batch = next.get();
+  }
+  return {judged.alerts(), history.size()};
+}
+
+Replayed replay(store::Database& database, const config::Source& source, const config::Rulebook& rulebook) {
+  const store::Transaction moment(database, store::Transaction::Mode::read);
+  const store::Runs runs(database, source.name);
+  const store::Results results(database, source.name);
+  const Catalog stored = results.load_catalog();
+  Catalog rewritten;
+  rules::Replay judged(source, rulebook, source.rewrites.empty() ? stored : rewritten);
+  const std::vector<RunKey> timeline = runs.timeline();
+  for (const RunKey key : timeline) {
+    RunResults of_run = results.load(key);
+    if (!source.rewrites.empty()) {
+      // Runs from before a rewrite was added were stored under their old names.
+      of_run = rules::index_report(rules::report_of(of_run, stored), rewritten, source.rewrites);
+    }
+    judged.add(runs.find(key).value().info, std::move(of_run));
+  }
+  return {judged.alerts(), timeline.size()};
+}
+
+}  // namespace regressbot::daemon

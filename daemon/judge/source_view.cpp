@@ -1,0 +1,68 @@
+#include "daemon/judge/source_view.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "daemon/judge/source_history.h"
+
+namespace regressbot::daemon {
+
+struct SourceView::State {
+  State(const config::Config& config, const config::Source& of, store::Database& in)
+      : source(of), database(in), moment(in, store::Transaction::Mode::read), history(config, of, in) {}
+
+  const config::Source& source;
+  store::Database& database;
+  store::Transaction moment;
+  SourceHistory history;
+};
+
+SourceView::SourceView(const config::Config& config, const config::Source& source, store::Database& database)
+    : state_(std::make_unique<State>(config, source, database)) {}
+
+SourceView::~SourceView() = default;
+
+const Catalog& SourceView::catalog() const { return state_->history.catalog(); }
+std::span<const RunKey> SourceView::timeline() const { return state_->history.timeline(); }
+RunRef SourceView::run(RunKey key) { return state_->history.run(key); }
+
+Result SourceView::result(RunKey run, TestId test) {
+  return rules::result_under_any_name(state_->history, state_->history.memory(), run, test);
+}
+
+std::string SourceView::message(RunKey run, TestId test) {
+  const Result found = result(run, test);
+  return found.is_present() ? store::Results(state_->database, state_->source.name).load_message(run, found.test) : "";
+}
+
+TestSummary SourceView::summary(TestId test) {
+  const rules::Memory& memory = state_->history.memory();
+  const rules::TestState& state = memory.tests.at(test);
+  const int verdicts = std::min<int>(state.failures.chances, 64);
+  const bool is_timed = state.time.count > 0 && state.time.noise > 0 && !state.timed_as_group;
+  return {.is_current = state.seen,
+          .is_absent = state.absent > 0 || memory.tests[catalog().target_of(test)].absent > 0,
+          .is_skipped = state.skipping > 0,
+          .failing = state.failing,
+          .flips = state.flips_within(verdicts),
+          .verdicts = verdicts,
+          .usual_seconds = is_timed ? std::optional<double>(std::exp(state.time.level)) : std::nullopt};
+}
+
+rules::Explanation SourceView::explain(TestId test, size_t most_results) {
+  const std::string& name = state_->source.name;
+  store::Alerts alerts(state_->database);
+  std::vector<Alert> open;
+  for (TestId id = test; id != no_test; id = catalog().parent_of(id)) {
+    for (Alert& alert : alerts.open_on(name, id)) {
+      alert.id = static_cast<AlertId>(open.size());  // a test and its target can be in one alert
+      open.push_back(std::move(alert));
+    }
+  }
+  const rules::AlertBook book(name, std::move(open), {});
+  const RunResults unneeded_results;
+  const rules::Observation unneeded_observation;
+  return rules::explain(state_->history.hearing(book, unneeded_results, unneeded_observation), test, most_results);
+}
+
+}  // namespace regressbot::daemon

@@ -1,0 +1,46 @@
+#include "daemon/judge/stored_alerts.h"
+
+#include "store/alerts.h"
+#include "store/runs.h"
+
+namespace regressbot::daemon {
+
+rules::AlertBook load_alert_book(store::Database& database, const std::string& source) {
+  store::Alerts alerts(database);
+  return {source, alerts.list({.source = source}), {alerts.next_alert_id(), alerts.next_finding_id()}};
+}
+
+void save_page(store::Database& database, const rules::AlertBook::Page& page) {
+  store::Alerts alerts(database);
+  for (const Alert* alert : page.alerts) {
+    alerts.save(*alert);
+  }
+  for (const auto& [alert, finding] : page.findings) {
+    alerts.save(alert, *finding);
+  }
+}
+
+void queue_for_all(const config::Config& config, store::Database& database, store::Event event) {
+  if (event.type == store::Event::Type::changes && event.changes.empty()) {
+    return;
+  }
+  for (const config::Notifier& notifier : config.notifiers) {
+    event.destination = notifier.name;
+    store::Outbox(database).add(event);
+  }
+}
+
+bool commit_page(const config::Config& config, store::Database& database, const std::string& source,
+                 rules::AlertBook& book, TimePoint now) {
+  const rules::AlertBook::Page page = book.close_page(now);
+  save_page(database, page);
+  queue_for_all(config, database, {.source = source, .changes = page.changes, .created_at = now});
+  return !page.changes.empty();
+}
+
+RunRef latest_run(store::Database& database, const std::string& source) {
+  const std::vector<store::StoredRun> newest = store::Runs(database, source).newest(1);
+  return newest.empty() ? nullptr : std::make_shared<const RunInfo>(newest.front().info);
+}
+
+}  // namespace regressbot::daemon

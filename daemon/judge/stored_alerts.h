@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+#include "rules/alerts/open_alerts.h"
+#include "store/database.h"
+#include "store/outbox.h"
+
+// Between a source's AlertBook and the database. Call these inside a transaction.
+namespace regressbot::daemon {
+
+rules::AlertBook load_alert_book(store::Database& database, const std::string& source);
+
+void save_page(store::Database& database, const rules::AlertBook::Page& page);
+
+// Queues a copy of the event for each destination.
+void queue_for_all(const config::Config& config, store::Database& database, store::Event event);
+
+// Saves and queues what was done to the book outside any run. Returns whether that was anything.
+bool commit_page(const config::Config& config, store::Database& database, const std::string& source,
+                 rules::AlertBook& book, TimePoint now);
+
+// Null if the source has none.
+RunRef latest_run(store::Database& database, const std::string& source);
+
+}  // namespace regressbot::daemon

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "daemon/poll/poller.h"
+#include "fetchers/fetcher.h"
+
+namespace regressbot::daemon {
+
+struct PollOutcome {
+  std::string error;                    // empty if it succeeded
+  bool may_pass = false;                // the same poll may work a little later
+  std::optional<Duration> retry_after;  // what the server asked for
+};
+
+// One source's side of the poller: its fetcher, joined to the judge. For one thread at a time.
+class PolledSource final : private fetchers::RunSink {
+ public:
+  // `database_mutex` guards the database of `setup`, which all sources share.
+  PolledSource(const config::Source& source, const Poller::Setup& setup, std::mutex& database_mutex);
+
+  // Polls once, and logs and stores how it went, unless it was stopped. Does not throw.
+  PollOutcome poll(const std::stop_token& stop);
+
+  const config::Source& source() const { return source_; }
+
+ private:
+  void take(Run run, const std::string& cursor) override;
+  void save(const std::string& cursor) override;
+  void progress(size_t done, size_t total) override;
+
+  void fetch(const std::stop_token& stop);
+  void record(const PollOutcome& outcome);
+  void summarize();
+  void log_change(const std::string& error);
+
+  const config::Source& source_;
+  const Poller::Setup& setup_;
+  std::mutex& database_mutex_;
+  std::unique_ptr<fetchers::Fetcher> fetcher_;
+  bool summary_is_due_ = false;
+  bool reached_end_ = false;  // this poll got through all that it found, if not without faults
+  std::string last_error_;
+  std::optional<Duration> recorded_at_;  // uptime
+  std::optional<TimePoint> unrecorded_success_;
+};
+
+}  // namespace regressbot::daemon

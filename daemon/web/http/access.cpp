@@ -1,0 +1,152 @@
+#include "daemon/web/http/access.h"
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "core/utf8.h"
+
+namespace regressbot::web {
+namespace {
+
+constexpr Duration session_life = std::chrono::days(30);
+constexpr Duration ticket_life = std::chrono::hours(1);
+
+}  // namespace
+
+void Access::check_host(const Request& request) const {
+  const std::string header = request.header("Host");
+  if (header.empty() || !is_loopback(settings_.listen.host)) {
+    return;
+  }
+  const size_t colon = header.ends_with(']') ? std::string::npos : header.rfind(':');
+  const std::string host = to_lower(header.substr(0, colon));
+  if (!is_loopback(host) && (host.empty() || host != settings_.public_host)) {
+    throw Refusal(403, fmt::format("The host '{}' is not this server's. Behind a proxy, set public_url in [web].",
+                                   printable(shorten(header, 200))));
+  }
+}
+
+bool Access::may_read(const Request& request) const {
+  return !settings_.is_private || has_bearer(request) || is_signed_in(request);
+}
+
+bool Access::is_signed_in(const Request& request) const { return is_valid_pass("session", session_of(request)); }
+
+void Access::check_reader(const Request& request) const {
+  if (!may_read(request)) {
+    throw Refusal(401, "This needs the token.");
+  }
+}
+
+void Access::check_bearer(const Request& request) const {
+  check_token_is_set();
+  if (!has_bearer(request)) {
+    throw Refusal(401, "This needs the header 'Authorization: Bearer TOKEN', with the token of [web].");
+  }
+}
+
+void Access::check_origin(const Request& request) const {
+  const std::string site = request.header("Sec-Fetch-Site");
+  const std::string origin = request.header("Origin");
+  const std::string host = request.header("Host");
+  // Browsers send Sec-Fetch-Site only over HTTPS and to loopback. It holds even where a proxy changes the Host.
+  const bool is_ours = site.empty()
+                           ? origin.empty() || origin == settings_.public_origin ||
+                                 same_origin(origin, "http://" + host) || same_origin(origin, "https://" + host)
+                           : site == "same-origin" || site == "none";
+  if (!is_ours) {
+    throw Refusal(403, "This form was sent from another site, so nothing was changed.");
+  }
+}
+
+void Access::check_session(const Request& request) const {
+  check_token_is_set();
+  if (!is_signed_in(request)) {
+    throw Refusal(401, "Sign in first; nothing was changed.");
+  }
+}
+
+std::string Access::form_key(const Request& request) const { return signature("form", session_of(request)); }
+
+void Access::check_form_key(const Request& request, std::string_view key) const {
+  if (!equals_in_constant_time(form_key(request), key)) {
+    throw Refusal(403, "This form is out of date, so nothing was changed. Load its page again.");
+  }
+}
+
+std::string Access::sign_in_with_token(const Request& request, std::string_view token) const {
+  check_token_is_set();
+  if (!settings_.token.matches(token)) {
+    throw Refusal(401, "That is not the token.");
+  }
+  return cookie(request, new_pass("session", session_life), session_life);
+}
+
+std::string Access::sign_in_with_ticket(const Request& request, std::string_view ticket) const {
+  if (!is_valid_pass("ticket", ticket)) {
+    throw Refusal(401, "That sign-in link has expired.");
+  }
+  return cookie(request, new_pass("session", session_life), session_life);
+}
+
+std::string Access::sign_out(const Request& request) const { return cookie(request, "", Duration(0)); }
+
+std::string Access::new_ticket() const { return new_pass("ticket", ticket_life); }
+
+bool Access::has_bearer(const Request& request) const {
+  constexpr std::string_view scheme = "Bearer ";
+  const std::string header = request.header("Authorization");
+  return !settings_.token.empty() && equals_ignoring_case(header.substr(0, scheme.size()), scheme) &&
+         settings_.token.matches(trim(header.substr(scheme.size())));
+}
+
+void Access::check_token_is_set() const {
+  if (settings_.token.empty()) {
+    throw Refusal(401, R"(Writes are off. To turn them on, set token = "${REGRESSBOT_TOKEN}" in [web].)");
+  }
+}
+
+std::string Access::signature(std::string_view purpose, std::string_view text) const {
+  return to_hex(hmac_sha256(settings_.token.reveal(), fmt::format("{} {}", purpose, text)));
+}
+
+// "EXPIRY.NONCE.SIGNATURE"
+std::string Access::new_pass(std::string_view purpose, Duration life) const {
+  const std::string claim =
+      fmt::format("{}.{}", (clock_.now() + life).time_since_epoch().count(), to_hex(random_bytes(8)));
+  return claim + "." + signature(purpose, claim);
+}
+
+bool Access::is_valid_pass(std::string_view purpose, std::string_view pass) const {
+  const size_t last_dot = pass.rfind('.');
+  const std::optional<int64_t> expiry = parse_integer(pass.substr(0, pass.find('.')));
+  return !settings_.token.empty() && last_dot != std::string_view::npos && expiry &&
+         clock_.now() < TimePoint(Duration(*expiry)) &&
+         equals_in_constant_time(signature(purpose, pass.substr(0, last_dot)), pass.substr(last_dot + 1));
+}
+
+// Browsers share cookies between the ports of a host, and two daemons must not sign each other out.
+std::string Access::cookie_name() const { return fmt::format("regressbot_{}", settings_.listen.port); }
+
+std::string Access::session_of(const Request& request) const {
+  const std::string start = cookie_name() + "=";
+  const std::string cookies = request.header("Cookie");
+  for (const std::string_view entry : split(cookies, ';')) {
+    if (trim(entry).starts_with(start)) {
+      return std::string(trim(entry).substr(start.size()));
+    }
+  }
+  return "";
+}
+
+// Lax, not Strict, so that someone who follows a link from a chat message arrives signed in.
+std::string Access::cookie(const Request& request, std::string_view value, Duration life) const {
+  const bool is_https =
+      request.header("Origin").starts_with("https:") || request.header("X-Forwarded-Proto") == "https";
+  return fmt::format("{}={}; Path={}/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(), value, settings_.prefix,
+                     std::chrono::duration_cast<std::chrono::seconds>(life).count(), is_https ? "; Secure" : "");
+}
+
+}  // namespace regressbot::web

@@ -1,0 +1,36 @@
+#include "daemon/web/http/exchange.h"
+
+#include "core/text.h"
+#include "core/url.h"
+#include "core/utf8.h"
+
+namespace regressbot::web {
+
+Fields::Fields(std::string_view encoded) {
+  const auto decode = [](std::string_view text) { return to_valid_utf8(percent_decode(replace_all(text, "+", " "))); };
+  for (const std::string_view field : split(encoded, '&')) {
+    if (!field.empty()) {
+      const size_t equals = field.find('=');
+      values_[decode(field.substr(0, equals))] =
+          equals == std::string_view::npos ? "" : decode(field.substr(equals + 1));
+    }
+  }
+}
+
+std::string Fields::get(const std::string& name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? "" : found->second;
+}
+
+bool Fields::flag(const std::string& name) const {
+  return values_.contains(name) && get(name) != "0" && get(name) != "false";
+}
+
+Response json_response(std::string json, int status) {
+  json += '\n';
+  return {.status = status, .content_type = "application/json", .body = std::move(json)};
+}
+
+Response see_other(const std::string& location) { return {.status = 303, .headers = {{"Location", location}}}; }
+
+}  // namespace regressbot::web

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/errors.h"
+#include "core/http.h"
+#include "daemon/web/http/upload.h"
+
+namespace regressbot::web {
+
+// The decoded fields of a query or a form.
+class Fields {
+ public:
+  Fields() = default;
+  explicit Fields(std::string_view encoded);
+
+  std::string get(const std::string& name) const;  // "" if absent
+  bool flag(const std::string& name) const;        // it is there, and is not "0" or "false"
+  const std::map<std::string, std::string>& all() const { return values_; }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+struct Request {
+  std::string method;
+  std::string path;  // as sent, without the query
+  std::string raw_query;
+  Fields query;
+  HttpHeaders headers;
+  Upload body;
+
+  std::string header(std::string_view name) const { return header_value(headers, name); }
+};
+
+struct Response {
+  int status = 200;
+  std::string content_type;
+  std::string body;
+  HttpHeaders headers;
+};
+
+Response json_response(std::string json, int status = 200);
+
+// Sends the browser on to `location` with a GET.
+Response see_other(const std::string& location);
+
+// Ends a request with this status. The text is shown to the client.
+class Refusal : public Error {
+ public:
+  Refusal(int status, const std::string& message) : Error(message), status_(status) {}
+
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+}  // namespace regressbot::web

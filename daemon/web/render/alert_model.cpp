@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "core/json.h"
+#include "core/model/alert_json.h"
+#include "daemon/web/render/charts.h"
+#include "daemon/web/render/models.h"
+#include "daemon/web/render/picked_results.h"
+#include "store/mutes.h"
+#include "store/runs.h"
+
+namespace regressbot::web {
+namespace {
+
+constexpr size_t findings_on_a_card = 3;
+constexpr size_t results_in_a_strip = 14;
+
+Json strip_of(std::string_view letters) {
+  static const std::map<char, std::string_view> statuses{{'P', "passed"}, {'F', "failed"},  {'S', "skipped"},
+                                                         {'R', "flaky"},  {'?', "unknown"}, {'-', "absent"}};
+  Json strip = Json::array();
+  for (const char letter : letters.substr(letters.size() - std::min(letters.size(), results_in_a_strip))) {
+    strip.emplace_back()["status"] = statuses.at(letter);
+  }
+  return strip;
+}
+
+// Evidence stands as it was when the finding was raised, but whoever looks at an open one wants to know how it goes
+// now.
+void add_latest_results(Json& findings, store::Database& database, const Alert& alert) {
+  std::vector<size_t> places;
+  std::vector<TestId> tests;
+  for (size_t place = 0; place < alert.findings.size(); ++place) {
+    if (const Finding& finding = alert.findings[place]; finding.is_open() && finding.subject.target) {
+      places.push_back(place);
+      tests.push_back(finding.series);
+    }
+  }
+  const store::Results stored(database, alert.source);
+  const std::vector<store::StoredRun> runs = store::Runs(database, alert.source).newest(results_in_a_strip);
+  for (const store::StoredRun& run : std::views::reverse(runs)) {
+    const std::vector<Result> results = pick_results(stored, run.info.key, tests);
+    for (size_t i = 0; i < places.size(); ++i) {
+      findings[places[i]]["latest_results"].push_back(result_model(run.info, results[i]));
+    }
+  }
+}
+
+// When the last of the mutes and overrides that cover the finding ends.
+Json muted_until(const Visit& visit, std::span<const Mute> mutes, const Alert& alert, const Finding& finding) {
+  const TimePoint now = visit.now();
+  TimePoint until = visit.config().rules.settings_for(alert.source, finding.subject).mute_until.value_or(now);
+  for (const Mute& mute : mutes) {
+    if (mute_covers(mute, alert, finding, now)) {
+      until = std::max(until, mute.until);
+    }
+  }
+  return finding.is_open() && until > now ? Json(format_time(until)) : Json();
+}
+
+}  // namespace
+
+Json alert_model(Visit& visit, const Alert& alert) {
+  const std::vector<Mute> mutes = store::Mutes(visit.database()).in_force(visit.now());
+  Json model = parse_json_or_null(alert_to_json(alert));
+  Json& mute = model["mute"];
+  if (const auto own = std::ranges::find(mutes, std::optional(alert.id), &Mute::alert);
+      own != mutes.end() && alert.is_open()) {
+    mute["until"] = format_time(own->until);
+    mute["reason"] = own->reason;
+  }
+  for (size_t i = 0; i < alert.findings.size(); ++i) {
+    const Finding& finding = alert.findings[i];
+    Json& entry = model["findings"][i];
+    entry["test_id"] = finding.subject.target ? Json(finding.series) : Json();
+    entry["muted_until"] = muted_until(visit, mutes, alert, finding);
+    entry["latest_results"] = Json::array();
+    if (!visit.wants_json()) {
+      entry["name"] = name_of(finding.subject);
+      entry["results_when_raised"] = strip_of(finding.evidence.recent);
+      entry["repeats_error"] = i > 0 && finding.evidence.error == alert.findings[i - 1].evidence.error;
+      entry["spark"] = spark_points(finding.evidence.recent_seconds);
+    }
+  }
+  add_latest_results(model["findings"], visit.database(), alert);
+  return model;
+}
+
+Json alert_cards(Visit& visit, store::AlertFilter filter) {
+  store::Alerts alerts(visit.database());
+  filter.most_findings = findings_on_a_card;
+  Json cards = Json::array();
+  for (const Alert& alert : alerts.list(filter)) {
+    Json& card = cards.emplace_back(alert_model(visit, alert));
+    card["error"] = json_or_null(alert.findings.front().evidence.error);
+    card["reason"] = json_or_null(alert.findings.front().evidence.reason);
+    card["more_findings"] = alerts.count_findings(alert.id) - alert.findings.size();
+  }
+  return cards;
+}
+
+}  // namespace regressbot::web

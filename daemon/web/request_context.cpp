@@ -1,0 +1,82 @@
+#include "daemon/web/request_context.h"
+
+#include <algorithm>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "core/version.h"
+#include "daemon/web/render/templates.h"
+#include "store/alerts.h"
+
+namespace regressbot::web {
+
+Visit::Visit(Site& site, Request& request, std::vector<std::string> captures)
+    : site_(site), request_(request), captures_(std::move(captures)) {}
+
+const config::Source* Visit::find_source(const std::string& name) const {
+  const auto found = std::ranges::find(config().sources, name, &config::Source::name);
+  return found == config().sources.end() ? nullptr : &*found;
+}
+
+const config::Source& Visit::source() const {
+  const config::Source* found = find_source(capture(0));
+  if (found == nullptr) {
+    throw Refusal(404, "The config has no source named '" + printable(shorten(capture(0), 200)) + "'.");
+  }
+  return *found;
+}
+
+Alert Visit::alert(size_t most_findings) {
+  const auto id = static_cast<AlertId>(parse_integer(capture(0)).value_or(0));
+  std::optional<Alert> found = store::Alerts(database()).find(id, most_findings);
+  if (!found) {
+    throw Refusal(404, "There is no alert with that number.");
+  }
+  return std::move(*found);
+}
+
+const Fields& Visit::form() {
+  if (!form_) {
+    form_.emplace(request_.body.read_all());
+  }
+  return *form_;
+}
+
+store::Database& Visit::database() {
+  if (!database_) {
+    database_.emplace(config().database, store::Database::Access::read);
+    moment_.emplace(*database_, store::Transaction::Mode::read);
+  }
+  return *database_;
+}
+
+bool Visit::wants_json() const { return local_path(site_, request_).starts_with("/api/"); }
+
+Response Visit::show(std::string_view name, Json model, int status) const {
+  if (wants_json()) {
+    return json_response(dump_json(model), status);
+  }
+  const bool is_signed_in = site_.access.is_signed_in(request_);
+  const std::string query = request_.raw_query.empty() ? "" : "?" + request_.raw_query;
+  Json& frame = model["site"];
+  frame["root"] = site_.settings.prefix;
+  frame["url"] = config().public_url.empty() ? "http://" + request_.header("Host") : config().public_url;
+  frame["here"] = request_.method == "POST" ? "/" : local_path(site_, request_) + query;
+  frame["version"] = version();
+  frame["assets"] = assets_stamp();
+  frame["has_token"] = !site_.settings.token.empty();
+  frame["signed_in"] = is_signed_in;
+  frame["form_key"] = is_signed_in ? site_.access.form_key(request_) : "";
+  return {.status = status, .content_type = "text/html; charset=utf-8", .body = render_page(name, model, now())};
+}
+
+std::string local_path(const Site& site, const Request& request) {
+  const std::string& prefix = site.settings.prefix;
+  if (request.path == prefix) {
+    return "/";
+  }
+  return request.path.starts_with(prefix + "/") ? request.path.substr(prefix.size()) : request.path;
+}
+
+}  // namespace regressbot::web

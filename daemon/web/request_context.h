@@ -1,0 +1,78 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+#include "core/json_fwd.h"
+#include "daemon/web/http/access.h"
+#include "daemon/web/http/exchange.h"
+#include "daemon/web/live_facts.h"
+#include "store/database.h"
+
+namespace regressbot::web {
+
+// What all requests share.
+struct Site {
+  const config::Config& config;
+  const Clock& clock;
+  LiveFacts live;
+  Settings settings;
+  Access access{settings, clock};
+  std::mutex intake;  // held while a report is read and judged, so that only one is in memory
+  std::stop_source stopping;
+};
+
+// One request, as the handler of its route sees it.
+class Visit {
+ public:
+  Visit(Site& site, Request& request, std::vector<std::string> captures = {});
+
+  Site& site() const { return site_; }
+  const config::Config& config() const { return site_.config; }
+  TimePoint now() const { return site_.clock.now(); }
+  Request& request() const { return request_; }
+  std::string parameter(const std::string& name) const { return request_.query.get(name); }
+
+  // What the route's nth `*` matched, decoded.
+  const std::string& capture(size_t index) const { return captures_.at(index); }
+
+  // Null if the config has none of that name.
+  const config::Source* find_source(const std::string& name) const;
+
+  // The source that the first `*` names. Refuses with 404 if there is none.
+  const config::Source& source() const;
+
+  // Likewise the alert, with its costliest findings.
+  Alert alert(size_t most_findings);
+
+  // The body as a form.
+  const Fields& form();
+
+  // Read-only, and showing one moment throughout the visit.
+  store::Database& database();
+
+  bool wants_json() const;
+
+  // `model` as JSON under /api/, and elsewhere as the page that the template assets/NAME.html makes of it.
+  Response show(std::string_view name, Json model, int status = 200) const;
+
+  // Sends the browser to a path of this site, such as "/alerts/3".
+  Response go_to(const std::string& path) const { return see_other(site_.settings.prefix + path); }
+
+ private:
+  Site& site_;
+  Request& request_;
+  std::vector<std::string> captures_;
+  std::optional<Fields> form_;
+  std::optional<store::Database> database_;
+  std::optional<store::Transaction> moment_;
+};
+
+// The request's path without the prefix of `public_url`, which a proxy may or may not have taken off.
+std::string local_path(const Site& site, const Request& request);
+
+}  // namespace regressbot::web

@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "core/url.h"
+#include "fetchers/bucket/aws_signature.h"
+#include "fetchers/bucket/object_store.h"
+#include "fetchers/formats/scan/xml_values.h"
+#include "fetchers/web/client.h"
+
+namespace regressbot::fetchers {
+namespace {
+
+std::string s3_region(const config::Table& table) { return table.text("region").value_or("us-east-1"); }
+
+// A bucket with a dot in its name does not fit the certificate of a host named after it.
+std::string s3_bucket_url(const std::string& bucket, const config::Table& table) {
+  const std::string host = fmt::format("s3.{}.amazonaws.com", s3_region(table));
+  return table.has("api") || contains(bucket, ".")
+             ? fmt::format("{}/{}", read_base_url(table, "api", "https://" + host), bucket)
+             : fmt::format("https://{}.{}", bucket, host);
+}
+
+Site s3_site(const config::Table& table, const Surroundings& surroundings) {
+  Site site = read_site(table, surroundings.limits,
+                        {.advice = "check `url` and `region`, and give an `access_key` and `secret_key` that may list "
+                                   "and read objects"});
+  if (table.has("access_key") || table.has("secret_key")) {
+    const AwsLogin login{.access_key = table.require(&config::Table::text, "access_key"),
+                         .secret_key = table.require(&config::Table::secret, "secret_key"),
+                         .session_token = table.secret("session_token").value_or(Secret()),
+                         .region = s3_region(table)};
+    site.authorize = [login, &clock = surroundings.clock](HttpRequest& request, bool /*refused*/) {
+      sign_s3_request(request, login, clock.now());
+    };
+  }
+  return site;
+}
+
+class S3 final : public ObjectStore {
+ public:
+  S3(const std::string& bucket, const config::Table& table, const Surroundings& surroundings)
+      : bucket_(s3_bucket_url(bucket, table)), web_(surroundings, s3_site(table, surroundings), bucket_) {}
+
+  Listing list(const Query& query, const std::stop_token& stop) const override {
+    const std::string url = fmt::format("{}/?list-type=2&encoding-type=url&prefix={}{}{}", bucket_,
+                                        percent_encode(query.prefix), query.stops_at_slash ? "&delimiter=%2F" : "",
+                                        query.page.empty() ? "" : "&continuation-token=" + percent_encode(query.page));
+    Listing listing;
+    bool is_listing = false;
+    const auto decoded = [](std::string_view name) { return percent_decode(replace_all(name, "+", " ")); };
+    const auto visit = [&](std::string_view path, std::string_view text) {
+      if (path == "ListBucketResult/Contents/Key") {
+        listing.objects.push_back(decoded(text));
+      } else if (path == "ListBucketResult/CommonPrefixes/Prefix") {
+        listing.folders.push_back(decoded(text));
+      } else if (path == "ListBucketResult/NextContinuationToken") {
+        listing.next = text;
+      }
+      is_listing = path == "ListBucketResult";
+    };
+    const std::string body = web_.get(url, stop).reply.body;
+    try {
+      formats::visit_xml_values(body, {.name = name_of_url(url)}, visit);
+    } catch (const InputError& error) {
+      throw UnavailableError(error.what());  // S3 sends its 200 before it knows that the listing will be whole
+    }
+    if (!is_listing) {
+      throw UnavailableError(fmt::format("{}: the reply is not a list of objects", name_of_url(url)));
+    }
+    return listing;
+  }
+
+  std::optional<std::string> read(const std::string& name, const std::stop_token& stop) const override {
+    return web_.get_if_there(fmt::format("{}/{}", bucket_, replace_all(percent_encode(name), "%2F", "/")), stop);
+  }
+
+ private:
+  std::string bucket_;
+  WebClient web_;
+};
+
+}  // namespace
+
+std::unique_ptr<ObjectStore> open_s3(const std::string& bucket, const config::Table& table,
+                                     const Surroundings& surroundings) {
+  return std::make_unique<S3>(bucket, table, surroundings);
+}
+
+}  // namespace regressbot::fetchers

@@ -1,0 +1,227 @@
+#include "fetchers/ci/builds.h"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "fetchers/ci/build_ledger.h"
+#include "fetchers/polling.h"
+
+namespace regressbot::fetchers {
+namespace {
+
+constexpr int usual_history = 50;
+constexpr int most_list_pages = 50;
+
+// Newer builds wait this many polls for one that cannot be fetched, since a run that is taken late raises nothing.
+// One that cannot be understood is tried this many times.
+constexpr int polls_of_patience = 3;
+
+bool is_finished_build(const Build& build) { return !build.is_running && !build.is_ignored; }
+
+// A build that failed may have stopped before some tests ran, and those have not vanished.
+void allow_for_failure(Build& build) {
+  Run& run = build.run;
+  if (build.failure.empty()) {
+    return;
+  }
+  if (!has_results(run.report)) {
+    run.breakage = build.failure + " and left no test results";
+  } else if (std::ranges::any_of(run.report.targets, [](const Target& t) { return status_of(t) == Status::failed; })) {
+    run.selective = true;
+  } else {
+    run.report.complete = false;
+  }
+}
+
+}  // namespace
+
+class BuildFetcher::Poll {
+ public:
+  Poll(BuildFetcher& source, const std::string& cursor, RunSink& sink, const std::stop_token& stop)
+      : source_(source), sink_(sink), stop_(stop), saved_(cursor), ledger_(BuildLedger::from_cursor(cursor)) {}
+
+  void run() {
+    std::vector<Build> builds = ledger_.scope == source_.scope_ ? list_since_floor() : list_backlog();
+    const std::vector<Build*> due = enter(builds);
+    for (size_t done = 0; done < due.size(); ++done) {
+      sink_.progress(done, due.size());
+      if (!try_to_take(*due[done])) {
+        save();
+        troubles_.throw_if_any();
+      }
+    }
+    sink_.progress(due.size(), due.size());
+    forget_old(builds);
+    save();
+    troubles_.throw_if_any();
+  }
+
+  // Newest first, as far as the page that has the `wanted`th finished build or one that `ledger` has forgotten.
+  static std::vector<Build> list(BuildFetcher& source, const BuildLedger& ledger, size_t wanted,
+                                 const std::stop_token& stop) {
+    std::vector<Build> builds;
+    std::set<std::string> keys;  // a new build moves the others down, so one can be on two pages
+    std::string next;
+    for (int pages = 0; pages < most_list_pages; ++pages) {
+      BuildPage page = source.list_builds(next, stop);
+      bool reached_floor = false;
+      for (Build& build : page.builds) {
+        reached_floor = reached_floor || ledger.is_forgotten(build.key) || build.key == ledger.floor;
+        if (!ledger.is_forgotten(build.key) && keys.insert(build.key).second) {
+          builds.push_back(std::move(build));
+        }
+      }
+      next = page.next;
+      if (next.empty() || reached_floor ||
+          std::cmp_greater_equal(std::ranges::count_if(builds, is_finished_build), wanted)) {
+        break;
+      }
+    }
+    if (source.order_ == Order::by_key) {
+      std::ranges::sort(builds, [](const Build& a, const Build& b) { return natural_less(b.key, a.key); });
+    }
+    return builds;
+  }
+
+ private:
+  std::vector<Build> list_since_floor() { return list(source_, ledger_, std::numeric_limits<size_t>::max(), stop_); }
+
+  // Starts the ledger with the newest `history` finished builds, and shuts out the older ones.
+  std::vector<Build> list_backlog() {
+    ledger_ = {.scope = source_.scope_};
+    std::vector<Build> builds = list(source_, ledger_, source_.history_, stop_);
+    const bool is_bulk = source_.history_ > 1 && std::ranges::count_if(builds, is_finished_build) > 1;
+    size_t finished = 0;
+    for (const Build& build : builds) {
+      if (finished < source_.history_) {
+        ledger_.builds[build.key].historic = is_bulk && is_finished_build(build);
+        finished += is_finished_build(build) ? 1 : 0;
+        if (finished == source_.history_ && source_.order_ == Order::by_key) {
+          ledger_.floor = build.key;
+        }
+      } else if (source_.order_ == Order::as_listed) {
+        ledger_.builds[build.key].awaited = false;
+      }
+    }
+    std::erase_if(builds, [&](const Build& build) { return ledger_.is_forgotten(build.key); });
+    return builds;
+  }
+
+  // Gives each build its entry, and returns those that are to be read, oldest first.
+  std::vector<Build*> enter(std::vector<Build>& builds) {
+    std::vector<Build*> due;
+    for (Build& build : builds) {
+      BuildLedger::Entry& entry = ledger_.builds[build.key];
+      entry.awaited = entry.awaited || entry.version != build.version;
+      if (build.is_ignored) {
+        close(entry, build);
+      } else if (entry.awaited && !build.is_running) {
+        due.push_back(&build);
+      }
+    }
+    std::ranges::reverse(due);
+    return due;
+  }
+
+  // Returns whether newer builds may follow.
+  bool try_to_take(Build& build) {
+    BuildLedger::Entry& entry = ledger_.builds[build.key];
+    const BuildLedger::Entry before = entry;
+    try {
+      take(build, entry);
+      return true;
+    } catch (const UnavailableError& error) {
+      throw_if_stopped(stop_);
+      troubles_.add(error);
+      entry = before;
+      return !troubles_.must_wait() && ++entry.failures > polls_of_patience;
+    } catch (const InputError& error) {
+      troubles_.add(error);
+      entry = before;
+      if (++entry.failures >= polls_of_patience) {
+        close(entry, build);
+      }
+      return true;
+    }
+  }
+
+  void take(Build& build, BuildLedger::Entry& entry) {
+    build.memo = entry.memo;
+    const Reading reading = source_.read_build(build, stop_);
+    if (reading == Reading::not_yet) {
+      entry.historic = false;
+      return;
+    }
+    allow_for_failure(build);
+    Run run = std::move(build.run);
+    run.historic = entry.historic;
+    run.amends = entry.stored;
+    entry.memo = build.memo;
+    close(entry, build);
+    if (reading == Reading::nothing) {
+      logging::debug("{}: build {} has nothing to judge", source_.name_, run.id);
+    } else if (has_results(run.report) || (!run.breakage.empty() && !run.amends)) {
+      entry.stored = true;
+      const std::string cursor = ledger_.to_cursor();
+      sink_.take(std::move(run), cursor);
+      saved_ = cursor;
+    } else if (!run.amends) {
+      logging::warning("{}: build {} has no test results", source_.name_, run.id);
+    }
+  }
+
+  static void close(BuildLedger::Entry& entry, const Build& build) {
+    entry = {.version = build.version, .memo = entry.memo, .awaited = false, .stored = entry.stored};
+  }
+
+  void forget_old(const std::vector<Build>& builds) {
+    if (source_.order_ == Order::by_key) {
+      ledger_.forget_old_builds(source_.history_);
+      return;
+    }
+    std::set<std::string> listed;
+    std::ranges::transform(builds, std::inserter(listed, listed.end()), &Build::key);
+    ledger_.forget_all_but(listed);
+  }
+
+  void save() {
+    if (const std::string cursor = ledger_.to_cursor(); cursor != saved_) {
+      sink_.save(cursor);
+    }
+  }
+
+  BuildFetcher& source_;
+  RunSink& sink_;
+  const std::stop_token& stop_;
+  std::string saved_;
+  BuildLedger ledger_;
+  Troubles troubles_;
+};
+
+BuildFetcher::BuildFetcher(const config::Source& source, const std::string& scope, Order order)
+    : name_(source.name),
+      scope_(fingerprint(scope)),
+      order_(order),
+      history_(source.table.integer("history", 1, 1000).value_or(usual_history)) {}
+
+void BuildFetcher::poll(const std::string& cursor, RunSink& sink, const std::stop_token& stop) {
+  Poll(*this, cursor, sink, stop).run();
+}
+
+std::vector<Run> BuildFetcher::latest_runs(size_t count) {
+  std::vector<Run> runs;
+  bool has_read_one = false;
+  for (Build& build : Poll::list(*this, {}, count, {})) {
+    if (is_finished_build(build) && runs.size() < count) {
+      // Listing may need no credentials where reading does.
+      has_read_one = has_read_one || read_build(build, {}) != Reading::not_yet;
+      runs.push_back(std::move(build.run));
+    }
+  }
+  return runs;
+}
+
+}  // namespace regressbot::fetchers

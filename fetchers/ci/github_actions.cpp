@@ -1,0 +1,205 @@
+// The `github-actions` source: the reports among the artifacts of a branch's workflow runs.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "fetchers/ci/artifacts.h"
+#include "fetchers/ci/builds.h"
+#include "fetchers/polling.h"
+#include "fetchers/source_types.h"
+#include "fetchers/web/client.h"
+
+namespace regressbot::fetchers {
+namespace {
+
+constexpr int most_artifact_pages = 100;
+
+// A failed run older than this that lists no artifacts may have had some: they can be kept for as little as a day.
+constexpr Duration shortest_retention = std::chrono::hours(24);
+
+struct ListedArtifact {
+  int64_t id = 0;
+  std::string name;
+  bool expired = false;
+};
+
+std::string github_repository_url(const config::Table& table) {
+  static const Pattern owner_and_name(R"(^[\w.-]+/[\w.-]+$)");
+  const std::string repo = table.require(&config::Table::text, "repo");
+  if (!owner_and_name.found_in(repo)) {
+    table.fail("repo", R"(must be "owner/name")");
+  }
+  return fmt::format("{}/repos/{}", read_base_url(table, "api", "https://api.github.com"), repo);
+}
+
+std::string github_runs_url(const config::Table& table) {
+  const std::string workflow = table.text("workflow").value_or("");
+  const std::string file = percent_encode(workflow.substr(workflow.rfind('/') + 1));
+  return github_repository_url(table) + (file.empty() ? "/actions/runs" : "/actions/workflows/" + file + "/runs");
+}
+
+Site github_site(const config::Table& table, const Limits& limits) {
+  Site site = read_site(table, limits,
+                        {.headers = {{"Accept", "application/vnd.github+json"}, {"X-GitHub-Api-Version", "2022-11-28"}},
+                         .advice = "check `repo` and `workflow`, and give a `token` that may read Actions"});
+  read_login(table, site);
+  return site;
+}
+
+// A re-run uploads under the same name again. Its results are further tries of those in the earlier upload.
+void mark_as_retries(Report& report, std::set<std::pair<std::string, std::string>>& tried) {
+  for (Target& target : report.targets) {
+    for (Case& record : target.cases) {
+      record.retry = record.retry || tried.contains({target.name, record.name});
+    }
+  }
+  for (const Target& target : report.targets) {
+    for (const Case& record : target.cases) {
+      tried.emplace(target.name, record.name);
+    }
+  }
+}
+
+class GitHubActionsFetcher final : public BuildFetcher {
+ public:
+  GitHubActionsFetcher(const config::Source& source, const Surroundings& surroundings)
+      : BuildFetcher(source, without_credentials(github_runs_url(source.table))),
+        repository_(github_repository_url(source.table)),
+        runs_(github_runs_url(source.table)),
+        is_one_workflow_(source.table.has("workflow")),
+        branch_(source.branch),
+        events_(source.table.has("events") ? source.table.texts("events")
+                                           : std::vector<std::string>{"push", "schedule", "workflow_dispatch"}),
+        artifacts_(source.table, surroundings.limits,
+                   {"*test*", "*unit*", "*result*", "*report*", "*ctrf*", "*trx*", "*bench*", "*.xml"}),
+        clock_(surroundings.clock),
+        web_(surroundings, github_site(source.table, surroundings.limits), repository_) {}
+
+ private:
+  BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
+    if (!page.empty()) {
+      return page_of(web_.get(page, stop));
+    }
+    if (branch_.empty()) {
+      branch_ = json_text(web_.get_json(repository_, stop), "default_branch");
+    }
+    if (branch_.empty()) {
+      throw InputError(fmt::format("{}: does not tell its default branch; set `branch`", name_of_url(repository_)));
+    }
+    // A 304 does not count against the rate limit.
+    const Fetched fetched = web_.get(fmt::format("{}?branch={}&per_page=100", runs_, percent_encode(branch_)), stop,
+                                     etag_.empty() ? HttpHeaders{} : HttpHeaders{{"If-None-Match", etag_}});
+    if (fetched.reply.status != 304) {
+      first_page_ = page_of(fetched);
+      etag_ = fetched.reply.header("ETag");
+    }
+    return first_page_;
+  }
+
+  BuildPage page_of(const Fetched& fetched) const {
+    const Json reply = parse_reply(fetched.reply.body, fetched.url);
+    BuildPage builds{.next = next_page_link(fetched.reply).value_or("")};
+    for (const Json& run : json_list(reply, "workflow_runs")) {
+      builds.builds.push_back(build_of(run));
+    }
+    return builds;
+  }
+
+  // The filter by branch also lets in pull requests from a fork's branch of the same name.
+  bool is_ours(const Json& run) const {
+    const std::optional<int64_t> origin = json_integer(json_at(run, "head_repository"), "id");
+    return origin && origin == json_integer(json_at(run, "repository"), "id") &&
+           json_text(run, "head_branch") == branch_ && std::ranges::count(events_, json_text(run, "event")) > 0;
+  }
+
+  Build build_of(const Json& run) const {
+    const std::string id = std::to_string(json_integer(run, "id").value_or(0));
+    const std::string conclusion = json_text(run, "conclusion");
+    const bool is_running = json_text(run, "status") != "completed";
+    const bool failed = conclusion == "failure" || conclusion == "timed_out" || conclusion == "startup_failure";
+    return {.key = id,
+            .version = json_text(run, "run_attempt"),
+            .is_running = is_running,
+            .is_ignored = !is_ours(run) || (!is_running && !failed && conclusion != "success"),
+            .failure = failed ? "the workflow run ended in " + conclusion : "",
+            .run = {.id = id,
+                    .time = parse_time(json_text(run, "created_at")),
+                    .commit = json_text(run, "head_sha"),
+                    .branch = branch_,
+                    .url = without_credentials(json_text(run, "html_url")),
+                    .selective = !is_one_workflow_}};
+  }
+
+  // Oldest first.
+  std::vector<ListedArtifact> list_artifacts(const Build& build, const std::stop_token& stop) const {
+    std::vector<ListedArtifact> artifacts;
+    std::optional<std::string> url = fmt::format("{}/actions/runs/{}/artifacts?per_page=100", repository_, build.key);
+    for (int pages = 0; url && pages < most_artifact_pages; ++pages) {
+      const HttpReply reply = web_.get(*url, stop).reply;
+      const Json listed = parse_reply(reply.body, *url);
+      for (const Json& each : json_list(listed, "artifacts")) {
+        if (artifacts_.is_wanted(json_text(each, "name"))) {
+          artifacts.push_back(
+              {json_integer(each, "id").value_or(0), json_text(each, "name"), json_flag(each, "expired")});
+        }
+      }
+      url = next_page_link(reply);
+    }
+    std::ranges::sort(artifacts, {}, &ListedArtifact::id);
+    return artifacts;
+  }
+
+  // Artifacts do not say which attempt made them, so the memo holds the newest id that was read.
+  Reading read_build(Build& build, const std::stop_token& stop) override {
+    const int64_t newest_read = parse_integer(build.memo).value_or(0);
+    const std::vector<ListedArtifact> listed = list_artifacts(build, stop);
+    std::map<std::string, std::set<std::pair<std::string, std::string>>> tried;
+    Report& whole = build.run.report;
+    bool has_expired = false;
+    for (const ListedArtifact& artifact : listed) {
+      if (artifact.id <= newest_read) {
+        continue;
+      }
+      const std::string url = fmt::format("{}/actions/artifacts/{}/zip", repository_, artifact.id);
+      const std::optional<std::string> bytes = artifact.expired ? std::nullopt : web_.get_if_there(url, stop);
+      has_expired = has_expired || !bytes;
+      Report report = bytes ? artifacts_.read(artifact.name, *bytes) : Report{.complete = false};
+      if (std::ranges::count(listed, artifact.name, &ListedArtifact::name) > 1) {
+        mark_as_retries(report, tried[artifact.name]);
+      }
+      append_report(whole, std::move(report));
+      build.memo = std::to_string(artifact.id);
+    }
+    artifacts_.check_whole(build.run);
+    const bool is_old = build.run.time && clock_.now() - *build.run.time > shortest_retention;
+    const bool may_have_none = has_expired || !is_one_workflow_ || (is_old && !build.failure.empty());
+    return !has_results(whole) && may_have_none ? Reading::nothing : Reading::ready;
+  }
+
+  std::string repository_;
+  std::string runs_;
+  bool is_one_workflow_;
+  std::string branch_;
+  std::vector<std::string> events_;
+  Artifacts artifacts_;
+  const Clock& clock_;
+  WebClient web_;
+  std::string etag_;
+  BuildPage first_page_;  // as it was at `etag_`
+};
+
+}  // namespace
+
+SourceType github_actions_source() {
+  return {"github-actions",
+          with_site_keys({"repo", "workflow", "token", "artifacts", "variant", "events", "api", "history"}),
+          make_a<GitHubActionsFetcher>};
+}
+
+}  // namespace regressbot::fetchers

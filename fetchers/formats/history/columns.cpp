@@ -1,0 +1,61 @@
+#include "fetchers/formats/history/columns.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include <fmt/core.h>
+
+#include "core/errors.h"
+#include "core/text.h"
+#include "fetchers/formats/history/csv.h"
+
+namespace regressbot::formats {
+namespace {
+
+constexpr int most_rows_above_header = 20;
+
+std::optional<HistoryHeader> header_of(const CsvReader& row, char separator) {
+  HistoryHeader header{.separator = separator, .width = row.cells().size(), .end = row.position()};
+  header.places.fill(SIZE_MAX);
+  std::string repeated;
+  for (size_t place = 0; place < header.width; ++place) {
+    const std::string name = replace_all(to_lower(trim(replace_all(row.cells()[place], "\u00A0", " "))), " ", "_");
+    if (const auto* known = std::ranges::find(column_names, name); known != column_names.end()) {
+      size_t& slot = header.places[known - column_names.begin()];
+      repeated = slot == SIZE_MAX ? repeated : name;
+      slot = place;
+    }
+  }
+  const auto has = [&](Column column) { return header.places[static_cast<size_t>(column)] != SIZE_MAX; };
+  if (!has(Column::run) || !has(Column::test) || !has(Column::status)) {
+    return std::nullopt;
+  }
+  if (!repeated.empty()) {
+    throw InputError(fmt::format("the header has two columns named '{}'", repeated));
+  }
+  return header;
+}
+
+}  // namespace
+
+std::optional<HistoryHeader> find_history_header(std::string_view text) {
+  // Line by line, so that a stray quote in a title cannot swallow the header.
+  size_t start = 0;
+  for (int row = 0; row < 2 * most_rows_above_header && start < text.size(); ++row) {
+    const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
+    const std::string_view line = text.substr(start, end - start);
+    for (const char separator : std::string_view(
+             std::ranges::count(line, '"') % 2 == 0 && contains(to_lower(line), "status") ? ",;\t|" : "")) {
+      CsvReader reader(text, separator);
+      reader.seek(start);
+      if (std::optional<HistoryHeader> header =
+              contains(line, {&separator, 1}) && reader.next() ? header_of(reader, separator) : std::nullopt) {
+        return header;
+      }
+    }
+    start = end + 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace regressbot::formats

@@ -1,0 +1,330 @@
+#include "fetchers/formats/history/history_csv.h"
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "fetchers/formats/history/columns.h"
+#include "fetchers/formats/history/csv.h"
+
+namespace regressbot::formats {
+namespace {
+
+bool means_nothing(std::string_view cell) {
+  constexpr std::array words{"-", "–", "—", "na", "n/a", "#n/a", "null", "none", "nan"};
+  return cell.empty() || std::ranges::any_of(words, [&](const char* word) { return equals_ignoring_case(cell, word); });
+}
+
+// A number as a spreadsheet writes it. Where semicolons separate the cells, a lone comma is the decimal mark.
+std::optional<double> read_spreadsheet_number(std::string_view cell, char separator) {
+  std::string text(cell);
+  for (const std::string_view grouping : {" ", "\u00A0", "\u202F", "'", "+"}) {
+    text = replace_all(text, grouping, "");
+  }
+  const size_t comma = text.rfind(',');
+  const size_t dot = text.rfind('.');
+  const bool groups_thousands = separator == ',' && text.size() - comma == 4 && !text.starts_with('0');
+  const bool has_decimal_comma =
+      comma != std::string::npos && (dot == std::string::npos ? !groups_thousands : comma > dot);
+  std::erase(text, has_decimal_comma ? '.' : ',');
+  std::ranges::replace(text, ',', '.');
+  return parse_double(text);
+}
+
+}  // namespace
+
+class HistoryCsv::Reader {
+ public:
+  Reader(std::string bytes, std::string name, const Limits& limits)
+      : name_(std::move(name)),
+        limits_(limits),
+        text_(decode_text(std::move(bytes))),
+        header_(read_header()),
+        rows_(text_, header_.separator) {
+    with_place([&] { find_runs(); });
+    if (runs_.empty()) {
+      throw InputError(fmt::format("{}: there are no rows below the header", name_));
+    }
+    order_runs();
+  }
+
+  size_t size() const { return runs_.size(); }
+  void rewind() { next_ = 0; }
+
+  std::optional<Run> next() {
+    if (next_ == runs_.size()) {
+      return std::nullopt;
+    }
+    const Listed& listed = runs_[next_++];
+    run_ = {.id = listed.id, .time = listed.time, .report = {.format = "csv"}};
+    targets_.clear();
+    said_complete_.clear();
+    for (const auto& [start, end] : listed.stretches) {
+      rows_.seek(start);
+      with_place([&, stop = end] {
+        while (rows_.position() < stop && rows_.next()) {
+          add_row();
+        }
+      });
+    }
+    // One `false` speaks for the whole run, but for the targets whose own rows say `true`.
+    for (size_t i = 0; i < run_.report.targets.size(); ++i) {
+      run_.report.targets[i].complete = said_complete_[i].value_or(!run_.selective);
+    }
+    return std::move(run_);
+  }
+
+ private:
+  // A run's rows need not be together.
+  struct Listed {
+    std::string id;
+    std::optional<TimePoint> time;
+    std::vector<std::pair<size_t, size_t>> stretches;
+  };
+
+  HistoryHeader read_header() const {
+    try {
+      if (const std::optional<HistoryHeader> header = find_history_header(text_)) {
+        return *header;
+      }
+      throw InputError(trim(text_).empty() ? "the file is empty"
+                                           : "not a history CSV: no header names the columns run, test and status");
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", name_, error.what()));
+    }
+  }
+
+  template <typename Action>
+  void with_place(Action action) {
+    try {
+      action();
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", name_, rows_.line(), error.what()));
+    }
+  }
+
+  std::string_view cell(Column column) const {
+    const size_t place = header_.places[static_cast<size_t>(column)];
+    return place < rows_.cells().size() ? rows_.cells()[place] : std::string_view();
+  }
+
+  [[noreturn]] void refuse(Column column, std::string_view wanted) const {
+    throw InputError(fmt::format("{} is '{}', which is not {}", column_names[static_cast<size_t>(column)],
+                                 shorten(cell(column), 60), wanted));
+  }
+
+  bool holds_no_result() const {
+    if (cell(Column::status).empty() && cell(Column::test).empty() && cell(Column::complete).empty()) {
+      return true;
+    }
+    return equals_ignoring_case(cell(Column::status), "status") && equals_ignoring_case(cell(Column::run), "run");
+  }
+
+  void check_row_shape() const {
+    const std::vector<std::string_view>& cells = rows_.cells();
+    if (cells.size() > header_.width &&
+        !std::ranges::all_of(std::span(cells).subspan(header_.width), &std::string_view::empty)) {
+      throw InputError(fmt::format("the row has {} cells and the header {}; a cell with '{}' in it needs quotes",
+                                   cells.size(), header_.width, header_.separator));
+    }
+    if (cells.size() < header_.width && rows_.position() == text_.size() && text_.back() != '\n' &&
+        text_.back() != '\r') {
+      throw InputError("the file ends in the middle of a row");
+    }
+    if (cell(Column::run).empty()) {
+      throw InputError("the row names no run");
+    }
+  }
+
+  void find_runs() {
+    std::unordered_map<std::string, size_t> by_id;
+    Listed* run = nullptr;
+    for (rows_.seek(header_.end); rows_.next();) {
+      if (holds_no_result()) {
+        continue;
+      }
+      check_row_shape();
+      if (run == nullptr || run->id != cell(Column::run)) {
+        const auto [entry, is_new] = by_id.try_emplace(std::string(cell(Column::run)), runs_.size());
+        run = is_new ? &runs_.emplace_back(Listed{.id = entry->first}) : &runs_[entry->second];
+      }
+      if (run->stretches.empty() || run->stretches.back().second != rows_.row_start()) {
+        run->stretches.emplace_back(rows_.row_start(), 0);
+      }
+      run->stretches.back().second = rows_.position();
+      if (!run->time && !means_nothing(cell(Column::time))) {
+        run->time = parse_time(replace_all(cell(Column::time), "/", "-"));
+        if (!run->time) {
+          refuse(Column::time, "a time with the year first, such as 2026-12-01T03:00:00Z or 2026-12-01 03:00");
+        }
+      }
+    }
+  }
+
+  void order_runs() {
+    const auto has_time = [](const Listed& run) { return run.time.has_value(); };
+    if (std::ranges::all_of(runs_, has_time)) {
+      std::ranges::stable_sort(runs_, {}, &Listed::time);
+    } else if (const auto untimed = std::ranges::find_if_not(runs_, has_time); std::ranges::any_of(runs_, has_time)) {
+      rows_.seek(untimed->stretches.front().first);
+      rows_.next();
+      throw InputError(
+          fmt::format("{}:{}: run '{}' has no time, though other runs have", name_, rows_.line(), untimed->id));
+    } else if (std::ranges::all_of(runs_, [](const Listed& run) { return parse_double(run.id).has_value(); })) {
+      std::ranges::stable_sort(runs_, {}, [](const Listed& run) { return *parse_double(run.id); });
+    }
+  }
+
+  std::optional<bool> flag(Column column) const {
+    const std::string_view text = cell(column);
+    if (text == "true" || text == "false" || text.empty()) {
+      return text.empty() ? std::nullopt : std::optional(text == "true");
+    }
+    const std::string word = fmt::format(" {} ", to_lower(text));
+    if (const bool is_true = contains(" true yes y t 1 1.0 ", word);
+        is_true || contains(" false no n f 0 0.0 ", word)) {
+      return is_true;
+    }
+    if (!means_nothing(text)) {
+      refuse(column, "true or false");
+    }
+    return std::nullopt;
+  }
+
+  std::optional<double> number(Column column) const {
+    const std::string_view text = cell(column);
+    std::optional<double> value = text.empty() ? std::nullopt : parse_double(text);
+    if (!value && !means_nothing(text)) {
+      value = read_spreadsheet_number(text, header_.separator);
+      value = value || column != Column::seconds ? value : parse_seconds(text);
+      if (!value) {
+        refuse(column, "a number");
+      }
+    }
+    return value && *value >= 0 ? value : std::nullopt;
+  }
+
+  std::optional<int> whole_number(Column column) const {
+    const std::optional<double> value = number(column);
+    return value ? std::optional(static_cast<int>(std::min(*value, 1e9))) : std::nullopt;
+  }
+
+  Status status() {
+    const std::optional<Status> known = parse_status(cell(Column::status));
+    if (!known && !std::exchange(has_warned_, true)) {
+      logging::warning("{}:{}: the status '{}' is not known, and counts as neither a pass nor a failure", name_,
+                       rows_.line(), shorten(cell(Column::status), 60));
+    }
+    return known.value_or(Status::unknown);
+  }
+
+  std::string name(Column column) const {
+    if (cell(column).size() > limits_.name_size) {
+      throw InputError(fmt::format("a name is longer than limits.name_size ({})", count_of(limits_.name_size, "byte")));
+    }
+    return std::string(cell(column));
+  }
+
+  size_t target_of_row() {
+    std::vector<Target>& targets = run_.report.targets;
+    if (last_target_ >= targets.size() || targets[last_target_].name != cell(Column::target) ||
+        targets[last_target_].variant != cell(Column::variant)) {
+      const auto [entry, is_new] = targets_.try_emplace({name(Column::target), name(Column::variant)}, targets.size());
+      if (is_new) {
+        targets.push_back({.name = entry->first.first, .variant = entry->first.second});
+        said_complete_.emplace_back();
+      }
+      last_target_ = entry->second;
+    }
+    return last_target_;
+  }
+
+  void add_row() {
+    if (run_.commit.empty()) {
+      run_.commit = cell(Column::commit);
+    }
+    if (run_.url.empty()) {
+      run_.url = cell(Column::url);
+    }
+    const std::optional<bool> complete = flag(Column::complete);
+    run_.selective = run_.selective || complete == false;
+    if (cell(Column::test).empty() && cell(Column::target).empty() && cell(Column::status).empty()) {
+      run_.breakage = cell(Column::message);
+      run_.lost_parts = whole_number(Column::lost_parts).value_or(0);
+      return;
+    }
+    const size_t index = target_of_row();
+    if (complete) {
+      said_complete_[index] = *complete && said_complete_[index].value_or(true);
+    }
+    Target& target = run_.report.targets[index];
+    target.benchmark = flag(Column::benchmark).value_or(target.benchmark);
+    Case record{.name = name(Column::test),
+                .message = std::string(cell(Column::message)),
+                .seconds = number(Column::seconds),
+                .shard = whole_number(Column::shard),
+                .status = status(),
+                .cached = flag(Column::cached).value_or(false)};
+    if (!record.name.empty()) {
+      target.cases.push_back(std::move(record));
+    } else if (!cell(Column::status).empty()) {
+      target.stated_status = record.status;
+      target.message = std::move(record.message);
+      target.seconds = record.seconds;
+      target.cached = record.cached;
+    }
+  }
+
+  std::string name_;
+  Limits limits_;
+  std::string text_;
+  HistoryHeader header_;
+  CsvReader rows_;
+  std::vector<Listed> runs_;
+  size_t next_ = 0;
+  bool has_warned_ = false;
+
+  // The run being read.
+  Run run_;
+  std::map<std::pair<std::string, std::string>, size_t> targets_;
+  std::vector<std::optional<bool>> said_complete_;  // for each of its targets
+  size_t last_target_ = 0;
+};
+
+bool is_history_csv(const std::filesystem::path& file) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) {
+    return false;
+  }
+  std::string head(8192, '\0');
+  std::ifstream input(file, std::ios::binary);
+  head.resize(input.read(head.data(), static_cast<std::streamsize>(head.size())).gcount());
+  try {
+    return equals_ignoring_case(file.extension().string(), ".csv") || find_history_header(decode_text(std::move(head)));
+  } catch (const InputError&) {
+    return true;  // it has the header, and reading it will say what is wrong with that
+  }
+}
+
+HistoryCsv::HistoryCsv(const std::filesystem::path& file, const Limits& limits)
+    : HistoryCsv(read_file(file == "-" ? "/dev/stdin" : file, limits.unpacked_size),
+                 file == "-" ? "standard input" : file.string(), limits) {}
+
+HistoryCsv::HistoryCsv(std::string bytes, std::string name, const Limits& limits)
+    : reader_(std::make_unique<Reader>(std::move(bytes), std::move(name), limits)) {}
+
+HistoryCsv::~HistoryCsv() = default;
+
+void HistoryCsv::rewind() { reader_->rewind(); }
+size_t HistoryCsv::size() const { return reader_->size(); }
+std::optional<Run> HistoryCsv::next() { return reader_->next(); }
+
+}  // namespace regressbot::formats

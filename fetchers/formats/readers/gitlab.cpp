@@ -1,0 +1,55 @@
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/json.h"
+#include "core/pattern.h"
+#include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/readers.h"
+#include "fetchers/formats/scan/json.h"
+
+namespace regressbot::formats {
+namespace {
+
+Case gitlab_case(const Json& object, Reading& reading) {
+  return {.name = qualified_name(json_text(object, "classname"), json_text(object, "name")),
+          .message = join_message(all_text(json_at(object, "system_output"), "\n"), json_text(object, "stack_trace")),
+          .seconds = seconds_at(reading, object, "execution_time"),
+          .status = reading.status(json_text(object, "status"))};
+}
+
+// A suite is named after its job. Which of the parallel jobs "rspec 2/8" ran a test is chance.
+std::string job_group(const std::string& job) {
+  static const Pattern parallel_index(R"( +\d+/\d+$)");
+  return parallel_index.replace_all(job, "");
+}
+
+bool is_gitlab(const Glimpse& glimpse) { return glimpse.keys.contains("test_suites"); }
+
+void read_gitlab(TextStream& text, Reading& reading) {
+  std::vector<Case> cases;
+  scan_json(text, reading, [&](std::string_view path, const Json& object) {
+    if (path == "test_suites/test_cases") {
+      reading.add_case(cases, gitlab_case(object, reading));
+      return true;
+    }
+    if (path != "test_suites") {
+      return false;
+    }
+    Target target{.name = job_group(json_text(object, "name")), .cases = std::exchange(cases, {})};
+    if (const std::string error = json_text(object, "suite_error"); !error.empty()) {
+      reading.warn(fmt::format("GitLab could not read a report of {}: {}", target.name, error));
+      target.stated_status = Status::unknown;
+      target.message = error;
+      target.complete = false;
+    }
+    reading.add_target(std::move(target));
+    return true;
+  });
+}
+
+}  // namespace
+
+const Format gitlab_format{"gitlab", Syntax::json, is_gitlab, read_gitlab};
+
+}  // namespace regressbot::formats

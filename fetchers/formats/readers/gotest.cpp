@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/json.h"
+#include "core/pattern.h"
+#include "core/text.h"
+#include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/readers.h"
+#include "fetchers/formats/scan/json.h"
+#include "fetchers/formats/scan/json_repair.h"
+
+namespace regressbot::formats {
+namespace {
+
+// Keeps what explains a failure: not the runner's own lines, and a panic rather than what was logged long before it.
+void keep_go_output(std::string& kept, std::string_view line) {
+  static const Pattern from_runner(R"(^(\s*(=== [A-Z]+|--- [A-Z]+:) |(PASS|FAIL)\s*$))");
+  if (line.starts_with("panic: ") && kept.size() > kept_message_bytes / 2) {
+    kept.clear();
+  }
+  if (kept.size() < kept_message_bytes && !from_runner.found_in(line)) {
+    kept += line;
+  }
+}
+
+// "example.com/app_test [example.com/app.test]" is a build for the tests of example.com/app.
+std::string package_built(const std::string& import_path) {
+  static const Pattern under_test(R"(([^\s\[]+)\.test\]?$)");
+  return under_test.capture(import_path).value_or(import_path);
+}
+
+class GoTestReader {
+ public:
+  explicit GoTestReader(Reading& reading) : reading_(reading) {}
+
+  void read_event(const Json& event) {
+    const std::string action = json_text(event, "Action");
+    const std::string test = json_text(event, "Test");
+    const bool is_build = action.starts_with("build-");
+    const std::string name = is_build ? package_built(json_text(event, "ImportPath")) : json_text(event, "Package");
+    Target& target = reading_.target_named(name);
+    Package& package = packages_[name];
+    if (action == "output" || action == "build-output") {
+      const auto running = package.running.find(test);
+      const std::string line = json_text(event, "Output");
+      keep_go_output(running == package.running.end() ? package.output : running->second, line);
+      package.is_cached |= test.empty() && line.starts_with("ok ") && contains(line, "\t(cached)");
+    } else if (action == "build-fail") {
+      fail_target(target, package.output);
+    } else if (action == "run" || action == "start") {
+      start(package, test);
+    } else if (action == "pass" || action == "fail" || action == "skip") {
+      test.empty() ? end_package(package, target, event) : end_test(package, target, event);
+    }
+  }
+
+  // Before Go 1.24 a build failure is a line of plain text, and the compiler's words go to another stream.
+  void read_stray_line(std::string_view line) {
+    static const Pattern not_built(R"(^FAIL\s+(\S+) \[(?:build|setup) failed\])");
+    if (const std::optional<std::string> name = not_built.capture(line)) {
+      fail_target(reading_.target_named(*name), line);
+    }
+  }
+
+  void finish() {
+    for (auto& [name, package] : packages_) {
+      if (package.is_open) {
+        Target& target = reading_.target_named(name);
+        reading_.mark_incomplete(fmt::format("cut off: the package {} never ends", name));
+        target.stated_status = target.stated_status.value_or(Status::unknown);
+        target.complete = false;
+      }
+    }
+  }
+
+ private:
+  struct Package {
+    std::map<std::string, std::string> running;  // each test's output
+    std::string output;
+    size_t first_case = 0;  // of this execution: a stream may run a package again
+    bool is_open = false;
+    bool is_cached = false;
+  };
+
+  void start(Package& package, const std::string& test) {
+    package.is_open = true;
+    // A benchmark that passes has no event for its end.
+    if (!test.empty() && !test.starts_with("Benchmark")) {
+      reading_.count_target(test);
+      package.running[test].clear();
+    }
+  }
+
+  void end_test(Package& package, Target& target, const Json& event) {
+    package.is_open = true;
+    Case record{.name = json_text(event, "Test"),
+                .seconds = seconds_at(reading_, event, "Elapsed"),
+                .status = reading_.status(json_text(event, "Action"))};
+    if (auto ended = package.running.extract(record.name)) {
+      record.message = std::move(ended.mapped());
+    }
+    reading_.add_case(target.cases, std::move(record));
+  }
+
+  void end_package(Package& package, Target& target, const Json& event) {
+    bool has_failure = false;
+    for (Case& record : std::span(target.cases).subspan(package.first_case)) {
+      record.cached = package.is_cached;
+      has_failure |= record.status == Status::failed;
+    }
+    if (json_text(event, "Action") == "fail") {
+      // A time-out or a panic is printed as the output of whichever test spoke last.
+      std::string cause = package.output;
+      for (const auto& [test, output] : package.running) {
+        cause = contains(output, "panic: ") ? output : cause;
+        reading_.add_case(target.cases, {.name = test, .message = "did not finish", .status = Status::unknown});
+      }
+      if (const auto build = packages_.find(package_built(json_text(event, "FailedBuild")));
+          event.contains("FailedBuild") && build != packages_.end()) {
+        cause = build->second.output;
+      }
+      if (!has_failure) {
+        fail_target(target, cause);
+      }
+      // A panic in one test stops those after it from starting.
+      const bool panicked = std::ranges::any_of(std::span(target.cases).subspan(package.first_case),
+                                                [](const Case& record) { return contains(record.message, "panic: "); });
+      target.complete = target.complete && !panicked;
+    }
+    target.complete = target.complete && package.running.empty();
+    package = {.output = target.stated_status ? package.output : "", .first_case = target.cases.size()};
+  }
+
+  Reading& reading_;
+  std::map<std::string, Package> packages_;
+};
+
+bool is_gotest(const Glimpse& glimpse) {
+  static const Pattern event(
+      R"re((?m)^\[?\s*\{\s*(?:"(?:Time|Package|ImportPath|Test)":\s*"[^"]*",\s*)*"Action":\s*"(?:start|run|output|pass|fail|skip|build-\w+)")re");
+  return glimpse.syntax != Syntax::xml && glimpse.syntax != Syntax::html && event.found_in(glimpse.head);
+}
+
+void read_event_lines(TextStream& text, Reading& reading, GoTestReader& reader) {
+  static const Pattern event_start(R"re(^\{"(Time|Action|ImportPath)")re");
+  constexpr size_t longest_event = size_t{16} << 20;
+  LineReader lines(text, longest_event);
+  while (const std::optional<std::string_view> untrimmed = lines.next()) {
+    const std::string_view line = trim(*untrimmed);
+    const Json event =
+        line.starts_with('{')
+            ? parse_json_or_null(JsonRepair(reading.options().limits.name_size + kept_message_bytes).repair(line))
+            : Json();
+    if (event.contains("Action")) {
+      reader.read_event(event);
+    } else if (event.is_null() && line.starts_with('{') && lines.is_unterminated()) {
+      reading.refuse(fmt::format("line {}: cut off inside an event", lines.number()));
+    } else if (event.is_null() && event_start.found_in(line)) {
+      reading.mark_incomplete(fmt::format("line {}: a damaged event", lines.number()));
+    } else {
+      reader.read_stray_line(line);
+    }
+  }
+}
+
+void read_gotest(TextStream& text, Reading& reading) {
+  // As `jq` leaves the events: in a list, or each over several lines.
+  static const Pattern reformatted(R"(^\s*(\[\s*\{|\{\n))");
+  GoTestReader reader(reading);
+  if (reformatted.found_in(text.head())) {
+    scan_json(text, reading, [&](std::string_view path, const Json& object) {
+      if (path.empty()) {
+        reader.read_event(object);
+      }
+      return true;
+    });
+  } else {
+    read_event_lines(text, reading, reader);
+  }
+  reader.finish();
+}
+
+}  // namespace
+
+const Format gotest_format{"gotest", Syntax::text, is_gotest, read_gotest};
+
+}  // namespace regressbot::formats

@@ -1,0 +1,74 @@
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/json.h"
+#include "core/pattern.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/readers.h"
+#include "fetchers/formats/scan/json.h"
+
+namespace regressbot::formats {
+namespace {
+
+Case jenkins_case(const Json& object, Reading& reading) {
+  Case record{.name = qualified_name(json_text(object, "className"), json_text(object, "name")),
+              .seconds = seconds_at(reading, object, "duration"),
+              .status = json_flag(object, "skipped") ? Status::skipped : reading.status(json_text(object, "status"))};
+  record.message = record.status == Status::skipped
+                       ? json_text(object, "skippedMessage")
+                       : join_message(json_text(object, "errorDetails"), json_text(object, "errorStackTrace"));
+  if (const Json& flakes = json_list(object, "flakyFailures"); record.status == Status::passed && !flakes.empty()) {
+    record.status = Status::flaky;
+    record.message = json_text(flakes.front(), "message");
+  }
+  return record;
+}
+
+// A matrix child's URL has its axes: ".../job/app/jdk=17,os=linux/42/". A Maven module's has none, and is no variant.
+std::string matrix_axes(const std::string& url) {
+  static const Pattern axes(R"(/([^/]+=[^/]*)/\d+/?$)");
+  return percent_decode(axes.capture(replace_all(replace_all(url, "%3D", "="), "%3d", "=")).value_or(""));
+}
+
+bool is_jenkins(const Glimpse& glimpse) {
+  const auto& keys = glimpse.keys;
+  return keys.contains("childReports") || keys.contains("suites/cases") ||
+         (keys.contains("suites") && (keys.size() == 1 || keys.contains("failCount") || keys.contains("_class")));
+}
+
+void read_jenkins(TextStream& text, Reading& reading) {
+  std::vector<Target>& targets = reading.document().report.targets;
+  std::vector<Case> cases;
+  size_t first_of_child = 0;
+  bool child_has_suites = false;
+  scan_json(text, reading, [&](std::string_view path, const Json& object) {
+    if (path.ends_with("suites/cases")) {
+      reading.add_case(cases, jenkins_case(object, reading));
+    } else if (path == "suites" || path == "childReports/result/suites") {
+      reading.add_target({.name = stable_name(json_text(object, "name")), .cases = std::exchange(cases, {})});
+      child_has_suites = true;
+    } else if (path == "childReports") {
+      const std::string variant = matrix_axes(json_text(json_at(object, "child"), "url"));
+      for (; first_of_child < targets.size(); ++first_of_child) {
+        reading.count_name(variant);
+        targets[first_of_child].variant = variant;
+      }
+      if (!std::exchange(child_has_suites, false)) {
+        reading.mark_incomplete(
+            fmt::format("the child build {} has no results", variant.empty() ? "of a module" : variant));
+      }
+    } else {
+      return false;
+    }
+    return true;
+  });
+}
+
+}  // namespace
+
+const Format jenkins_format{"jenkins", Syntax::json, is_jenkins, read_jenkins};
+
+}  // namespace regressbot::formats

@@ -1,0 +1,223 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/readers.h"
+#include "fetchers/formats/scan/xml.h"
+
+namespace regressbot::formats {
+namespace {
+
+// Tools put many things in `status` and `result` ("run", "completed", a number). A case that says nothing else passed.
+Status junit_status(std::string_view word) {
+  return word == "run" || word == "completed" ? Status::passed : parse_status(word).value_or(Status::passed);
+}
+
+// Such a message says no more than the status does.
+bool says_nothing(std::string_view message) { return trim(message).empty() || parse_status(message) == Status::failed; }
+
+class JunitReader final : public XmlHandler {
+ public:
+  explicit JunitReader(Reading& reading) : reading_(reading) {}
+
+  TextSink open(const Element& element) override {
+    const std::string_view name = element.name;
+    if (depth_++ == 0 || name == "testsuite") {
+      open_suite(element);
+    }
+    if (name == "testcase") {
+      open_case(element);
+    } else if (element.parent == "testcase") {
+      return open_in_case(element);
+    } else if (element.parent == "testsuite" || element.parent == "testsuites") {
+      return open_in_suite(element);
+    }
+    return {};
+  }
+
+  void close(std::string_view name) override {
+    if (name == "testcase") {
+      std::vector<Case>& cases = suites_.back().target.cases;
+      // Suites are much alike, so this saves growing each list from nothing.
+      cases.reserve(likely_size_);
+      reading_.add_case(cases, std::move(cases_.back()));
+      cases_.pop_back();
+    } else if (!noted_in_.empty() && name == noted_in_) {
+      close_note();
+    }
+    if (--depth_ == 0 || name == "testsuite") {
+      close_suite();
+    }
+  }
+
+ private:
+  struct Suite {
+    Target target;
+    int64_t failures_claimed = 0;
+    bool has_suites = false;
+  };
+
+  // A nested suite is named by its path, unless its own name is a qualified one already, as PHPUnit's are.
+  std::string suite_name(const Element& element) const {
+    const std::string_view own = element.name == "testsuite" ? trim(element["name"]) : "";
+    const std::string_view outer = suites_.empty() ? "" : std::string_view(suites_.back().target.name);
+    if (own.empty()) {
+      return std::string(outer);
+    }
+    const bool stands_alone = outer.empty() || own.find_first_of("./\\:") != std::string_view::npos;
+    return stable_name(stands_alone ? std::string(own) : fmt::format("{} / {}", outer, own));
+  }
+
+  void open_suite(const Element& element) {
+    Suite suite{.target = {.name = suite_name(element)}};
+    suite.failures_claimed =
+        std::max(parse_integer(element["failures"]).value_or(0), parse_integer(element["errors"]).value_or(0));
+    if (!suites_.empty()) {
+      suites_.back().has_suites = true;
+    }
+    suites_.push_back(std::move(suite));
+  }
+
+  void close_suite() {
+    auto& [target, failures_claimed, has_suites] = suites_.back();
+    // Totals often lie, but with nothing listed they are all that is known of a suite that could not start.
+    if (target.cases.empty() && !has_suites && failures_claimed > 0 && !target.stated_status) {
+      target.stated_status = Status::failed;
+      target.message = fmt::format("the suite reports {} and lists no test", count_of(failures_claimed, "failure"));
+    }
+    target.complete = target.stated_status != Status::failed;
+    likely_size_ = std::min<size_t>(target.cases.size(), 1024);
+    reading_.add_target(std::move(target));
+    suites_.pop_back();
+  }
+
+  void open_case(const Element& element) {
+    Case& record = cases_.emplace_back();
+    record.status = Status::passed;
+    std::string_view name;
+    std::string_view group;
+    bool flaky = false;
+    for (const auto& [key, value] : element.attributes) {
+      if (key == "name") {
+        name = trim(value);
+      } else if (key == "classname") {
+        group = trim(value);
+      } else if (key == "time") {
+        record.seconds = reading_.seconds(value);
+      } else if ((key == "status" || key == "result") && record.status == Status::passed) {
+        record.status = junit_status(value);
+      } else if (key == "ignored" && value == "true") {
+        record.status = Status::skipped;
+      } else if (key == "flaky") {
+        flaky = value == "true";
+      }
+    }
+    record.name = qualified_name(group, name);
+    record.status = flaky && record.status == Status::passed ? Status::flaky : record.status;
+    has_verdict_ = false;
+    is_todo_ = false;
+  }
+
+  TextSink open_in_case(const Element& element) {
+    const std::string_view name = element.name;
+    Case& record = cases_.back();
+    if ((name == "failure" || name == "error") && !is_todo_) {
+      if (!std::exchange(has_verdict_, true) || record.status != Status::failed) {
+        record.message.clear();
+      }
+      record.status = Status::failed;
+      return open_note(element);
+    }
+    if (name == "skipped") {
+      // Node's runner lists the failure of a test that is expected to fail.
+      is_todo_ = element["type"] == "todo";
+      if (element["message"] == ctest_not_built) {
+        fail_target(suites_.back().target, fmt::format("{}: {}", record.name, ctest_not_built));
+      }
+      if (is_todo_ || !has_verdict_) {
+        record.status = Status::skipped;
+        return open_note(element);
+      }
+    } else if ((name.starts_with("flaky") || name.starts_with("rerun")) && record.status == Status::passed) {
+      record.status = Status::flaky;
+      return open_note(element);
+    } else if (name.starts_with("system-") && record.status == Status::failed && says_nothing(record.message)) {
+      record.message.clear();
+      return open_note(element);
+    }
+    return {};
+  }
+
+  TextSink open_in_suite(const Element& element) {
+    Target& target = suites_.back().target;
+    if (element.name == "failure" || element.name == "error") {
+      target.stated_status = Status::failed;
+      return open_note(element);
+    }
+    return element.name == "system-out" && cases_.empty() && stand_in() != nullptr ? open_note(element) : TextSink{};
+  }
+
+  // The failed case that Bazel makes up, named as its suite, when a test writes no report. The suite has its log.
+  Case* stand_in() {
+    Target& target = suites_.back().target;
+    const bool is_one = target.cases.size() == 1 && target.cases.front().name == target.name;
+    return is_one && target.cases.front().status == Status::failed ? &target.cases.front() : nullptr;
+  }
+
+  // A note is an element whose `message` and text explain the open case or suite.
+  TextSink open_note(const Element& element) {
+    noted_in_ = element.name;
+    summary_ = element["message"];
+    type_ = element["type"];
+    details_.clear();
+    return {.text = &details_, .keep_end = element.name.starts_with("system-")};
+  }
+
+  void close_note() {
+    const bool is_log = noted_in_.starts_with("system-");
+    noted_in_.clear();
+    std::string note =
+        is_log ? std::string(end_of_log(details_)) : join_message(says_nothing(summary_) ? "" : summary_, details_);
+    note = note.empty() ? join_message(summary_.empty() ? type_ : summary_, "") : note;
+    Case* record = !cases_.empty() ? &cases_.back() : is_log ? stand_in() : nullptr;
+    std::string& message = record != nullptr ? record->message : suites_.back().target.message;
+    if (message.size() < kept_message_bytes) {
+      message = join_message(message, note);
+      if (cases_.empty()) {
+        message = tidy_message(message);
+      }
+    }
+  }
+
+  Reading& reading_;
+  size_t depth_ = 0;
+  size_t likely_size_ = 0;
+  std::vector<Suite> suites_;  // the open ones; the root counts as one, for cases that stand outside any suite
+  std::vector<Case> cases_;    // the open ones
+  bool has_verdict_ = false;   // the open case has had a <failure> or an <error>
+  bool is_todo_ = false;
+  std::string noted_in_;
+  std::string summary_;
+  std::string type_;
+  std::string details_;
+};
+
+bool is_junit(const Glimpse& glimpse) {
+  const auto is_suite = [](std::string_view name) { return name == "testsuites" || name == "testsuite"; };
+  return glimpse.syntax == Syntax::xml &&
+         (is_suite(glimpse.root) || glimpse.root == "testcase" || is_suite(glimpse.second));
+}
+
+void read_junit(TextStream& text, Reading& reading) {
+  JunitReader reader(reading);
+  scan_xml(text, reading.options(), reader);
+}
+
+}  // namespace
+
+const Format junit_format{"junit", Syntax::xml, is_junit, read_junit};
+
+}  // namespace regressbot::formats

@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include "core/pattern.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "fetchers/formats/readers/page/builder.h"
+#include "fetchers/formats/readers/page/html.h"
+#include "fetchers/formats/readers/readers.h"
+
+namespace regressbot::formats {
+namespace {
+
+std::string describe_html(const HtmlFacts& facts) {
+  static const Pattern sign_in(R"((?i)\b(sign|log)[ -]?(in|on)\b)");
+  const std::string title = printable(shorten(trim(facts.title), 80));
+  const std::string titled = title.empty() ? "" : fmt::format(" (\"{}\")", title);
+  if (facts.asks_for_password || sign_in.found_in(title)) {
+    return fmt::format("a sign-in page{}, not test results; check the credentials", titled);
+  }
+  return fmt::format("an HTML page{} with no table of test results{}", titled,
+                     facts.has_script ? "; if a script draws the table, fetch the page with a `command` source" : "");
+}
+
+void read_html_page(TextStream& text, Reading& reading) {
+  PageBuilder builder(reading);
+  const HtmlFacts facts = read_html_lines(text, reading.options(), builder);
+  if (!builder.has_seen_page()) {
+    throw NotAReport(fmt::format("{}: {}", reading.options().name, describe_html(facts)));
+  }
+  if (facts.is_cut_off) {
+    reading.refuse("cut off: the HTML ends inside a table or a tag");
+  }
+  builder.finish();
+}
+
+// Where the next page starts in a line, or 0. A saved page ends without a line break, so joined files share a line.
+size_t next_page_in(std::string_view line) {
+  static const Pattern last_line(
+      R"((?i)^(.*target status: [a-z ]+?|\|.*\|)(?:\x{FEFF}?target: \S+\[[[:xdigit:]]+\]\s*$))");
+  static const Pattern before_row(R"((?i)^([^|]*target status: [a-z]+)\|)");
+  const std::optional<std::string> end = last_line.capture(line);
+  return (end ? end : before_row.capture(line)).value_or("").size();
+}
+
+void read_text_page(TextStream& text, Reading& reading) {
+  PageBuilder builder(reading);
+  LineReader lines(text, 2 * reading.options().limits.name_size + kept_message_bytes);
+  bool is_bordered = false;
+  while (const std::optional<std::string_view> line = lines.next()) {
+    const std::string_view trimmed = trim(*line);
+    if (lines.is_unterminated() && is_bordered && trimmed.starts_with('|') && !trimmed.ends_with('|')) {
+      reading.refuse(fmt::format("line {}: cut off inside a row", lines.number()));
+    }
+    is_bordered = trimmed.starts_with('|') && trimmed.ends_with('|');
+    const size_t next_page = next_page_in(*line);
+    builder.add_line(cells_of(line->substr(0, next_page)));
+    builder.add_line(cells_of(line->substr(next_page)));
+  }
+  builder.finish();
+}
+
+// A log can have a line that looks like a row or a title, so it takes a header, a last line, or mostly rows.
+bool has_page_lines(std::string_view head) {
+  static const Pattern some_sign(R"((?i)status|passed|failed|suppressed|skipped|error|flaky|timed out|broken)");
+  static const Pattern own_line(R"((?im)target status:\**\s*[a-z]|^\W*target:.*\[[[:xdigit:]]{16})");
+  if (own_line.found_in(head)) {
+    return true;
+  }
+  PageTable table;
+  size_t rows = 0;
+  size_t lines = 0;
+  bool has_header = false;
+  for (const std::string_view line : split(head, '\n')) {
+    lines += trim(line).empty() ? 0 : 1;
+    if (some_sign.found_in(line)) {
+      const std::vector<std::string> cells = cells_of(line);
+      has_header |= table.read_header(cells);
+      rows += table.read_row(cells) ? 1 : 0;
+    }
+  }
+  return table.has_time_columns() || (rows > 0 && (has_header || 2 * rows >= lines));
+}
+
+// The table of an HTML page may come after megabytes of scripts, so only reading it all can tell.
+bool is_page(const Glimpse& glimpse) {
+  return glimpse.syntax == Syntax::html || (glimpse.syntax == Syntax::text && has_page_lines(glimpse.head));
+}
+
+void read_page(TextStream& text, Reading& reading) {
+  if (glimpse_of(text.head()).syntax == Syntax::html) {
+    read_html_page(text, reading);
+  } else {
+    read_text_page(text, reading);
+  }
+  if (reading.document().report.targets.empty()) {
+    throw NotAReport(fmt::format("{}: the page's table holds no test results", reading.options().name));
+  }
+}
+
+}  // namespace
+
+const Format page_format{"page", Syntax::text, is_page, read_page};
+
+}  // namespace regressbot::formats

@@ -1,0 +1,184 @@
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/readers.h"
+#include "fetchers/formats/scan/json.h"
+
+namespace regressbot::formats {
+namespace {
+
+// The messages of a case's or suite's failures and errors, or nothing if it has neither.
+std::optional<std::string> problems_of(const Json& object) {
+  std::optional<std::string> text;
+  for (const auto& [list, key] : {std::pair{"failures", "failureMessage"}, {"errors", "errorMessage"}}) {
+    for (const Json& problem : json_list(object, list)) {
+      if (!text || text->size() < kept_message_bytes) {
+        const std::string summary = json_text(problem, problem.contains(key) ? key : "exceptionType");
+        text = join_message(text.value_or(""), join_message(summary, json_text(problem, "stackTrace")));
+      }
+    }
+  }
+  return text;
+}
+
+std::string status_word_of(const Json& object) { return json_text(json_at(object, "statusAttributes"), "status"); }
+
+// ResultStore counts from 0, and leaves a 0 out.
+int count_in(const Json& object, std::string_view key) {
+  return static_cast<int>(std::clamp<int64_t>(json_integer(object, key).value_or(0), 0, 1'000'000));
+}
+
+// The page's own links leave ":" and "@" as they are.
+std::string target_page(const std::string& invocation, const std::string& label) {
+  const std::string target = replace_all(replace_all(percent_encode(label), "%3A", ":"), "%40", "@");
+  return fmt::format("https://source.cloud.google.com/results/invocations/{}/targets/{}/tests",
+                     percent_encode(invocation), target);
+}
+
+class ExportReader {
+ public:
+  explicit ExportReader(Reading& reading) : reading_(reading), run_(reading.document().report.run) {}
+
+  bool visit(std::string_view path, const Json& object) {
+    if (path.ends_with("/tests/testCase")) {
+      read_case(object);
+    } else if (path.ends_with("/testSuite")) {
+      suite_problem_ = suite_problem_ ? suite_problem_ : problems_of(object);
+    } else if (path == "actions") {
+      read_action(object);
+    } else if (path == "configuredTargets") {
+      read_configured_target(object);
+    } else if (path == "configurations") {
+      invocation_.configuration_names[json_text(json_at(object, "id"), "configurationId")] =
+          json_text(object, "displayName");
+    } else if (path == "invocation") {
+      read_invocation(object);
+    } else if (path.empty()) {
+      has_more_pages_ = !json_text(object, "nextPageToken").empty();
+    } else {
+      return path.ends_with("/tests") || path == "targets" || path == "fileSets";
+    }
+    return true;
+  }
+
+  void finish() {
+    if (has_more_pages_) {
+      reading_.mark_incomplete("the export has more pages than these");
+    }
+    for (Target& target : targets_of(std::move(invocation_))) {
+      target.url = run_.id.empty() ? "" : target_page(run_.id, target.name);
+      reading_.add_target(std::move(target));
+    }
+  }
+
+ private:
+  std::optional<double> duration_of(const Json& object) {
+    return seconds_at(reading_, json_at(object, "timing"), "duration");
+  }
+
+  // `result` says only whether the case ran.
+  void read_case(const Json& object) {
+    const std::string result = json_text(object, "result");
+    const std::optional<std::string> problems = problems_of(object);
+    const bool has_run = result.empty() || result == "COMPLETED";
+    reading_.add_case(cases_, {.name = qualified_name(json_text(object, "className"), json_text(object, "caseName")),
+                               .message = problems.value_or(""),
+                               .seconds = duration_of(object),
+                               .status = problems  ? Status::failed
+                                         : has_run ? Status::passed
+                                                   : reading_.status(result),
+                               .retry = count_in(object, "retryNumber") > 0});
+  }
+
+  ConfiguredTarget& target_of(const Json& object) {
+    const Json& id = json_at(object, "id");
+    const std::string label = json_text(id, "targetId");
+    reading_.count_target(label);
+    run_.id = run_.id.empty() ? json_text(id, "invocationId") : run_.id;
+    return invocation_.targets[label][json_text(id, "configurationId")];
+  }
+
+  void read_action(const Json& object) {
+    const Json& test = json_at(object, "testAction");
+    const std::string word = status_word_of(object);
+    const std::optional<std::string> problem = std::exchange(suite_problem_, {});
+    const std::string description = json_text(json_at(object, "statusAttributes"), "description");
+    if (!test.is_object()) {
+      if (word == "FAILED_TO_BUILD") {
+        target_of(object).build_failure = tidy_message(join_message("failed to build", description));
+      }
+      return;
+    }
+    TestAction action{.shard = count_in(test, "shardNumber") + 1,
+                      .run = count_in(test, "runNumber"),
+                      .attempt = count_in(test, "attemptNumber"),
+                      .seconds = duration_of(object),
+                      .cached = json_text(json_at(test, "testTiming"), "testCaching").ends_with("CACHE_HIT"),
+                      .message = tidy_message(
+                          problem.value_or(word == "TIMED_OUT" && description.empty() ? "timed out" : description)),
+                      .cases = std::exchange(cases_, {}),
+                      .complete = json_list(object, "fileProcessingErrors").empty()};
+    if (problem || !word.empty()) {
+      action.status = problem ? Status::failed : reading_.status(word);
+    }
+    target_of(object).actions.push_back(std::move(action));
+  }
+
+  void read_configured_target(const Json& object) {
+    // What was only built is not a test.
+    if (const std::string word = status_word_of(object); !word.empty() && word != "BUILT") {
+      ConfiguredTarget& target = target_of(object);
+      const std::string description = json_text(json_at(object, "statusAttributes"), "description");
+      target.status = reading_.status(word);
+      target.seconds = duration_of(object);
+      if (word == "FAILED_TO_BUILD" && !target.build_failure) {
+        target.build_failure = tidy_message(join_message("failed to build", description));
+      }
+    }
+  }
+
+  void read_invocation(const Json& object) {
+    run_.id = json_text(json_at(object, "id"), "invocationId");
+    run_.time = parse_time(json_text(json_at(object, "timing"), "startTime"));
+    for (const Json& property : json_list(object, "properties")) {
+      if (run_.commit.empty() && names_a_commit(json_text(property, "key"), json_text(property, "value"))) {
+        run_.commit = json_text(property, "value");
+      }
+    }
+    if (const std::string word = status_word_of(object); parse_status(word) == Status::unknown) {
+      reading_.mark_incomplete(fmt::format("the invocation did not run to its end: it is {}", word));
+    }
+  }
+
+  Reading& reading_;
+  RunFacts& run_;
+  Invocation invocation_;
+  std::vector<Case> cases_;  // of the open action
+  std::optional<std::string> suite_problem_;
+  bool has_more_pages_ = false;
+};
+
+bool is_resultstore(const Glimpse& glimpse) {
+  const auto& keys = glimpse.keys;
+  return keys.contains("invocation/id/invocationId") || keys.contains("invocation/statusAttributes") ||
+         keys.contains("configuredTargets") || keys.contains("actions/id/targetId") ||
+         keys.contains("actions/testAction") || keys.contains("targets/id/targetId") ||
+         keys.contains("configurations/id/configurationId");
+}
+
+void read_resultstore(TextStream& text, Reading& reading) {
+  ExportReader reader(reading);
+  scan_json(text, reading, [&](std::string_view path, const Json& object) { return reader.visit(path, object); });
+  reader.finish();
+}
+
+}  // namespace
+
+const Format resultstore_format{"resultstore", Syntax::json, is_resultstore, read_resultstore};
+
+}  // namespace regressbot::formats

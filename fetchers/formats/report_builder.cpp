@@ -1,0 +1,147 @@
+#include "fetchers/formats/report_builder.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "core/utf8.h"
+#include "fetchers/formats/durations.h"
+#include "fetchers/formats/limit_errors.h"
+#include "fetchers/formats/names.h"
+
+namespace regressbot::formats {
+
+bool has_failed_case(const std::vector<Case>& cases) {
+  return std::ranges::find(cases, Status::failed, &Case::status) != cases.end();
+}
+
+void fail_target(Target& target, std::string_view cause) {
+  target.stated_status = Status::failed;
+  target.complete = false;
+  if (target.message.empty()) {
+    target.message = tidy_message(cause);
+  }
+}
+
+void Reading::Oddities::add(std::string_view value) {
+  if (count++ == 0) {
+    first = printable(shorten(value, 40));
+  }
+}
+
+void Reading::count_name(std::string_view name) {
+  if (name.size() > options_.limits.name_size) {
+    refuse_over(Limit::name_size, options_.limits, options_.name);
+  }
+  // A small file can make a great many long names from one long class name.
+  tally_.name_bytes += name.size();
+  if (tally_.name_bytes > options_.limits.report_size) {
+    refuse_over(Limit::report_size, options_.limits, fmt::format("{}: its names together", options_.name));
+  }
+}
+
+void Reading::add_case(std::vector<Case>& cases, Case&& record) {
+  count_name(record.name);
+  if (++tally_.cases > options_.limits.tests) {
+    refuse_over(Limit::tests, options_.limits, options_.name);
+  }
+  if (record.name.empty()) {
+    record.name = "(no name)";
+  }
+  if (!record.message.empty()) {
+    // A swap, because assigning a short string would keep the long one's memory.
+    (record.status == Status::passed ? std::string() : tidy_message(record.message)).swap(record.message);
+  }
+  cases.push_back(std::move(record));
+}
+
+void Reading::count_target(std::string_view name) {
+  count_name(name);
+  if (++tally_.targets > options_.limits.tests) {
+    refuse_over(Limit::tests, options_.limits, options_.name);
+  }
+}
+
+void Reading::add_target(Target target) {
+  count_target(target.name);
+  keep_target(std::move(target));
+}
+
+Target& Reading::target_named(std::string_view name) {
+  if (const auto found = targets_by_name_.find(name); found != targets_by_name_.end()) {
+    return *found->second;
+  }
+  count_target(name);
+  Target& target = named_targets_.emplace_back(Target{.name = std::string(name)});
+  targets_by_name_.emplace(name, &target);
+  return target;
+}
+
+void Reading::keep_target(Target target) {
+  if (target.cases.empty() && !target.stated_status) {
+    return;
+  }
+  if (target.name.empty()) {
+    target.name = options_.target.empty() ? default_target : options_.target;
+  }
+  if (!target.message.empty()) {
+    tidy_message(target.message).swap(target.message);
+  }
+  // Shrinking copies, which for a huge target would take more memory than it frees.
+  if (target.cases.size() < 100'000) {
+    target.cases.shrink_to_fit();
+  }
+  document_.report.targets.push_back(std::move(target));
+}
+
+std::optional<double> Reading::seconds(std::string_view text, TimeUnit unit) {
+  constexpr double longest_time = 1e15;
+  const std::optional<double> amount = parse_amount(text);
+  if (amount && *amount >= 0 && *amount < longest_time) {
+    return *amount == 0 ? 0 : *amount / static_cast<int>(unit);
+  }
+  if (!trim(text).empty()) {
+    odd_times_.add(text);
+  }
+  return std::nullopt;
+}
+
+Status Reading::status(std::string_view word) {
+  const std::optional<Status> known = parse_status(word);
+  if (!known) {
+    odd_statuses_.add(word);
+  }
+  return known.value_or(Status::unknown);
+}
+
+void Reading::warn(std::string_view text) {
+  constexpr size_t most_warnings = 100;
+  if (document_.report.warnings.size() < most_warnings) {
+    document_.report.warnings.push_back(printable(fmt::format("{}: {}", options_.name, shorten(text, 500))));
+  }
+}
+
+void Reading::mark_incomplete(std::string_view why) {
+  document_.report.complete = false;
+  warn(why);
+}
+
+void Reading::refuse(std::string_view cause) const { throw InputError(fmt::format("{}: {}", options_.name, cause)); }
+
+Document Reading::finish() && {
+  for (Target& target : named_targets_) {
+    keep_target(std::move(target));
+  }
+  if (odd_times_.count > 0) {
+    warn(fmt::format("left out {}, such as \"{}\"", count_of(odd_times_.count, "negative or unreadable time"),
+                     odd_times_.first));
+  }
+  if (odd_statuses_.count > 0) {
+    warn(fmt::format("took {} as unknown, such as \"{}\"",
+                     count_of(odd_statuses_.count, "unfamiliar status", "unfamiliar statuses"), odd_statuses_.first));
+  }
+  return std::move(document_);
+}
+
+}  // namespace regressbot::formats

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/table.h"
+#include "core/json_fwd.h"
+#include "notifiers/paced_http.h"
+
+namespace regressbot::notifiers {
+
+struct Issue {
+  int64_t number = 0;
+  std::string url;
+  std::string title;
+  std::string body;
+  bool is_open = true;
+  bool is_locked = false;
+  bool is_duplicate = false;  // it was closed as one
+  std::optional<TimePoint> closed_at;
+  std::vector<std::string> assignees;
+  std::string author;
+  bool author_is_insider = false;  // an app, or someone with a role in the repository
+};
+
+struct NewIssue {
+  std::string title;
+  std::string body;
+  std::vector<std::string> labels;
+  std::vector<std::string> assignees;
+};
+
+// Empty texts are left as they are.
+struct IssueEdit {
+  std::string title;
+  std::string body;
+  std::string state;
+  std::string state_reason;
+};
+
+// The issues of one repository, reached with a token or as a GitHub App. Thread-safe. Throws as a Notifier does.
+class GithubApi {
+ public:
+  explicit GithubApi(const config::Table& table);
+
+  static std::vector<std::string> keys();
+
+  // "https://github.com/owner/name". Reads no secret.
+  static std::string web_address(const config::Table& table);
+
+  const std::string& repo() const { return repo_; }
+
+  // Throws RefusedError unless the repository can be seen and has issues. False if labels would be dropped.
+  bool check_access(Wire& wire) const;
+
+  // Whose token it is; empty for an app or a workflow, which may not ask.
+  std::string login(Wire& wire) const;
+
+  // Nothing if it was moved or deleted.
+  std::optional<Issue> find(int64_t number, Wire& wire) const;
+
+  // Every open issue and those closed since then, if their body holds `text`.
+  std::vector<Issue> list_holding(std::string_view text, TimePoint closed_since, Wire& wire) const;
+
+  Issue create(const NewIssue& issue, Wire& wire) const;
+  void edit(int64_t number, const IssueEdit& edit, Wire& wire) const;
+  void comment(int64_t number, const std::string& body, Wire& wire) const;
+  bool has_comment_holding(int64_t number, std::string_view text, Wire& wire) const;
+
+ private:
+  struct App {
+    std::string id;
+    Secret key;
+    std::string installation;  // empty: ask GitHub
+  };
+
+  std::string repo_url(std::string_view path = {}) const;
+  HttpReply call(std::string_view method, const std::string& url, const Json& body, Wire& wire) const;
+  Secret token(Wire& wire) const;
+
+  template <typename Visit>
+  void for_each_item(const std::string& first_page, Wire& wire, Visit visit) const;
+
+  std::string api_;
+  std::string repo_;
+  std::optional<App> app_;
+
+  mutable std::mutex mutex_;  // guards the two below, which change only for an app
+  mutable Secret token_;
+  mutable TimePoint renew_at_;
+};
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "notifiers/github/api.h"
+#include "notifiers/github/ledger.h"
+#include "notifiers/github/marker.h"
+
+namespace regressbot::notifiers {
+
+// Where an alert that has no issue yet belongs.
+struct Placement {
+  enum class Action : uint8_t {
+    file,    // a new issue, which follows `earlier` if there is one
+    adopt,   // `issues` are about it already; any that is closed stays closed
+    reopen,  // it is a relapse of the one in `issues`
+  };
+
+  Action action = Action::file;
+  std::vector<Issue> issues;
+  std::string earlier;
+};
+
+// Looks for our markers on GitHub, so that no lost reply, crash or lost database files an issue twice.
+// It lists the repository's issues once, when first asked.
+class IssueFinder {
+ public:
+  IssueFinder(const GithubApi& api, const Ledger& ledger, Wire& wire) : api_(api), ledger_(ledger), wire_(wire) {}
+
+  struct Marked {
+    Issue issue;
+    Marker marker;
+  };
+
+  Placement place(const News& news);
+
+  // Our open issues that this database knows nothing of, if they are about resolved findings of `alert` and no open
+  // one.
+  std::vector<Marked> strays_ended_by(const Alert& alert);
+
+ private:
+  const std::vector<Marked>& marked_issues();
+  bool is_ours(const Issue& issue);
+  std::vector<Issue> open_issues_about(const Marker& wanted);
+  std::optional<int64_t> last_closed_issue_about(const News& news, const Marker& wanted);
+  Placement place_after(int64_t closed_number, const News& news, const Marker& wanted);
+
+  const GithubApi& api_;
+  const Ledger& ledger_;
+  Wire& wire_;
+  std::optional<std::vector<Marked>> marked_;
+  std::optional<std::string> login_;
+};
+
+}  // namespace regressbot::notifiers

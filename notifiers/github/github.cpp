@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "notifiers/github/keeper.h"
+#include "notifiers/github/ledger.h"
+#include "notifiers/types.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+class Github final : public Notifier {
+ public:
+  explicit Github(const config::Table& table)
+      : api_(table), rules_{.labels = table.texts("labels"), .assignees = table.texts("assignees")} {
+    rules_.max_issues = table.integer("max_issues", 0, 100).value_or(rules_.max_issues);
+    if (table.has("digest")) {
+      table.fail("digest", "a digest goes to a chat, not to GitHub");
+    }
+  }
+
+  // GitHub's secondary limits are 80 writes a minute and 500 an hour.
+  Pace pace() const override { return {.between_writes = std::chrono::seconds(1), .writes_per_hour = 500}; }
+
+  bool outlives_the_database() const override { return true; }
+  bool shows_history() const override { return true; }
+
+  void deliver(const Bulletin& bulletin, Errand& errand) const override { keep_issues(api_, rules_, bulletin, errand); }
+
+  std::string try_out(Errand& errand) const override {
+    const bool may_label = api_.check_access(errand.wire);
+    return fmt::format("{} takes issues{}; none was filed", api_.repo(),
+                       may_label ? "" : ", but without push access GitHub drops labels and assignees");
+  }
+
+  // Someone has closed its issue, or was assigned to it by a person.
+  bool is_taken(AlertId alert, Errand& errand) const override {
+    const Ledger ledger(errand.memory, api_.repo());
+    return std::ranges::any_of(ledger.issues_of(alert), [&](int64_t number) {
+      const std::optional<Issue> issue = api_.find(number, errand.wire);
+      const std::vector<std::string> ours = ledger.record(number).assignees;
+      return !issue || !issue->is_open || std::ranges::any_of(issue->assignees, [&](const std::string& assignee) {
+        return std::ranges::find(ours, assignee) == ours.end();
+      });
+    });
+  }
+
+ private:
+  GithubApi api_;
+  FilingRules rules_;
+};
+
+}  // namespace
+
+NotifierType github_type() {
+  std::vector<std::string> keys = GithubApi::keys();
+  keys.insert(keys.end(), {"labels", "assignees", "max_issues"});
+  return {"github", keys, make_from_table<Github>, {Kind::failure, Kind::flaky, Kind::slower}, GithubApi::web_address};
+}
+
+}  // namespace regressbot::notifiers

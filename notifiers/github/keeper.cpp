@@ -1,0 +1,297 @@
+#include "notifiers/github/keeper.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "notifiers/github/finder.h"
+#include "notifiers/github/text.h"
+#include "notifiers/text/describe.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+constexpr size_t issue_body_size = 65'536;
+constexpr size_t most_assignees = 10;
+
+void add_distinct(std::vector<std::string>& list, const std::vector<std::string>& more) {
+  for (const std::string& each : more) {
+    if (std::ranges::find(list, each) == list.end()) {
+      list.push_back(each);
+    }
+  }
+}
+
+class IssueKeeper {
+ public:
+  IssueKeeper(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, Errand& errand)
+      : api_(api), rules_(rules), bulletin_(bulletin), errand_(errand), ledger_(errand.memory, api.repo()) {}
+
+  void tell_changes() {
+    let_go_of_lost_issues();
+    file_within_cap(place_all());
+    for (const auto& issue : news_by_issue()) {
+      if (!just_filed_.contains(issue.first)) {
+        spare_the_rest([&] { update(ledger_.record(issue.first), issue.second); });
+      }
+    }
+    if (refusal_) {
+      throw RefusedError(*refusal_, true);
+    }
+  }
+
+  // Only our part of the text changes, and only where a person has left it in.
+  void refresh() {
+    for (const auto& [number, news] : news_by_issue()) {
+      const IssueRecord record = ledger_.record(number);
+      const std::optional<Issue> issue = record.alerts.size() == 1 ? api_.find(number, errand_.wire) : std::nullopt;
+      if (issue && issue->is_open && !issue->is_locked && Marker::find_in(issue->body)) {
+        api_.edit(number, edit_for(*issue, record, news), errand_.wire);
+      }
+    }
+  }
+
+  void remind() {
+    for (const auto& [number, news] : news_by_issue()) {
+      comment_if_open(number, "Reminder: this is still open, and nobody has taken it." + issue_mentions(news));
+    }
+  }
+
+  // The bot's own troubles are no reason for an issue, so they go to an issue that they concern.
+  void pass_on_notice() {
+    if (const auto issues = news_by_issue(); !issues.empty()) {
+      comment_if_open(issues.begin()->first, issue_comment(bulletin_.text, {}));
+    }
+  }
+
+  void close_strays() {
+    const Alert& inherited = bulletin_.news.front().alert;
+    for (auto& [issue, marker] : IssueFinder(api_, ledger_, errand_.wire).strays_ended_by(inherited)) {
+      if (IssueRecord record = ledger_.record(issue.number); !issue.is_locked) {
+        comment(record, "✅ **Resolved:** the tests of this issue pass again.");
+      }
+      marker.fixed = last_resolved_run(inherited)->time;
+      api_.edit(issue.number, {.body = with_marker(issue.body, marker), .state = "closed", .state_reason = "completed"},
+                errand_.wire);
+    }
+  }
+
+ private:
+  struct Unfiled {
+    News news;
+    std::string earlier;
+  };
+
+  // One issue that GitHub will not take must not hold up the others.
+  template <typename Step>
+  void spare_the_rest(Step step) {
+    try {
+      step();
+    } catch (const RefusedError& error) {
+      if (!error.blames_content()) {
+        throw;
+      }
+      refusal_ = error.what();
+    }
+  }
+
+  std::map<int64_t, std::vector<News>> news_by_issue() const {
+    std::map<int64_t, std::vector<News>> issues;
+    for (const News& news : bulletin_.news) {
+      for (const int64_t number : ledger_.issues_of(news.alert.id)) {
+        issues[number].push_back(news);
+      }
+    }
+    return issues;
+  }
+
+  // News that deserves a comment must be read somewhere, so it gets a new issue if its own was moved or deleted.
+  void let_go_of_lost_issues() {
+    for (auto& [number, news] : news_by_issue()) {
+      std::erase_if(news, [](const News& each) { return each.turn != Turn::grew && each.turn != Turn::noted; });
+      if (!news.empty() && !api_.find(number, errand_.wire)) {
+        for (const News& each : news) {
+          ledger_.unbind(number, each.alert.id);
+        }
+      }
+    }
+  }
+
+  // Gives each alert the issues that are about it already, and returns those that need a new one.
+  std::vector<Unfiled> place_all() {
+    IssueFinder finder(api_, ledger_, errand_.wire);
+    std::vector<Unfiled> unfiled;
+    for (const News& news : bulletin_.news) {
+      if (!ledger_.issues_of(news.alert.id).empty()) {
+        continue;
+      }
+      const Placement placement = finder.place(news);
+      if (placement.action == Placement::Action::file) {
+        unfiled.push_back({news, placement.earlier});
+      }
+      for (const Issue& issue : placement.issues) {
+        IssueRecord record = ledger_.record(issue.number);
+        record.url = issue.url;
+        record.earlier = record.earlier.empty() ? earlier_link_in(issue.body) : record.earlier;
+        record.must_reopen = record.must_reopen || placement.action == Placement::Action::reopen;
+        std::erase_if(record.alerts, [&](AlertId id) { return is_earlier_episode(id, news.alert); });
+        ledger_.bind(std::move(record), {&news, 1});
+      }
+    }
+    return unfiled;
+  }
+
+  bool is_earlier_episode(AlertId id, const Alert& alert) const {
+    const std::optional<News> other = errand_.look_up(id);
+    return !other || (!other->alert.is_open() && other->alert.key == alert.key);
+  }
+
+  void file_within_cap(const std::vector<Unfiled>& unfiled) {
+    size_t filed = std::ranges::count_if(bulletin_.news, [&](const News& news) {
+      return news.turn == Turn::opened && ledger_.was_filed(news.alert.id) && !ledger_.issues_of(news.alert.id).empty();
+    });
+    std::vector<News> rest;
+    for (const Unfiled& each : unfiled) {
+      if (filed++ < rules_.max_issues) {
+        ledger_.mark_filed(each.news.alert.id);
+        spare_the_rest([&] { file({&each.news, 1}, each.earlier); });
+      } else {
+        rest.push_back(each.news);
+      }
+    }
+    if (!rest.empty()) {
+      spare_the_rest([&] { file(rest, ""); });
+    }
+  }
+
+  void file(std::span<const News> news, const std::string& earlier) {
+    NewIssue draft{issue_title(news), issue_body(news, earlier), rules_.labels, rules_.assignees};
+    for (const News& each : news) {
+      add_distinct(draft.labels, each.labels);
+      add_distinct(draft.assignees, each.assignees);
+    }
+    draft.assignees.resize(std::min(draft.assignees.size(), most_assignees));
+    const Issue issue = api_.create(draft, errand_.wire);
+    ledger_.bind({.number = issue.number, .url = issue.url, .earlier = earlier, .assignees = draft.assignees}, news);
+    just_filed_.insert(issue.number);
+    give_receipts(issue.url, news);
+  }
+
+  void give_receipts(const std::string& url, std::span<const News> news) {
+    for (const News& each : news) {
+      errand_.receipts[each.alert.id] = url;
+    }
+  }
+
+  void update(IssueRecord record, const std::vector<News>& news) {
+    std::vector<News> all;
+    for (const AlertId id : record.alerts) {
+      // The bulletin's own view wins, so that an issue never closes ahead of the comment that says why.
+      const auto told = std::ranges::find(news, id, [](const News& each) { return each.alert.id; });
+      if (std::optional<News> current = told == news.end() ? errand_.look_up(id) : *told) {
+        all.push_back(std::move(*current));
+      }
+    }
+    record.fixed = Marker::of(all).fixed;
+    const std::optional<Issue> issue = all.empty() ? std::nullopt : api_.find(record.number, errand_.wire);
+    if (!issue) {
+      logging::info("{}#{} was moved or deleted, so it is left alone", api_.repo(), record.number);
+    } else if (issue->is_open || record.must_reopen) {
+      comment_on_changes(*issue, record, news);
+      api_.edit(issue->number, edit_for(*issue, record, all), errand_.wire);
+    } else if (record.fixed && !Marker::find_in(issue->body).value_or(Marker{}).fixed && !issue->is_locked) {
+      // A person closed it. It stays closed, but its marker must say that the episode is over.
+      api_.edit(issue->number, {.body = edit_for(*issue, record, all).body}, errand_.wire);
+    }
+    record.must_reopen = false;
+    ledger_.save(record);
+    give_receipts(record.url, news);
+  }
+
+  static IssueEdit edit_for(const Issue& issue, const IssueRecord& record, const std::vector<News>& all) {
+    IssueEdit edit;
+    std::string body = with_our_part(issue.body, issue_body(all, record.earlier));
+    if (body != issue.body && count_characters(body) <= issue_body_size) {
+      edit.body = std::move(body);
+    }
+    const bool title_is_ours = Marker::find_in(issue.body).value_or(Marker{}).title == short_digest(issue.title);
+    if (std::string title = issue_title(all); title_is_ours && title != issue.title) {
+      edit.title = std::move(title);
+    }
+    if (record.fixed && issue.is_open) {
+      const auto recovered = [](const News& each) { return resolution_of(each.alert) == Resolution::recovered; };
+      edit.state = "closed";
+      edit.state_reason = std::ranges::any_of(all, recovered) ? "completed" : "not_planned";
+    } else if (!record.fixed && !issue.is_open) {
+      edit.state = "open";
+      edit.state_reason = "reopened";
+    }
+    return edit;
+  }
+
+  void comment_on_changes(const Issue& issue, IssueRecord& record, std::vector<News> news) {
+    std::erase_if(news, [&](const News& each) {
+      return each.turn == Turn::eased || (each.turn == Turn::opened && !record.must_reopen);
+    });
+    // The issue has told of its coming, if only from another database.
+    for (News& each : news) {
+      each.turn = each.turn == Turn::came_and_went ? Turn::resolved : each.turn;
+    }
+    if (!news.empty() && !issue.is_locked) {
+      comment(record, issue_comment(record.must_reopen ? "This is back." : "", news));
+    }
+  }
+
+  void comment_if_open(int64_t number, const std::string& text) {
+    if (const std::optional<Issue> issue = api_.find(number, errand_.wire);
+        issue && issue->is_open && !issue->is_locked) {
+      IssueRecord record = ledger_.record(number);
+      comment(record, text, bulletin_.id);
+    }
+  }
+
+  // The same words on the same occasion are posted once, even if the reply to them was lost.
+  void comment(IssueRecord& record, const std::string& text, std::string_view occasion = {}) {
+    const AlertId episode = record.alerts.empty() ? AlertId{} : record.alerts.back();
+    const std::string digest = short_digest(fmt::format("{} {} {}", static_cast<int64_t>(episode), occasion, text));
+    const std::string mark = fmt::format("<!-- regressbot:comment {} -->", digest);
+    if (record.comment == digest && api_.has_comment_holding(record.number, mark, errand_.wire)) {
+      return;
+    }
+    record.comment = digest;
+    ledger_.save(record);
+    api_.comment(record.number, fmt::format("{}\n\n{}", text, mark), errand_.wire);
+  }
+
+  const GithubApi& api_;
+  const FilingRules& rules_;
+  const Bulletin& bulletin_;
+  Errand& errand_;
+  Ledger ledger_;
+  std::set<int64_t> just_filed_;
+  std::optional<std::string> refusal_;
+};
+
+}  // namespace
+
+void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, Errand& errand) {
+  IssueKeeper keeper(api, rules, bulletin, errand);
+  if (bulletin.type == Bulletin::Type::notice) {
+    keeper.pass_on_notice();
+  } else if (bulletin.type == Bulletin::Type::reminder) {
+    keeper.remind();
+  } else if (bulletin.type == Bulletin::Type::refresh) {
+    keeper.refresh();
+  } else if (bulletin.type == Bulletin::Type::inherited) {
+    keeper.close_strays();
+  } else {
+    keeper.tell_changes();
+  }
+}
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,167 @@
+#include "notifiers/github/text.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "config/table.h"
+#include "core/pattern.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "notifiers/github/marker.h"
+#include "notifiers/text/describe.h"
+#include "notifiers/text/markup.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+// GitHub takes 256 characters in a title and 65,536 in a body, which also holds the marker and people's own words.
+constexpr size_t issue_title_size = 250;
+constexpr size_t title_target_size = 100;
+constexpr size_t issue_text_size = 32'000;
+constexpr Detail issue_detail{.findings = 50, .excerpt_lines = 40, .excerpt_bytes = 4000};
+
+std::string fitted_markdown(const Message& message) {
+  return render(fit_message(message, room_for(markdown_dialect(), issue_text_size)), markdown_dialect());
+}
+
+Section history_section(const News& news) {
+  Section section{.heading = Line().words("Recent history when it was raised")};
+  if (news.history_ends) {
+    section.heading = Line().words("Recent history up to run ").name(news.history_ends->id);
+  }
+  section.heading.words(", oldest run first");
+  const std::vector<const Finding*> findings = findings_to_tell(news.alert);
+  bool has_letters = false;
+  for (const Finding* finding : std::span(findings).first(std::min(findings.size(), most_histories))) {
+    const Evidence& evidence = finding->evidence;
+    std::vector<std::string> times(evidence.recent_seconds.size());
+    std::ranges::transform(evidence.recent_seconds, times.begin(), format_seconds);
+    Line line = times.empty() ? Line().name(evidence.recent) : Line().words(join(times, ", "));
+    has_letters = has_letters || (times.empty() && !line.empty());
+    if (!line.empty()) {
+      section.items.push_back(findings.size() == 1 ? line : line.words(" for ").name(name_of(finding->subject)));
+    }
+  }
+  if (has_letters) {
+    section.closing.push_back(Line().words("P passed, F failed, S skipped, R passed on a retry, ? unknown, - absent."));
+  }
+  return section;
+}
+
+std::string as_glob(std::string_view name) {
+  constexpr size_t longest = 200;
+  const std::string head = shorten(printable(name), longest);
+  return config::toml_string(replace_all(replace_all(glob_escape(head), "…", "*"), "\uFFFD", "*"));
+}
+
+std::string suggested_override(const Alert& alert) {
+  const Subject& subject = alert.findings.front().subject;
+  std::string toml = "[[override]]\nsource = " + as_glob(alert.source);
+  if (!subject.target.value_or("").empty()) {
+    toml += "\ntarget = " + as_glob(*subject.target);
+  }
+  if (subject.test && alert.findings.size() == 1) {
+    toml += "\ntest = " + as_glob(*subject.test);
+  }
+  switch (alert.kind) {
+    case Kind::failure:
+      return toml + "\nfailure.confirm = 3";
+    case Kind::slower:
+      return toml + "\nslower.min_ratio = 2.0";
+    default:
+      return fmt::format("{}\n{}.enabled = false", toml, to_string(alert.kind));
+  }
+}
+
+Section advice_section(const Alert& alert) {
+  const auto id = static_cast<int64_t>(alert.id);
+  return {
+      .heading = Line().words("If this is expected"),
+      .facts = {Line().words("This issue closes itself on recovery. If you close it, it stays closed until the "
+                             "next time this goes wrong.")},
+      .items =
+          {Line().name(fmt::format("regressbot mute {} --for 7d --reason \"…\"", id)).words(" silences it for a week."),
+           Line().name(fmt::format("regressbot accept {}", id)).words(" takes the new state as the baseline."),
+           Line().words("An override in the config tunes the rule:")},
+      .excerpt = suggested_override(alert)};
+}
+
+Message message_of_one(const News& news) {
+  Message message{.sections = {describe({Turn::standing, news.alert, news.links}, issue_detail)}};
+  if (Section history = history_section(news); !history.items.empty()) {
+    message.sections.push_back(std::move(history));
+  }
+  if (news.alert.is_open()) {
+    message.sections.push_back(advice_section(news.alert));
+  }
+  return message;
+}
+
+Message message_of_many(std::span<const News> news) {
+  Message message{.intro = Line()
+                               .words(fmt::format("{} share this issue, which closes when the last has ended. ",
+                                                  count_of(news.size(), "alert")))
+                               .name("regressbot mute")
+                               .words(" silences one of them.")};
+  for (const News& each : news) {
+    message.sections.push_back(
+        describe({each.alert.is_open() ? Turn::standing : Turn::resolved, each.alert, each.links}));
+  }
+  return message;
+}
+
+}  // namespace
+
+std::string issue_title(std::span<const News> news) {
+  const Alert& first = news.front().alert;
+  std::string title = first.title;
+  if (news.size() > 1) {
+    title = fmt::format("{} in {}", count_of(news.size(), "more regression"), first.source);
+  } else if (const Subject& subject = first.findings.front().subject; first.findings.size() == 1 && subject.test) {
+    if (!contains(title, subject.test->substr(0, 40))) {
+      title = fmt::format("{}: {}", *subject.test, title);
+    }
+    // Targets often share test names, and their issues must not look like duplicates.
+    if (const std::string target = subject.target.value_or(""); !contains(title, target)) {
+      title += " in " + shorten(target, title_target_size);
+    }
+  }
+  return shorten(defuse(printable(title)), issue_title_size);
+}
+
+std::string issue_body(std::span<const News> news, std::string_view earlier) {
+  std::string text = fitted_markdown(news.size() == 1 ? message_of_one(news.front()) : message_of_many(news));
+  if (!earlier.empty()) {
+    text += fmt::format("\n\nThis happened before: {}.", earlier);
+  }
+  Marker marker = Marker::of(news);
+  marker.title = short_digest(issue_title(news));
+  return marker.enclose(text + issue_mentions(news));
+}
+
+std::string earlier_link_in(std::string_view body) {
+  static const Pattern link(R"(\nThis happened before: (#\d+|\[#\d+\]\(\S+\))\.)");
+  // What comes before the last fence may be quoted from a report.
+  const size_t fence = body.rfind("```");
+  return link.capture(fence == std::string_view::npos ? body : body.substr(fence)).value_or("");
+}
+
+std::string issue_comment(std::string_view intro, std::span<const News> news) {
+  Message message{.intro = Line().words(intro)};
+  for (const News& each : news) {
+    message.sections.push_back(describe(each));
+  }
+  return fitted_markdown(message);
+}
+
+std::string issue_mentions(std::span<const News> news) {
+  std::set<std::string> handles;
+  for (const News& each : news) {
+    std::ranges::transform(each.mentions, std::inserter(handles, handles.end()), at_handle);
+  }
+  return handles.empty() ? "" : fmt::format("\n\ncc {}", fmt::join(handles, " "));
+}
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,136 @@
+#include "notifiers/text/compose.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "notifiers/text/describe.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+constexpr size_t most_detailed_alerts = 5;
+constexpr size_t most_mentions = 20;
+constexpr size_t digest_ranking_size = 5;
+constexpr size_t digest_open_size = 15;
+
+Line intro_of(const Bulletin& bulletin) {
+  const std::string alerts = count_of(bulletin.news.size(), "alert");
+  switch (bulletin.type) {
+    case Bulletin::Type::notice:
+      return Line().words(bulletin.text);
+    case Bulletin::Type::reminder:
+      return Line().words(fmt::format("Reminder: nobody has taken {} yet.", alerts));
+    case Bulletin::Type::digest:
+      return Line().words(fmt::format("Daily digest: {} open.", alerts));
+    case Bulletin::Type::summary:
+      return Line().words("Past runs were taken in. This is where things stand.");
+    case Bulletin::Type::changes:
+    case Bulletin::Type::refresh:
+    case Bulletin::Type::inherited:
+      break;
+  }
+  return bulletin.folded == 0 ? Line()
+                              : Line().words(fmt::format("Catching up on {}, with news of {}.",
+                                                         count_of(bulletin.folded, "update"), alerts));
+}
+
+double flips_of(const Evidence& evidence) {
+  int flips = 0;
+  char previous = 0;
+  for (const char status : evidence.recent) {
+    if (status == 'R') {
+      ++flips;
+    } else if (status == 'P' || status == 'F') {
+      flips += previous != 0 && previous != status ? 1 : 0;
+      previous = status;
+    }
+  }
+  return flips;
+}
+
+std::string describe_flips(const Evidence& evidence) {
+  return fmt::format("{} in {}", count_of(static_cast<size_t>(flips_of(evidence)), "flip"),
+                     count_of(evidence.recent.size(), "run"));
+}
+
+double seconds_lost(const Evidence& evidence) {
+  return evidence.after_seconds.value_or(0) - evidence.before_seconds.value_or(0);
+}
+
+struct Ranking {
+  std::string_view heading;
+  Kind kind;
+  double (*score)(const Evidence&);
+  std::string (*explain)(const Evidence&);
+};
+
+Section rank_findings(const std::vector<News>& all_news, const Ranking& ranking) {
+  std::vector<const Finding*> findings;
+  for (const News& news : all_news) {
+    if (news.alert.kind == ranking.kind) {
+      std::ranges::copy(findings_to_tell(news.alert), std::back_inserter(findings));
+    }
+  }
+  std::ranges::stable_sort(findings, std::greater(),
+                           [&](const Finding* each) { return ranking.score(each->evidence); });
+  findings.resize(std::min(findings.size(), digest_ranking_size));
+  Section section{.heading = Line().words(ranking.heading)};
+  for (const Finding* finding : findings) {
+    section.items.push_back(describe_subject(*finding).words(": " + ranking.explain(finding->evidence)));
+  }
+  return section;
+}
+
+std::vector<Section> digest_sections(const std::vector<News>& all_news) {
+  Section open{.heading = Line().words("Still open")};
+  for (const News& news : std::span(all_news).first(std::min(all_news.size(), digest_open_size))) {
+    const std::string day = format_time(news.alert.opened_at).substr(0, 10);
+    open.items.push_back(describe(news)
+                             .heading.words(fmt::format(" ({}, since {}) ", news.alert.source, day))
+                             .link("Open", news.links.alert));
+  }
+  if (all_news.size() > digest_open_size) {
+    open.items.push_back(Line().words(fmt::format("and {} more", all_news.size() - digest_open_size)));
+  }
+  std::vector<Section> sections{
+      open, rank_findings(all_news, {"Flakiest tests", Kind::flaky, flips_of, describe_flips}),
+      rank_findings(all_news, {"Largest slow-downs", Kind::slower, seconds_lost, describe_times})};
+  std::erase_if(sections, [](const Section& section) { return section.items.empty(); });
+  return sections;
+}
+
+}  // namespace
+
+bool deserves_a_message(const Bulletin& bulletin) {
+  if (bulletin.type == Bulletin::Type::refresh || bulletin.type == Bulletin::Type::inherited) {
+    return false;
+  }
+  return bulletin.type == Bulletin::Type::notice ||
+         std::ranges::any_of(bulletin.news, [](const News& news) { return news.turn != Turn::eased; });
+}
+
+Message compose(const Bulletin& bulletin) {
+  Message message{.intro = intro_of(bulletin), .dashboard = bulletin.dashboard};
+  if (bulletin.type == Bulletin::Type::digest) {
+    message.sections = digest_sections(bulletin.news);
+    return message;
+  }
+  for (const News& news : bulletin.news) {
+    Section section = describe(news);
+    const bool is_brief = bulletin.type == Bulletin::Type::notice || message.sections.size() >= most_detailed_alerts;
+    message.sections.push_back(is_brief ? Section{section.tone, section.heading} : std::move(section));
+    const bool calls_for_someone =
+        news.alert.is_open() && (news.turn == Turn::opened || bulletin.type == Bulletin::Type::reminder);
+    for (const std::string& handle : news.mentions) {
+      if (calls_for_someone && message.mentions.size() < most_mentions &&
+          std::ranges::find(message.mentions, handle) == message.mentions.end()) {
+        message.mentions.push_back(handle);
+      }
+    }
+  }
+  return message;
+}
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,291 @@
+#include "notifiers/text/describe.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include <fmt/core.h>
+
+#include "core/pattern.h"
+#include "core/text.h"
+#include "core/url.h"
+#include "core/utf8.h"
+
+namespace regressbot::notifiers {
+namespace {
+
+bool is_hash(std::string_view commit) {
+  return commit.size() >= 7 && std::ranges::all_of(commit, [](unsigned char c) { return std::isxdigit(c) != 0; });
+}
+
+// Where `name` stands in `text` as a whole word.
+size_t find_word(std::string_view text, std::string_view name) {
+  const auto is_edge = [&](size_t at) { return at >= text.size() || contains(" :,[]()", text.substr(at, 1)); };
+  for (size_t at = text.find(name); !name.empty() && at != std::string_view::npos; at = text.find(name, at + 1)) {
+    if ((at == 0 || is_edge(at - 1)) && is_edge(at + name.size())) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
+}
+
+// The title, with the names in it marked as names.
+Line mark_names(const Alert& alert) {
+  const Finding& first = alert.findings.front();
+  const std::array names{first.subject.test.value_or(""), first.evidence.renamed_to, first.subject.target.value_or("")};
+  Line line;
+  std::string_view rest = alert.title;
+  for (const std::string& name : names) {
+    if (const size_t at = find_word(rest, name); at != std::string_view::npos) {
+      line.words(rest.substr(0, at)).name(name);
+      rest.remove_prefix(at + name.size());
+    }
+  }
+  return line.words(rest);
+}
+
+Line describe_run(const RunInfo& run) {
+  Line line = Line().words("run ").name(shorten(run.id, 60)).words(" (");
+  if (!run.commit.empty()) {
+    line.words("commit ").name(is_hash(run.commit) ? run.commit.substr(0, 8) : shorten(run.commit, 60)).words(", ");
+  }
+  return line.words(format_time_for_people(run.time) + ")");
+}
+
+const Finding& earliest_of(const std::vector<const Finding*>& findings) {
+  return **std::ranges::min_element(
+      findings, {}, [](const Finding* finding) { return finding->first_run ? finding->first_run->time : TimePoint{}; });
+}
+
+Line describe_start(const Alert& alert, const Finding& earliest, std::string_view target) {
+  Line line = Line().words("In ").name(target).words(target.empty() ? "" : " of ").name(alert.source);
+  if (earliest.first_run) {
+    line.words(alert.kind == Kind::stale ? ", after " : ", since ").add(describe_run(*earliest.first_run));
+  }
+  if (earliest.last_good_run && alert.kind != Kind::stale) {
+    line.words("; last good in run ").name(shorten(earliest.last_good_run->id, 60));
+  }
+  return line.words(".");
+}
+
+Line describe_end(const Alert& alert) {
+  // In the order of Resolution.
+  constexpr std::array endings{"Open",
+                               "Recovered",
+                               "Closed as removed: no longer reported",
+                               "Renamed",
+                               "Accepted as the new baseline",
+                               "Closed because its rule was turned off",
+                               "Continued as another alert"};
+  Line line = Line().words(endings.at(static_cast<size_t>(resolution_of(alert)))).words(" in ").name(alert.source);
+  if (const RunRef run = last_resolved_run(alert)) {
+    line.words(", as of ").add(describe_run(*run));
+  }
+  return line.words(".");
+}
+
+Line describe_finding(const Finding& finding) {
+  Line line = describe_subject(finding);
+  const Evidence& evidence = finding.evidence;
+  if (!evidence.renamed_to.empty()) {
+    line.words(" is now ").name(evidence.renamed_to);
+  }
+  if (const std::string times = describe_times(evidence); !times.empty()) {
+    line.words(": " + times);
+  }
+  return finding.is_open() && !evidence.note.empty() ? line.words(" (" + evidence.note + ")") : line;
+}
+
+std::vector<Line> list_findings(std::vector<const Finding*> findings, size_t most) {
+  // What has changed since the alert opened must not be cut off.
+  std::ranges::stable_partition(findings, [](const Finding* finding) { return !finding->evidence.note.empty(); });
+  const size_t shown = findings.size() <= most + 1 ? findings.size() : most;
+  std::vector<Line> lines;
+  lines.reserve(shown + 1);
+  for (size_t i = 0; i < shown; ++i) {
+    lines.push_back(describe_finding(*findings[i]));
+  }
+  if (shown < findings.size()) {
+    lines.push_back(Line().words("and " + count_of(findings.size() - shown, "more", "more")));
+  }
+  return lines;
+}
+
+std::string excerpt_of(std::string_view error, const Detail& detail) {
+  static const Pattern colours(R"(\x1b\[[0-9;]*[A-Za-z])");
+  const std::string text = colours.replace_all(std::string(trim(error)), "");
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (trim(line).empty()) {
+      continue;
+    }
+    if (lines.size() == detail.excerpt_lines) {
+      lines.emplace_back("…");
+      break;
+    }
+    lines.push_back(printable(line.substr(0, line.find_last_not_of(" \t\r") + 1)));
+  }
+  return shorten(join(lines, "\n"), detail.excerpt_bytes);
+}
+
+Line links_of(const News& news, const Finding& earliest) {
+  Line line = Line().link(fmt::format("Alert {}", static_cast<int64_t>(news.alert.id)), news.links.alert);
+  if (!news.alert.is_open() && news.turn == Turn::resolved) {
+    const RunRef run = last_resolved_run(news.alert);
+    return line.link("Run", run ? run->url : "");
+  }
+  const RunRef& bad = earliest.first_run;
+  const RunRef& good = earliest.last_good_run;
+  line.link(news.alert.kind == Kind::stale ? "Last run" : "First bad run", bad ? bad->url : "");
+  line.link("Test page", bad && bad->url == earliest.evidence.url ? "" : earliest.evidence.url);
+  if (!bad || bad->commit.empty() || news.links.repository.empty()) {
+    return line;
+  }
+  const std::string commit = percent_encode(bad->commit);
+  if (good && !good->commit.empty() && good->commit != bad->commit) {
+    return line.link("Compare commits",
+                     fmt::format("{}/compare/{}...{}", news.links.repository, percent_encode(good->commit), commit));
+  }
+  return line.link("Commit", fmt::format("{}/commit/{}", news.links.repository, commit));
+}
+
+Tone tone_of(const Alert& alert) {
+  if (!alert.is_open()) {
+    return resolution_of(alert) == Resolution::recovered ? Tone::good : Tone::neutral;
+  }
+  return alert.kind == Kind::failure || alert.kind == Kind::outage ? Tone::bad : Tone::warning;
+}
+
+// A title says what is wrong, which would read oddly after "Resolved".
+Line describe_recovery(const Alert& alert) {
+  // In the order of Kind.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, all_kinds.size()> recoveries{
+      {{" passes again", " pass again"},
+       {" is steady again", " are steady again"},
+       {" runs again", " run again"},
+       {" is back", " are back"},
+       {" is back to its usual time", " are back to their usual times"},
+       {" is over its outage", " are over their outage"},
+       {" reports again", " report again"}}};
+  const auto& [of_one, of_many] = recoveries.at(static_cast<size_t>(alert.kind));
+  const Subject& first = std::ranges::find(alert.findings, Resolution::recovered, &Finding::resolution)->subject;
+  const size_t others = std::ranges::count_if(alert.findings, [&](const Finding& each) {
+    return each.resolution == Resolution::recovered &&
+           (each.subject.test != first.test || each.subject.target != first.target);
+  });
+  const std::string name = first.test.value_or(first.target.value_or(""));
+  Line line = Line().name(name.empty() ? alert.source : name);
+  return others == 0 ? line.words(of_one) : line.words(" and " + count_of(others, "other")).words(of_many);
+}
+
+Line heading_of(const News& news) {
+  const Alert& alert = news.alert;
+  if (alert.is_open()) {
+    return Line()
+        .words(news.turn == Turn::grew    ? "Worse: "
+               : news.turn == Turn::noted ? "Still open: "
+                                          : "")
+        .add(mark_names(alert));
+  }
+  const Resolution resolution = resolution_of(alert);
+  if (resolution == Resolution::renamed) {
+    return mark_names(alert);
+  }
+  const bool recovered = resolution == Resolution::recovered;
+  return Line()
+      .words(news.turn == Turn::came_and_went ? "Came and went: "
+             : recovered                      ? "Resolved: "
+                                              : "Closed: ")
+      .add(recovered ? describe_recovery(alert) : mark_names(alert));
+}
+
+// Whether listing the alert's one finding would only repeat its title.
+bool title_says_it_all(const Alert& alert) {
+  const Finding& finding = alert.findings.front();
+  const Evidence& evidence = finding.evidence;
+  return alert.findings.size() == 1 && (evidence.note.empty() || !finding.is_open()) &&
+         contains(alert.title, finding.subject.test.value_or(finding.subject.target.value_or(""))) &&
+         contains(alert.title, finding.subject.variant) && contains(alert.title, evidence.renamed_to) &&
+         (!evidence.after_seconds ||
+          (alert.is_open() && contains(alert.title, format_seconds(*evidence.after_seconds))));
+}
+
+}  // namespace
+
+Line describe_subject(const Finding& finding) {
+  const Subject& subject = finding.subject;
+  Line line = subject.target || subject.test ? Line().name(name_of(subject)) : Line().words(name_of(subject));
+  return subject.test && !subject.target.value_or("").empty() ? line.words(" in ").name(*subject.target) : line;
+}
+
+std::string describe_times(const Evidence& evidence) {
+  if (!evidence.before_seconds || !evidence.after_seconds) {
+    return "";
+  }
+  const double before = *evidence.before_seconds;
+  const double after = *evidence.after_seconds;
+  const std::string times = fmt::format("{} → {}", format_seconds(before), format_seconds(after));
+  return before > 0 ? fmt::format("{} ({:.1f}×)", times, after / before) : times;
+}
+
+std::vector<const Finding*> findings_to_tell(const Alert& alert) {
+  const bool any_open = std::ranges::any_of(alert.findings, &Finding::is_open);
+  std::vector<const Finding*> findings;
+  for (const Finding& finding : alert.findings) {
+    if (finding.is_open() || !any_open) {
+      findings.push_back(&finding);
+    }
+  }
+  return findings;
+}
+
+Resolution resolution_of(const Alert& alert) {
+  const auto recovered = std::ranges::find(alert.findings, Resolution::recovered, &Finding::resolution);
+  return recovered == alert.findings.end() ? alert.findings.front().resolution : Resolution::recovered;
+}
+
+RunRef last_resolved_run(const Alert& alert) {
+  RunRef last;
+  for (const Finding& finding : alert.findings) {
+    if (finding.resolved_run && (!last || finding.resolved_run->time > last->time)) {
+      last = finding.resolved_run;
+    }
+  }
+  return last;
+}
+
+Section describe(const News& news, const Detail& detail) {
+  const Alert& alert = news.alert;
+  const std::vector<const Finding*> findings = findings_to_tell(alert);
+  const Finding& first = *findings.front();
+  const Finding& earliest = earliest_of(findings);
+  const bool only_the_end = !alert.is_open() && news.turn == Turn::resolved;
+  Section section{.tone = tone_of(alert), .heading = heading_of(news)};
+  if (!only_the_end) {
+    // The two sides of a comparison have no times, and no history to point into.
+    const bool has_start = !earliest.first_run || earliest.first_run->time != TimePoint{};
+    const bool is_listed = !has_start || !title_says_it_all(alert);
+    if (has_start) {
+      section.facts.push_back(
+          describe_start(alert, earliest, !is_listed && first.subject.test ? first.subject.target.value_or("") : ""));
+    }
+    if (is_listed) {
+      section.items = list_findings(findings, detail.findings);
+    }
+    section.excerpt = excerpt_of(first.evidence.error, detail);
+    if (!first.evidence.reason.empty()) {
+      section.closing.push_back(Line().words("Why: " + first.evidence.reason));
+    }
+  }
+  if (alert.is_open() && findings.size() < alert.findings.size()) {
+    section.facts.push_back(Line().words(fmt::format("Still open: {} of {}.", findings.size(), alert.findings.size())));
+  } else if (!alert.is_open() && resolution_of(alert) != Resolution::renamed) {
+    section.facts.push_back(describe_end(alert));
+  }
+  if (Line links = links_of(news, earliest); !links.empty()) {
+    section.closing.push_back(std::move(links));
+  }
+  return section;
+}
+
+}  // namespace regressbot::notifiers

@@ -1,0 +1,53 @@
+#include "rules/alerts/causes.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr size_t longest_signature = 300;
+
+bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || static_cast<unsigned char>(c) >= 0x80;
+}
+
+// Whole words are masked, which covers hashes, addresses, ports, times and temporary names alike.
+std::string mask_line(std::string_view line) {
+  std::string masked;
+  for (const std::string_view word : split(line.substr(0, longest_signature), ' ')) {
+    if (!word.empty()) {
+      masked.append(word.find_first_of("0123456789/\\") == std::string_view::npos ? word : "#").append(" ");
+    }
+  }
+  return masked;
+}
+
+}  // namespace
+
+std::string_view error_headline(std::string_view error) {
+  const std::vector<std::string_view> lines = split(error, '\n');
+  const auto telling = std::ranges::find_if(lines, [](std::string_view line) {
+    const bool is_preamble = line.starts_with("Traceback (most recent") || line.starts_with("=== RUN");
+    return !is_preamble && std::ranges::any_of(mask_line(line), is_letter);
+  });
+  return telling == lines.end() ? first_line(error) : trim(*telling);
+}
+
+std::string error_signature(std::string_view error) {
+  std::string masked = mask_line(error_headline(error));
+  return std::ranges::any_of(masked, is_letter) ? masked : "";
+}
+
+std::string_view without_parameters(std::string_view test) {
+  if (test.ends_with(']') || test.ends_with(')')) {
+    const size_t open = test.find_first_of("[(", 1);
+    return open == std::string_view::npos ? test : trim(test.substr(0, open));
+  }
+  // gtest and Go put them after a slash; a slash before the last dot is part of a path or an instance's name.
+  const size_t dot = test.rfind('.');
+  return test.substr(0, test.find('/', dot == std::string_view::npos ? 1 : dot));
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,273 @@
+#include "rules/alerts/open_alerts.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "rules/alerts/causes.h"
+#include "rules/alerts/titles.h"
+
+namespace regressbot::rules {
+namespace {
+
+uint64_t slot_of(Kind kind, TestId series) { return static_cast<uint64_t>(kind) << 32U | series; }
+
+uint64_t first_run_number(const Finding& finding) {
+  return finding.first_run ? static_cast<uint64_t>(finding.first_run->key) : 0;
+}
+
+uint64_t family_key(const Finding& finding) {
+  const Subject& subject = finding.subject;
+  const uint64_t target = subject.target ? stable_hash(*subject.target) : 0;
+  return stable_hash(subject.test ? without_parameters(*subject.test) : "", target);
+}
+
+// Findings that have any of these in common began in the same run, for one likely cause.
+std::vector<uint64_t> cause_keys(const Finding& finding, bool shares_its_run) {
+  const uint64_t run = first_run_number(finding) << 8U;
+  if (finding.resolution == Resolution::renamed) {
+    return {stable_hash("renamed", run)};
+  }
+  std::vector<uint64_t> keys{stable_hash(finding.subject.target.value_or(""), run + 1)};
+  if (const std::string signature = error_signature(finding.evidence.error); !signature.empty()) {
+    keys.push_back(stable_hash(signature, run + 2));
+  }
+  if (shares_its_run) {
+    keys.push_back(stable_hash("", run + 3));
+  }
+  return keys;
+}
+
+// Disjoint sets of findings; each is known by its lowest member.
+class Groups {
+ public:
+  explicit Groups(size_t count) : leaders_(count) { std::iota(leaders_.begin(), leaders_.end(), 0); }
+
+  size_t leader_of(size_t member) {
+    while (leaders_[member] != member) {
+      member = leaders_[member] = leaders_[leaders_[member]];
+    }
+    return member;
+  }
+
+  void unite(size_t a, size_t b) {
+    const size_t first = leader_of(a);
+    const size_t second = leader_of(b);
+    leaders_[std::max(first, second)] = std::min(first, second);
+  }
+
+ private:
+  std::vector<size_t> leaders_;
+};
+
+// Named after its first test in name order, so a relapse and a fresh database give the same.
+std::string key_of(const Alert& alert) {
+  const auto names = [](const Finding& finding) { return std::tie(finding.subject.target, finding.subject.test); };
+  const Subject& subject = std::ranges::min_element(alert.findings, {}, names)->subject;
+  std::string about;
+  for (const std::string& part :
+       {alert.source, std::string(to_string(alert.kind)), subject.target.value_or(""), subject.test.value_or("")}) {
+    about += fmt::format("{}:{}", part.size(), part);
+  }
+  return to_hex(sha256(about).substr(0, 12));
+}
+
+}  // namespace
+
+AlertBook::AlertBook(std::string source, std::vector<Alert> open, NextIds next)
+    : source_(std::move(source)), next_(next) {
+  for (Alert& alert : open) {
+    const AlertId id = alert.id;
+    index_findings(alerts_.emplace(id, std::move(alert)).first->second);
+  }
+}
+
+void AlertBook::index_findings(const Alert& alert) {
+  for (const Finding& finding : alert.findings) {
+    open_.erase(slot_of(alert.kind, finding.series));
+  }
+  for (size_t i = 0; i < alert.findings.size(); ++i) {
+    const Finding& finding = alert.findings[i];
+    const Finding* known = open_finding(alert.kind, finding.series);
+    if (finding.is_open() && (known == nullptr || known->id < finding.id)) {
+      open_[slot_of(alert.kind, finding.series)] = {alert.id, i};
+    }
+  }
+}
+
+const Finding* AlertBook::open_finding(Kind kind, TestId series) const {
+  const auto found = open_.find(slot_of(kind, series));
+  return found == open_.end() ? nullptr : &alerts_.at(found->second.alert).findings[found->second.index];
+}
+
+void AlertBook::start_page() {
+  for (const AlertId id : resolved_) {
+    alerts_.erase(id);
+  }
+  resolved_.clear();
+}
+
+void AlertBook::note_change(AlertId alert, Change change) {
+  std::optional<Change>& noted = changed_[alert];
+  noted = std::min(noted.value_or(change), change);
+}
+
+void AlertBook::review(const RunRef& run, const std::function<Review(const Alert&, const Finding&)>& review) {
+  start_page();
+  for (auto& [id, alert] : alerts_) {
+    for (Finding& finding : alert.findings) {
+      const Review verdict = finding.is_open() ? review(alert, finding) : Review{};
+      const bool note_changed = verdict.note && *verdict.note != finding.evidence.note;
+      if (verdict.resolution == Resolution::none && !note_changed) {
+        continue;
+      }
+      finding.resolution = verdict.resolution;
+      finding.resolved_run = finding.is_open() ? nullptr : run;
+      finding.evidence.note = verdict.note.value_or(finding.is_open() ? finding.evidence.note : "");
+      changed_findings_.insert(finding.id);
+      changed_.try_emplace(id);
+      if (!finding.is_open() || !finding.evidence.note.empty()) {
+        note_change(id, Change::updated);
+      }
+    }
+    if (changed_.contains(id)) {
+      index_findings(alert);
+    }
+  }
+}
+
+Alert& AlertBook::open_alert(Kind kind, TimePoint now) {
+  const AlertId id = next_.alert;
+  next_.alert = static_cast<AlertId>(static_cast<int64_t>(id) + 1);
+  note_change(id, Change::opened);
+  return alerts_[id] = {.id = id, .source = source_, .kind = kind, .opened_at = now};
+}
+
+std::vector<Alert*> AlertBook::open_alerts_of(Kind kind) {
+  std::vector<Alert*> open;
+  for (auto& [id, alert] : alerts_) {
+    if (alert.kind == kind && std::ranges::any_of(alert.findings, &Finding::is_open)) {
+      open.push_back(&alert);
+    }
+  }
+  return open;
+}
+
+void AlertBook::join(Alert& alert, Finding finding) {
+  finding.id = next_.finding++;
+  changed_findings_.insert(finding.id);
+  alert.findings.push_back(std::move(finding));
+  note_change(alert.id, Change::grew);
+}
+
+std::vector<NewFinding> AlertBook::join_families(Kind kind, std::vector<NewFinding> findings) {
+  std::unordered_map<uint64_t, Alert*> by_family;
+  for (Alert* alert : open_alerts_of(kind)) {
+    for (const Finding& known : alert->findings) {
+      by_family.try_emplace(family_key(known), alert);
+    }
+  }
+  if (by_family.empty()) {
+    return findings;
+  }
+  std::vector<NewFinding> others;
+  for (NewFinding& raised : findings) {
+    if (const auto family = by_family.find(family_key(raised.finding));
+        family != by_family.end() && raised.finding.is_open()) {
+      join(*family->second, std::move(raised.finding));
+    } else {
+      others.push_back(std::move(raised));
+    }
+  }
+  return others;
+}
+
+void AlertBook::add(Kind kind, std::vector<NewFinding> findings, TimePoint now) {
+  start_page();
+  if (findings.empty()) {
+    return;
+  }
+  findings = join_families(kind, std::move(findings));
+  Groups groups(findings.size());
+  std::unordered_map<uint64_t, size_t> first_with_key;
+  std::unordered_set<uint64_t> first_runs;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i].finding;
+    first_runs.insert(first_run_number(finding));
+    std::vector<uint64_t> keys = cause_keys(finding, findings[i].shares_its_run);
+    if (finding.is_open()) {
+      keys.push_back(family_key(finding));
+    }
+    for (const uint64_t key : keys) {
+      groups.unite(i, first_with_key.try_emplace(key, i).first->second);
+    }
+  }
+  std::unordered_map<size_t, Alert*> alert_of_group;
+  for (Alert* alert : open_alerts_of(kind)) {
+    // Only the run that an alert began with draws others in, or it would go on to swallow every later cause.
+    const uint64_t began = first_run_number(*std::ranges::min_element(alert->findings, {}, &Finding::id));
+    for (const Finding& known :
+         first_runs.contains(began) ? std::span<const Finding>(alert->findings) : std::span<const Finding>()) {
+      for (const uint64_t key : first_run_number(known) == began ? cause_keys(known, true) : std::vector<uint64_t>()) {
+        if (const auto match = first_with_key.find(key); match != first_with_key.end()) {
+          alert_of_group.try_emplace(groups.leader_of(match->second), alert);
+        }
+      }
+    }
+  }
+  for (size_t i = 0; i < findings.size(); ++i) {
+    Alert*& alert = alert_of_group[groups.leader_of(i)];
+    alert = alert != nullptr ? alert : &open_alert(kind, now);
+    join(*alert, std::move(findings[i].finding));
+  }
+}
+
+void AlertBook::rename(TestId from, TestId to, const Subject& subject) {
+  start_page();
+  for (const Kind kind : all_kinds) {
+    if (auto entry = open_.extract(slot_of(kind, from))) {
+      Finding& finding = alerts_.at(entry.mapped().alert).findings[entry.mapped().index];
+      finding.series = to;
+      finding.subject = subject;
+      changed_findings_.insert(finding.id);
+      changed_.try_emplace(entry.mapped().alert);
+      open_[slot_of(kind, to)] = entry.mapped();
+    }
+  }
+}
+
+AlertBook::Page AlertBook::close_page(TimePoint now) {
+  start_page();
+  Page page;
+  for (auto [id, change] : changed_) {
+    Alert& alert = alerts_.at(id);
+    std::ranges::sort(alert.findings, {}, [](const Finding& f) { return std::pair(-f.cost, f.id); });
+    index_findings(alert);
+    const bool is_open = std::ranges::any_of(alert.findings, &Finding::is_open);
+    alert.cost = 0;
+    for (const Finding& finding : alert.findings) {
+      alert.cost += finding.is_open() || !is_open ? finding.cost : 0;
+      if (changed_findings_.contains(finding.id)) {
+        page.findings.emplace_back(id, &finding);
+      }
+    }
+    alert.title = title_of(alert);
+    alert.key = alert.key.empty() ? key_of(alert) : alert.key;
+    if (!is_open) {
+      alert.resolved_at = now;
+      resolved_.push_back(id);
+      change = change == Change::opened ? Change::opened : Change::resolved;
+    }
+    page.alerts.push_back(&alert);
+    if (change) {
+      page.changes.push_back({id, *change});
+    }
+  }
+  changed_.clear();
+  changed_findings_ = {};
+  return page;
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "core/model/alert.h"
+#include "core/model/results.h"
+
+namespace regressbot::rules {
+
+struct NewFinding {
+  Finding finding;
+  bool shares_its_run = false;  // all that began in its first run has one cause, whatever the target or error
+};
+
+// What a rule makes of an open finding.
+struct Review {
+  Resolution resolution = Resolution::none;
+  std::optional<std::string> note;  // absent: unchanged
+};
+
+// One source's open alerts, and their life: it groups new findings by cause, and resolves an alert with its last
+// finding. Make the changes of one run, then call `close_page`.
+class AlertBook {
+ public:
+  struct NextIds {
+    AlertId alert{1};
+    int64_t finding = 1;
+  };
+
+  // What must be saved and told.
+  struct Page {
+    std::vector<AlertChange> changes;
+    std::vector<const Alert*> alerts;  // valid until the book is next changed
+    std::vector<std::pair<AlertId, const Finding*>> findings;
+  };
+
+  AlertBook(std::string source, std::vector<Alert> open, NextIds next);
+
+  // The newest open finding of that kind on that series, or null. Only a slow-down can have several.
+  const Finding* open_finding(Kind kind, TestId series) const;
+
+  const std::map<AlertId, Alert>& alerts() const { return alerts_; }
+
+  // Puts every open finding to `review`. `run` is the source's latest.
+  void review(const RunRef& run, const std::function<Review(const Alert&, const Finding&)>& review);
+
+  // A finding joins the open alert of the same test, in any variant and with any parameters, or of the same first run
+  // and the same target or error.
+  void add(Kind kind, std::vector<NewFinding> findings, TimePoint now);
+
+  // Open findings follow a test to its new name.
+  void rename(TestId from, TestId to, const Subject& subject);
+
+  Page close_page(TimePoint now);
+
+ private:
+  struct Place {
+    AlertId alert{};
+    size_t index = 0;
+  };
+
+  void start_page();
+  void note_change(AlertId alert, Change change);
+  void index_findings(const Alert& alert);
+  Alert& open_alert(Kind kind, TimePoint now);
+  std::vector<Alert*> open_alerts_of(Kind kind);
+  void join(Alert& alert, Finding finding);
+
+  // Returns the findings whose test has no open alert.
+  std::vector<NewFinding> join_families(Kind kind, std::vector<NewFinding> findings);
+
+  std::string source_;
+  NextIds next_;
+  std::map<AlertId, Alert> alerts_;
+  std::unordered_map<uint64_t, Place> open_;  // by kind and series
+  std::map<AlertId, std::optional<Change>> changed_;
+  std::unordered_set<int64_t> changed_findings_;
+  std::vector<AlertId> resolved_;  // on the last page; kept so that the page can point at them
+};
+
+}  // namespace regressbot::rules

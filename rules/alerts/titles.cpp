@@ -1,0 +1,118 @@
+#include "rules/alerts/titles.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "core/text.h"
+#include "core/utf8.h"
+#include "rules/alerts/causes.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr size_t longest_title_name = 160;
+
+std::string in_title(std::string_view name) { return printable(shorten(name, longest_title_name)); }
+
+template <typename Part>
+bool all_share(const Alert& alert, Part part_of) {
+  const auto first = part_of(alert.findings.front());
+  return std::ranges::all_of(alert.findings, [&](const Finding& finding) { return part_of(finding) == first; });
+}
+
+std::string slowdown_of(const Evidence& evidence) {
+  const double before = evidence.before_seconds.value_or(0);
+  const double after = evidence.after_seconds.value_or(0);
+  return fmt::format("is {}slower ({} → {})", before > 0 ? format_ratio(after / before) + " " : "",
+                     format_seconds(before), format_seconds(after));
+}
+
+std::string what_happened_to_one(Kind kind, const Finding& finding) {
+  switch (kind) {
+    case Kind::failure:
+      return "is failing";
+    case Kind::flaky:
+      return "is flaky";
+    case Kind::skipped:
+      return "is now skipped";
+    case Kind::missing:
+      return finding.evidence.renamed_to.empty() ? "is missing"
+                                                 : "was renamed to " + in_title(finding.evidence.renamed_to);
+    case Kind::slower:
+      return slowdown_of(finding.evidence);
+    case Kind::outage:
+      return "has an outage";
+    case Kind::stale:
+      return "has gone quiet";
+  }
+  return {};
+}
+
+std::string title_of_one(const Alert& alert) {
+  // The latest step of a slow-down tells where it stands now.
+  const Finding& finding = *std::ranges::max_element(alert.findings, {}, &Finding::id);
+  const Subject& subject = finding.subject;
+  const std::string name = subject.test ? *subject.test : subject.target.value_or("");
+  const std::string who = in_title(name.empty() ? alert.source : name);
+  std::string title = fmt::format("{} {}", who, what_happened_to_one(alert.kind, finding));
+  if (!finding.evidence.headline.empty()) {
+    title = fmt::format("{}: {}", who, finding.evidence.headline);
+  } else if (name.empty() && alert.kind == Kind::slower) {
+    title.insert(0, "All of ");
+  }
+  std::set<std::string_view> variants;
+  for (const Finding& each : alert.findings) {
+    variants.insert(each.subject.variant);
+  }
+  if (variants.size() > 1) {
+    return fmt::format("{} on {}", title, count_of(variants.size(), "variant"));
+  }
+  return subject.variant.empty() ? title : fmt::format("{} on {}", title, in_title(subject.variant));
+}
+
+// A test counts once, however many variants or steps it has findings for.
+size_t count_subjects(const Alert& alert) {
+  std::unordered_set<uint64_t> names;
+  for (const Finding& finding : alert.findings) {
+    names.insert(stable_hash(finding.subject.test.value_or(""), stable_hash(finding.subject.target.value_or(""))));
+  }
+  return names.size();
+}
+
+std::string title_of_many(const Alert& alert) {
+  const Finding& first = alert.findings.front();
+  const bool are_targets =
+      std::ranges::none_of(alert.findings, [](const Finding& f) { return f.subject.test.has_value(); });
+  const std::string count = count_of(count_subjects(alert), are_targets ? "target" : "test");
+  constexpr std::array<std::string_view, 5> by_kind{"are failing", "are flaky", "are now skipped", "are missing",
+                                                    "are slower"};
+  const std::string_view what =
+      first.evidence.renamed_to.empty() ? by_kind.at(static_cast<size_t>(alert.kind)) : "were renamed";
+  const auto family = [](const Finding& f) { return f.subject.test ? without_parameters(*f.subject.test) : ""; };
+  const bool in_one_target = all_share(alert, [](const Finding& f) { return f.subject.target; });
+  if (in_one_target && first.subject.test && all_share(alert, family)) {
+    return fmt::format("{} of {} {}", count_of(count_subjects(alert), "case"), in_title(family(first)), what);
+  }
+  if (in_one_target && !first.subject.target.value_or("").empty()) {
+    return fmt::format("{} {} in {}", count, what, in_title(*first.subject.target));
+  }
+  return fmt::format("{} {} in {}", count, what, in_title(alert.source));
+}
+
+}  // namespace
+
+std::string format_ratio(double ratio) {
+  return ratio >= 10 ? fmt::format("{:.0f}×", ratio) : fmt::format("{:.1f}×", ratio);
+}
+
+std::string title_of(const Alert& alert) {
+  const bool is_about_one =
+      all_share(alert, [](const Finding& f) { return std::tie(f.subject.target, f.subject.test); });
+  return is_about_one ? title_of_one(alert) : title_of_many(alert);
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "rules/rule_context.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr double cost_of_failing_test = 10;
+constexpr double cost_of_failing_target = 30;
+constexpr double cost_of_broken_source = 100;
+
+struct Confirmation {
+  int failures = 1;
+  std::string because;
+};
+
+Confirmation confirmation_for(const Hearing& hearing, const TestState& state, const config::RuleSettings& settings) {
+  if (hearing.is_one_off) {
+    return {1, "it does not fail in the baseline"};
+  }
+  if (state.failed_in_outage && state.failing > 0) {
+    return {2, "the outage did not pass"};
+  }
+  if (settings.failure.confirm) {
+    return {*settings.failure.confirm, fmt::format("failure.confirm is {}", *settings.failure.confirm)};
+  }
+  const int for_source = hearing.memory.totals.record.streak_needed();
+  if (const int for_test = state.failures.streak_needed(); for_test > for_source) {
+    return {for_test, fmt::format("it flaked in {} of its last {}, which explains up to {} in a row",
+                                  state.failures.flukes, count_of(state.failures.chances, "run"), for_test - 1)};
+  }
+  if (for_source == 1) {
+    return {1, "steady tests do not flake in this source, so one failure counts"};
+  }
+  return {for_source, fmt::format("this source has had flukes of {}", for_source == 2 ? "one run" : "up to two runs")};
+}
+
+bool fails_in_baseline(const Hearing& hearing, TestId id) {
+  return hearing.pinned ? hearing.result_in(hearing.pinned->key, id).status == Status::failed
+                        : hearing.memory.tests[id].failed_from_start;
+}
+
+std::string failed_so_often(int count) {
+  return count == 1 ? "Failed once" : fmt::format("Failed {} times in a row", count);
+}
+
+std::vector<NewFinding> raise_broken_source(const Hearing& hearing) {
+  const Memory::Totals& totals = hearing.memory.totals;
+  if (hearing.book.open_finding(Kind::failure, no_test) != nullptr || !hearing.settings_of(no_test).failure.enabled ||
+      hearing.was_accepted(Kind::failure, no_test, totals.broken_since)) {
+    return {};
+  }
+  Finding finding = hearing.draft(no_test, totals.broken_since);
+  finding.evidence = {.headline = "its runs keep breaking before any test",
+                      .reason = fmt::format("{} in a row gave no results.", count_of(totals.broken_runs, "run")),
+                      .error = hearing.run->breakage};
+  finding.cost = cost_of_broken_source;
+  return {{std::move(finding)}};
+}
+
+std::vector<NewFinding> raise_failures(const Hearing& hearing) {
+  if (hearing.seen.outage == Outage::begins) {
+    return {};
+  }
+  if (!hearing.run->breakage.empty()) {
+    return raise_broken_source(hearing);
+  }
+  std::vector<NewFinding> raised;
+  for (const TestId id : hearing.seen.failing) {
+    const TestState& state = hearing.memory.tests[id];
+    if (hearing.book.open_finding(Kind::failure, id) != nullptr || fails_in_baseline(hearing, id)) {
+      continue;
+    }
+    const config::RuleSettings settings = hearing.settings_of(id);
+    const Confirmation needed = confirmation_for(hearing, state, settings);
+    if (!settings.failure.enabled || state.failing < needed.failures ||
+        hearing.was_accepted(Kind::failure, id, state.failing_since)) {
+      continue;
+    }
+    Finding finding = hearing.draft(id, state.failing_since);
+    const bool is_new = state.failing == state.failures.chances && finding.evidence.recent.size() == state.failing;
+    finding.evidence.reason =
+        fmt::format("{}{}; {}.", failed_so_often(state.failing), is_new ? " and has never passed" : "", needed.because);
+    finding.cost = finding.subject.test ? cost_of_failing_test : cost_of_failing_target;
+    raised.push_back({std::move(finding), state.failed_in_outage});
+  }
+  return raised;
+}
+
+Review review_failure(const Hearing& hearing, const Finding& finding, const config::RuleSettings& settings) {
+  if (finding.series == no_test) {
+    return {Resolution::recovered};
+  }
+  const TestState& state = hearing.memory.tests[finding.series];
+  if (hearing.is_removed(finding.series, settings)) {
+    return {Resolution::removed, "it was removed, not fixed"};
+  }
+  if (state.passing >= settings.failure.recover) {
+    return {Resolution::recovered};
+  }
+  // Left open, it would hide the day when the test breaks for good.
+  if (state.failing == 0 && state.unflipped == 0 && settings.flaky.enabled &&
+      state.flips_within(settings.flaky.window) >= settings.flaky.flips &&
+      hearing.book.open_finding(Kind::flaky, finding.series) == nullptr) {
+    return {Resolution::superseded, "it turned out to be flaky"};
+  }
+  return {.note = state.skipping > 0 ? "it is now skipped, which is not a fix" : ""};
+}
+
+std::string explain_failure(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
+  const TestState& state = hearing.memory.tests[id];
+  const Confirmation needed = confirmation_for(hearing, state, settings);
+  if (state.failing == 0 && state.failed_in_outage) {
+    return "It failed in an outage, which counts against no test unless it repeats.";
+  }
+  if (state.failing == 0) {
+    return fmt::format(
+        "It is not failing. {} would be told: {}.",
+        needed.failures == 1 ? "Its first failure" : fmt::format("{} failures in a row", needed.failures),
+        needed.because);
+  }
+  if (fails_in_baseline(hearing, id)) {
+    return hearing.pinned ? "It fails in the pinned run too."
+                          : "It has failed since the first run, so nothing got worse.";
+  }
+  if (hearing.was_accepted(Kind::failure, id, state.failing_since)) {
+    return "It is failing, and that was accepted.";
+  }
+  return fmt::format("{}, and it takes {}: {}.", failed_so_often(state.failing), needed.failures, needed.because);
+}
+
+}  // namespace
+
+const Rule failure_rule{Kind::failure, raise_failures, review_failure, explain_failure};
+
+}  // namespace regressbot::rules

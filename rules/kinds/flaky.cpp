@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <bit>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "rules/rule_context.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr double cost_of_always_flaking = 10;
+
+// Long enough that a test which still flakes as often as before gets through it less than once in a thousand tries.
+int clean_stretch_needed(const TestState& state, const config::RuleSettings& settings) {
+  constexpr int flips_expected = 7;
+  const int verdicts_while_flaking = std::max(state.failures.chances - state.unflipped, settings.flaky.window);
+  const int flukes = std::max<int>(state.failures.flukes, settings.flaky.flips);
+  return std::max(settings.flaky.recover,
+                  std::min(flips_expected * verdicts_while_flaking / flukes, 10 * settings.flaky.recover));
+}
+
+std::string flips_so_far(const TestState& state, const config::RuleSettings& settings) {
+  return fmt::format("failed and then passed, or needed a retry, {} in its last {}",
+                     count_of(state.flips_within(settings.flaky.window), "time"),
+                     count_of(std::min<int>(settings.flaky.window, state.failures.chances), "run"));
+}
+
+// The run of the earliest trouble among the flips that count.
+RunKey first_flaky_run(const Hearing& hearing, TestId id, int window) {
+  const uint64_t flips = hearing.memory.tests[id].flips << (64 - window) >> (64 - window);
+  auto verdicts_left = static_cast<int>(std::bit_width(flips));
+  RunKey first = hearing.run->key;
+  const std::span<const RunKey> timeline = hearing.history.timeline();
+  for (size_t end = timeline.size(); end > 0; --end) {
+    const RunKey run = timeline[end - 1];
+    const Result result = hearing.result_in(run, id);
+    const bool counts = !result.cached && is_verdict(result.status);
+    if (counts && verdicts_left-- <= 0 && result.status != Status::failed) {
+      break;
+    }
+    first = counts ? run : first;
+  }
+  return first;
+}
+
+std::vector<NewFinding> raise_flaky(const Hearing& hearing) {
+  std::vector<NewFinding> raised;
+  for (const TestId id : hearing.is_one_off ? std::span<const TestId>() : hearing.seen.flipped) {
+    if (hearing.book.open_finding(Kind::flaky, id) != nullptr) {
+      continue;
+    }
+    const TestState& state = hearing.memory.tests[id];
+    const config::RuleSettings settings = hearing.settings_of(id);
+    const int flips = state.flips_within(settings.flaky.window);
+    if (!settings.flaky.enabled || flips < settings.flaky.flips || hearing.last_accepted(Kind::flaky, id)) {
+      continue;
+    }
+    Finding finding = hearing.draft(id, first_flaky_run(hearing, id, settings.flaky.window));
+    finding.evidence.reason = fmt::format("It {}.", flips_so_far(state, settings));
+    finding.cost = cost_of_always_flaking * flips / settings.flaky.window;
+    raised.push_back({std::move(finding)});
+  }
+  return raised;
+}
+
+Review review_flaky(const Hearing& hearing, const Finding& finding, const config::RuleSettings& settings) {
+  const TestState& state = hearing.memory.tests[finding.series];
+  if (hearing.is_removed(finding.series, settings)) {
+    return {Resolution::removed};
+  }
+  const bool is_steady = std::min(state.unflipped, state.passing) >= clean_stretch_needed(state, settings);
+  return {is_steady ? Resolution::recovered : Resolution::none};
+}
+
+std::string explain_flaky(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
+  if (hearing.last_accepted(Kind::flaky, id)) {
+    return "Its flaking was accepted.";
+  }
+  if (const TestState& state = hearing.memory.tests[id]; state.flips_within(settings.flaky.window) == 0) {
+    return fmt::format("It has not flipped in its last {}.",
+                       count_of(std::min<int>(settings.flaky.window, state.failures.chances), "run"));
+  }
+  return fmt::format("It {}; it takes {}.", flips_so_far(hearing.memory.tests[id], settings), settings.flaky.flips);
+}
+
+}  // namespace
+
+const Rule flaky_rule{Kind::flaky, raise_flaky, review_flaky, explain_flaky};
+
+}  // namespace regressbot::rules

@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "rules/rule_context.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr double cost_of_skipped_test = 2;
+
+int skips_needed(const Hearing& hearing, const TestState& state, const config::RuleSettings& settings) {
+  return hearing.is_one_off ? 1 : settings.skipped.confirm.value_or(state.skips.streak_needed());
+}
+
+bool ran_in_baseline(const Hearing& hearing, TestId id) {
+  if (!hearing.pinned) {
+    return hearing.memory.tests[id].has_run;
+  }
+  return is_verdict(hearing.result_in(hearing.pinned->key, id).status);
+}
+
+bool is_skipped_since_accepted(const Hearing& hearing, TestId id) {
+  const std::optional<Finding> accepted = hearing.last_accepted(Kind::skipped, id);
+  const auto has_run_in = [&](RunKey run) { return is_verdict(hearing.result_in(run, id).status); };
+  return accepted &&
+         std::ranges::none_of(hearing.history.timeline().subspan(position_of(hearing.history, *accepted->resolved_run)),
+                              has_run_in);
+}
+
+std::vector<NewFinding> raise_skips(const Hearing& hearing) {
+  std::vector<NewFinding> raised;
+  for (const TestId id : hearing.seen.skipped) {
+    if (hearing.book.open_finding(Kind::skipped, id) != nullptr || !ran_in_baseline(hearing, id)) {
+      continue;
+    }
+    const TestState& state = hearing.memory.tests[id];
+    const config::RuleSettings settings = hearing.settings_of(id);
+    if (!settings.skipped.enabled || state.skipping < skips_needed(hearing, state, settings) ||
+        is_skipped_since_accepted(hearing, id)) {
+      continue;
+    }
+    Finding finding = hearing.draft(id, state.away_since);
+    finding.evidence.reason =
+        fmt::format("It {}, and has now been skipped in {}.", state.failing > 0 ? "was failing" : "used to run",
+                    count_of(state.skipping, "run"));
+    finding.cost = cost_of_skipped_test;
+    raised.push_back({std::move(finding)});
+  }
+  return raised;
+}
+
+Review review_skip(const Hearing& hearing, const Finding& finding, const config::RuleSettings& settings) {
+  if (hearing.is_removed(finding.series, settings)) {
+    return {Resolution::removed};
+  }
+  return {hearing.memory.tests[finding.series].skipping == 0 ? Resolution::recovered : Resolution::none};
+}
+
+std::string explain_skip(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
+  const TestState& state = hearing.memory.tests[id];
+  if (state.skipping == 0) {
+    return "It is not skipped.";
+  }
+  if (!ran_in_baseline(hearing, id)) {
+    return hearing.pinned ? "It did not run in the pinned run either." : "It has never run, so nothing got worse.";
+  }
+  if (is_skipped_since_accepted(hearing, id)) {
+    return "It is skipped, and that was accepted.";
+  }
+  return fmt::format("Skipped in {}, and it takes {}{}.", count_of(state.skipping, "run"),
+                     skips_needed(hearing, state, settings),
+                     settings.skipped.confirm ? "" : ": it has been skipped now and then before");
+}
+
+}  // namespace
+
+const Rule skipped_rule{Kind::skipped, raise_skips, review_skip, explain_skip};
+
+}  // namespace regressbot::rules

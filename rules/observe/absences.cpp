@@ -1,0 +1,156 @@
+#include "rules/observe/absences.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "rules/observe/renames.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr double same_time_margin = 0.2;
+constexpr int longest_counted_gap = 4;  // a test that was away for long and came back is not an irregular one
+
+// The tests and targets that this run should have held and does not, in order of id.
+std::vector<TestId> find_absent(const Memory& memory, const Sighting& sighting, const RollCall& roll) {
+  std::vector<TestId> absent;
+  if (sighting.settings.partial || sighting.run.lost_parts > 0) {
+    return absent;
+  }
+  const Catalog& catalog = sighting.catalog;
+  for (TestId id = 0; id < catalog.size(); ++id) {
+    const TestId parent = catalog.parent_of(id);
+    if (roll.is_present(id) || parent == no_test || !memory.tests[id].seen || memory.tests[id].absent == UINT8_MAX) {
+      continue;
+    }
+    const bool is_test = catalog.level_of(id) == Catalog::Level::test;
+    if (is_test ? roll.lists_all(parent) : roll.is_present(parent) && !sighting.run.selective) {
+      absent.push_back(id);
+    }
+  }
+  return absent;
+}
+
+// Takes out of `absent` the tests that did not get to run: their shard was lost, or the target stopped at a failure.
+void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Sighting& sighting, const RollCall& roll,
+                      Observation& seen) {
+  struct Count {
+    int present = 0;
+    int gone = 0;
+    bool may_have_stopped = false;  // a test of it has just begun to fail, or it had stopped last time
+  };
+  std::map<TestId, std::map<uint16_t, Count>> by_shard;
+  const Catalog& catalog = sighting.catalog;
+  for (const TestId id : absent) {
+    if (memory.tests[id].absent == 0 && catalog.level_of(id) == Catalog::Level::test) {
+      Count& count = by_shard[catalog.parent_of(id)][memory.tests[id].shard];
+      ++count.gone;
+      count.may_have_stopped |= memory.tests[id].unreached;
+    }
+  }
+  for (const Result& result : by_shard.empty() ? std::span<const Result>() : sighting.results) {
+    if (const auto target = by_shard.find(catalog.parent_of(result.test)); target != by_shard.end()) {
+      Count& count = target->second[result.shard];
+      ++count.present;
+      count.gone -= memory.tests[result.test].seen ? 0 : 1;  // perhaps under a new name
+      count.may_have_stopped |= result.status == Status::failed && memory.tests[result.test].failing == 0;
+    }
+  }
+  std::set<std::pair<TestId, uint16_t>> unreached;
+  for (const auto& [target, shards] : by_shard) {
+    for (const auto& [shard, count] : shards) {
+      const bool is_lost = shard != 0 && count.present == 0 && count.gone >= 2 && !shards.contains(0);
+      if (is_lost) {
+        seen.lost_shards.push_back({target, shard, count.gone});
+      }
+      if (is_lost || (roll.has_failed_test(target) && count.may_have_stopped && count.gone >= 3 &&
+                      4 * count.gone >= count.present)) {
+        unreached.emplace(target, shard);
+      }
+    }
+  }
+  for (const TestId id : absent) {
+    memory.tests[id].unreached = unreached.contains({catalog.parent_of(id), memory.tests[id].shard});
+  }
+  std::erase_if(absent, [&](TestId id) { return memory.tests[id].unreached; });
+}
+
+// Hands the state of each renamed test and target to its new id.
+void follow_renames(Memory& memory, const Sighting& sighting, std::vector<TestId>& absent, Observation& seen) {
+  const Catalog& catalog = sighting.catalog;
+  std::vector<TestId> gone;
+  std::ranges::copy_if(absent, std::back_inserter(gone), [&](TestId id) { return memory.tests[id].absent == 0; });
+  std::vector<TestId> fresh;
+  for (const Result& result : gone.empty() ? std::span<const Result>() : sighting.results) {
+    if (!memory.tests[result.test].seen) {
+      fresh.push_back(result.test);
+    }
+  }
+  if (fresh.empty()) {
+    return;
+  }
+  const size_t gone_themselves = gone.size();
+  for (TestId id = 0; id < catalog.size(); ++id) {
+    const bool was_here = memory.tests[id].seen && memory.tests[id].absent == 0;
+    if (was_here && std::ranges::binary_search(std::span(gone).first(gone_themselves), catalog.parent_of(id))) {
+      gone.push_back(id);
+    }
+  }
+  const auto keeps_its_time = [&](const Rename& rename) {
+    const Track& track = memory.tests[rename.from].time;
+    const Result now = find_result(sighting.results, rename.to);
+    return track.noise > 0 && now.is_timed() && std::abs(std::log(now.time.seconds()) - track.level) < same_time_margin;
+  };
+  seen.renames = match_renames(catalog, gone, fresh, {sighting.settings.rewrites, keeps_its_time});
+  for (const auto [from, to] : seen.renames) {
+    memory.tests[to] = std::exchange(memory.tests[from], {});
+    memory.former_ids[to] = from;
+  }
+  std::erase_if(absent, [&](TestId id) { return !memory.tests[id].seen; });
+}
+
+}  // namespace
+
+Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen) {
+  const Catalog& catalog = sighting.catalog;
+  seen.absent = find_absent(memory, sighting, roll);
+  excuse_unreached(seen.absent, memory, sighting, roll, seen);
+  follow_renames(memory, sighting, seen.absent, seen);
+
+  Attendance reshuffled;
+  for (const TestId id : seen.absent) {
+    TestState& state = memory.tests[id];
+    if (state.absent++ == 0) {
+      state.away_since = sighting.run.key;
+    }
+    // A test that comes and goes all the time is part of the others' usual noise.
+    if (state.absent == 1 && state.absences.flukes == 0) {
+      TestId& first_gone = reshuffled[catalog.parent_of(id)].first_gone;
+      first_gone = std::min(first_gone, id);
+    }
+  }
+  for (const Result& result : sighting.results) {
+    TestState& state = memory.tests[result.test];
+    const TestId parent = catalog.parent_of(result.test);
+    const bool shard_changed = state.seen && state.shard != result.shard && state.shard != 0 && result.shard != 0;
+    if (shard_changed || (state.absent > 0 && state.absences.flukes == 0) ||
+        (!state.seen && memory.tests[parent].seen)) {
+      reshuffled[parent].shards_changed |= shard_changed;
+    }
+    const int gap = std::min<int>(std::exchange(state.absent, 0), longest_counted_gap);
+    for (int i = 0; i <= gap; ++i) {
+      state.absences.add_chance();
+    }
+    state.absences.add_flukes(gap);
+    state.shard = result.shard;
+    state.unreached = false;
+  }
+  for (const Rename& rename : seen.renames) {
+    reshuffled.try_emplace(catalog.parent_of(rename.to));
+  }
+  return reshuffled;
+}
+
+}  // namespace regressbot::rules

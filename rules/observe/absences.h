@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+
+#include "rules/observe/observation.h"
+#include "rules/observe/run_index.h"
+
+namespace regressbot::rules {
+
+// A target whose tests ran in another order or company than last time, so that set-up costs may have moved.
+struct Reshuffle {
+  bool shards_changed = false;
+  TestId first_gone = no_test;  // of the tests that left
+};
+
+using Attendance = std::map<TestId, Reshuffle>;
+
+// Notes who is absent, who is back, which shards were lost and who was renamed.
+Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen);
+
+}  // namespace regressbot::rules

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/results.h"
+#include "core/model/run_info.h"
+
+namespace regressbot::rules {
+
+// How often something has happened to a test for no lasting reason. Older runs count for less.
+struct Record {
+  uint8_t flukes = 0;
+  uint8_t chances = 0;
+
+  void add_chance();
+  void add_flukes(int count);
+  double rate() const;
+
+  // How many times in a row it must happen before this record no longer explains it; 1 for a clean record.
+  int streak_needed() const;
+};
+
+// A running summary of a series of log times: enough to say whether its full history is worth reading.
+struct Track {
+  float level = 0;
+  float noise = 0;   // the mean distance from the level
+  float excess = 0;  // a cumulative sum of how far recent values lay above the level, in units of noise
+  float lowest = 0;  // the lowest level lately, against which creep shows
+  uint16_t count = 0;
+  int8_t far_streak = 0;  // values in a row far above (+) or below (-) the level
+
+  // A rise of less than half of `least_rise` adds nothing to the excess.
+  void add(float value, float least_rise);
+  bool has_risen() const;
+
+  // How hard `distance` from the level pulls on it, from -1 to 1. A spike does not pull at all.
+  float pull(float distance) const;
+  float scale() const;
+};
+
+// What the rules remember of a test, a target or a variant. Streaks stop at the largest value that fits.
+struct TestState {
+  uint64_t flips = 0;  // a bit a verdict, newest lowest: set where a pass ended a failure or needed a retry
+  Track time;
+  RunKey failing_since = RunKey::none;
+  RunKey away_since = RunKey::none;  // skipped or absent
+  uint16_t failing = 0;
+  uint16_t passing = 0;
+  uint16_t unflipped = 0;  // verdicts since the last flip
+  uint16_t shard = 0;
+  Record failures;
+  Record skips;
+  Record absences;
+  uint8_t skipping = 0;
+  uint8_t absent = 0;
+  bool seen : 1 = false;
+  bool has_run : 1 = false;            // it has passed or failed at least once
+  bool failed_from_start : 1 = false;  // it has failed since the source's first run
+  bool failed_in_outage : 1 = false;
+  bool unreached : 1 = false;  // absent because its shard was lost or stopped early
+  bool benchmark : 1 = false;
+  bool timed_as_group : 1 = false;  // `time` follows its pace, not a duration of its own
+
+  int flips_within(int verdicts) const;
+};
+
+// How the failures of tests with a clean record have ended, over the whole source.
+struct SourceRecord {
+  std::array<float, 3> ended_after{};  // one run, two runs, and more
+
+  // How many failures in a row it takes before most such streaks turn out to last.
+  int streak_needed() const;
+};
+
+// The derived state of a source: a function of its runs so far, and of nothing else but ObserveSettings.
+struct Memory {
+  struct Totals {
+    SourceRecord record;
+    uint32_t runs = 0;
+    uint32_t broken_runs = 0;  // in a row
+    RunKey broken_since = RunKey::none;
+  } totals;
+  std::vector<TestState> tests;          // by id
+  std::map<TestId, TestId> former_ids;   // of renamed tests
+  std::map<TestId, float> set_up_costs;  // the largest seen to move in each sharded target, in seconds
+
+  std::string save() const;
+  static Memory load(std::string_view bytes);
+};
+
+}  // namespace regressbot::rules

@@ -1,0 +1,260 @@
+#include "rules/observe/observation.h"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "rules/observe/absences.h"
+#include "rules/observe/run_index.h"
+#include "rules/timing/pace.h"
+
+namespace regressbot::rules {
+namespace {
+
+// Raise this whenever a change to this folder would give another Memory or Pace for the same runs.
+constexpr int method_version = 1;
+
+constexpr int longest_fluke = 12;
+constexpr int verdicts_to_be_steady = 20;
+constexpr double most_flukes_from_retries = 0.1;  // to fail in the end, a test must fail every try
+constexpr int recent_verdicts = 30;
+constexpr float source_record_fade = 0.995F;  // a run: half is forgotten in 140
+
+template <typename Counter>
+void count_up(Counter& counter) {
+  if (counter < std::numeric_limits<Counter>::max()) {
+    ++counter;
+  }
+}
+
+int count_usual_tests(const Memory& memory, const Catalog& catalog, const RollCall& roll) {
+  int count = 0;
+  for (TestId id = 0; id < catalog.size(); ++id) {
+    const TestState& state = memory.tests[id];
+    const bool is_live = state.seen && state.absent == 0 && state.skipping == 0 && catalog.parent_of(id) != no_test;
+    const TestId target = catalog.target_of(id);
+    // A target that gave no tests, as when it failed to build, counts in their place.
+    const bool stands_alone = roll.is_present(target) && !roll.has_tests(target);
+    if (is_live && stands_alone == (id == target) && memory.tests[target].absent == 0 &&
+        roll.is_present(catalog.variant_of(id))) {
+      ++count;
+    }
+  }
+  return count;
+}
+
+void detect_outage(const Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen) {
+  int newly = 0;
+  int again = 0;
+  for (const Result& result : sighting.results) {
+    const TestState& state = memory.tests[result.test];
+    if (roll.own_status(result) == Status::failed && !result.cached && state.failing == 0 && state.seen) {
+      ++(state.failed_in_outage ? again : newly);
+    }
+  }
+  if (!sighting.may_be_outage || newly + again < sighting.settings.outage_tests) {
+    return;
+  }
+  seen.usual_tests = count_usual_tests(memory, sighting.catalog, roll);
+  if (newly + again >= sighting.settings.outage_share * seen.usual_tests) {
+    // Which tests an outage hits is partly chance, so it has repeated if a fair part of them are the same.
+    seen.outage = 4 * again >= newly + again ? Outage::repeats : Outage::begins;
+  }
+}
+
+// All that an outage leaves behind is who failed, in case it repeats.
+void note_outage(Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen) {
+  for (const Result& result : sighting.results) {
+    TestState& state = memory.tests[result.test];
+    if (state.failing == 0) {
+      state.failed_in_outage = roll.own_status(result) == Status::failed;
+      state.failing_since = state.failed_in_outage ? sighting.run.key : RunKey::none;
+      if (state.failed_in_outage) {
+        seen.failing.push_back(result.test);
+      }
+    }
+  }
+}
+
+class StatusTally {
+ public:
+  StatusTally(Memory& memory, const Sighting& sighting, Observation& seen)
+      : memory_(memory), sighting_(sighting), seen_(seen), source_flakes_(memory.totals.record.streak_needed() > 1) {}
+
+  void add(const Result& result, Status status) {
+    TestState& state = memory_.tests[result.test];
+    if (status == Status::skipped) {
+      add_skip(result.test, state);
+    } else if (status == Status::failed && !result.cached) {
+      add_verdict(state);
+      add_failure(result.test, state);
+    } else if (has_passed(status) && !result.cached) {
+      add_verdict(state);
+      add_pass(result.test, state, status == Status::flaky);
+    } else if (has_passed(status)) {
+      add_cached_pass(state);
+    }
+    state.seen = true;
+  }
+
+  void finish() {
+    for (size_t i = 0; i < ended_.size(); ++i) {
+      // Tests that fail and recover together had one cause, so a run counts once.
+      float& count = memory_.totals.record.ended_after[i];
+      count = count * source_record_fade + (ended_[i] ? 1.0F : 0.0F);
+    }
+    for (const Result& result : sighting_.results) {
+      memory_.tests[sighting_.catalog.parent_of(result.test)].seen = true;
+    }
+  }
+
+ private:
+  void add_skip(TestId id, TestState& state) {
+    state.away_since = state.skipping == 0 ? sighting_.run.key : state.away_since;
+    count_up(state.skipping);
+    if (state.has_run && state.skipping < UINT8_MAX) {
+      state.skips.add_chance();
+      seen_.skipped.push_back(id);
+    }
+  }
+
+  static void end_skipping(TestState& state) {
+    if (state.has_run && state.skipping <= longest_fluke) {
+      state.skips.add_flukes(std::min<int>(state.skipping, 2));
+    }
+    state.skipping = 0;
+    state.has_run = true;
+  }
+
+  static void add_verdict(TestState& state) {
+    end_skipping(state);
+    state.skips.add_chance();
+    state.failures.add_chance();
+    state.flips <<= 1;
+    count_up(state.unflipped);
+  }
+
+  void add_failure(TestId id, TestState& state) {
+    if (state.failing == 0) {
+      const bool continues_outage = seen_.outage == Outage::repeats && state.failed_in_outage;
+      state.failed_in_outage = seen_.outage == Outage::repeats;
+      state.failing = continues_outage ? 1 : 0;
+      state.failing_since = continues_outage ? state.failing_since : sighting_.run.key;
+      state.failed_from_start = !memory_.tests[sighting_.catalog.variant_of(id)].seen;
+    }
+    count_up(state.failing);
+    state.passing = 0;
+    seen_.failing.push_back(id);
+  }
+
+  void add_pass(TestId id, TestState& state, bool needed_retry) {
+    const bool ends_failure = state.failing > 0 && !state.failed_in_outage && !state.failed_from_start;
+    if (ends_failure) {
+      record_ended_failure(state);
+    } else if (needed_retry && state.failures.rate() < most_flukes_from_retries) {
+      state.failures.add_flukes(1);
+    }
+    if (ends_failure || needed_retry) {
+      state.flips |= 1;
+      state.unflipped = 0;
+      seen_.flipped.push_back(id);
+    }
+    end_failing(state);
+  }
+
+  void record_ended_failure(TestState& state) {
+    // A test that is flaky by nature starts with a clean record too, and its first streak says nothing of steady tests.
+    if (state.failures.flukes == 0 && (state.failing != 2 || state.failures.chances >= verdicts_to_be_steady)) {
+      ended_[std::min<size_t>(state.failing, ended_.size()) - 1] = true;
+    }
+    // A longer streak was a real break, unless this source or this test is given to them.
+    const int earlier_flips = state.flips_within(recent_verdicts);
+    const int longest = earlier_flips >= 2 ? longest_fluke : earlier_flips == 1 || source_flakes_ ? 2 : 1;
+    if (state.failing <= longest) {
+      state.failures.add_flukes(state.failing);
+    }
+  }
+
+  // It is what a revert looks like: it counts towards recovery, and says nothing about flaking.
+  static void add_cached_pass(TestState& state) {
+    end_skipping(state);
+    end_failing(state);
+  }
+
+  static void end_failing(TestState& state) {
+    state.failing = 0;
+    state.failing_since = RunKey::none;
+    state.failed_in_outage = state.failed_from_start = false;
+    count_up(state.passing);
+  }
+
+  Memory& memory_;
+  const Sighting& sighting_;
+  Observation& seen_;
+  bool source_flakes_;
+  std::array<bool, 3> ended_{};
+};
+
+}  // namespace
+
+ObserveSettings ObserveSettings::of(const config::Source& source, const config::Rulebook& rulebook) {
+  const std::vector<config::RuleSettings> all = rulebook.alternatives_for(source.name);
+  const config::RuleSettings::Outage& outage = all.front().outage;
+  constexpr double none = std::numeric_limits<double>::max();
+  ObserveSettings settings{.partial = source.partial,
+                           .outage_tests = outage.enabled ? outage.min_tests : INT_MAX,
+                           .outage_share = outage.min_share,
+                           .min_ratio = none,
+                           .min_delta = none,
+                           .benchmark_min_delta = none,
+                           .rewrites = source.rewrites};
+  for (const config::RuleSettings& each : all) {
+    settings.min_ratio = std::min(settings.min_ratio, each.slower.min_ratio);
+    settings.min_delta = std::min(settings.min_delta, each.slower.min_delta_for(false));
+    settings.benchmark_min_delta = std::min(settings.benchmark_min_delta, each.slower.min_delta_for(true));
+  }
+  return settings;
+}
+
+std::string ObserveSettings::stamp() const {
+  std::string text = fmt::format("method {} layout {}/{}/{} partial {} outage {}/{} floors {}/{}/{}", method_version,
+                                 sizeof(TestState), sizeof(GroupPace), static_cast<int>(std::endian::native), partial,
+                                 outage_tests, outage_share, min_ratio, min_delta, benchmark_min_delta);
+  for (const config::Rewrite& rewrite : rewrites) {
+    text += fmt::format(" rewrite {:x}", stable_hash(rewrite.pattern.expression(), stable_hash(rewrite.replacement)));
+  }
+  return text;
+}
+
+Observation observe(Memory& memory, const Sighting& sighting) {
+  memory.tests.resize(sighting.catalog.size());
+  Memory::Totals& totals = memory.totals;
+  Observation seen;
+  if (!sighting.run.breakage.empty()) {
+    totals.broken_since = totals.broken_runs++ == 0 ? sighting.run.key : totals.broken_since;
+    seen.outage = totals.broken_runs == 1 ? Outage::begins : Outage::repeats;
+    return seen;
+  }
+  totals.broken_runs = 0;
+  const RollCall roll(sighting.catalog, sighting.results);
+  detect_outage(memory, sighting, roll, seen);
+  if (seen.outage == Outage::begins) {
+    note_outage(memory, sighting, roll, seen);
+    return seen;
+  }
+  const Attendance attendance = take_attendance(memory, sighting, roll, seen);
+  observe_times(memory, sighting, roll, attendance, seen);
+  StatusTally tally(memory, sighting, seen);
+  for (const Result& result : sighting.results) {
+    tally.add(result, roll.own_status(result));
+  }
+  tally.finish();
+  ++totals.runs;
+  return seen;
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,68 @@
+#include "rules/timing/moved_costs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "rules/timing/statistics.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr float far_drop_in_scales = 5;
+
+// The most seconds that a test shed, far beyond its noise: a set-up cost that it no longer pays.
+float largest_drop(const TargetTimes& target, const Memory& memory, float least_ratio) {
+  float largest = 0;
+  for (const Timing& timing : target.timings) {
+    const Track& track = memory.tests[timing.test].time;
+    const float drop = track.level + target.offset - timing.value;
+    if (track.count > 0 && drop > std::max(std::log(least_ratio), far_drop_in_scales * track.scale())) {
+      largest = std::max(largest, std::exp(track.level + target.offset) - timing.seconds);
+    }
+  }
+  return largest;
+}
+
+// Some test of every shard pays for its set-up, so the cost is at most the longest time in the lightest shard.
+float bound_on_set_up(const TargetTimes& target) {
+  std::map<int, float> longest;
+  for (const Timing& timing : target.timings) {
+    float& of_shard = longest[find_result(target.results, timing.test).shard];
+    of_shard = std::max(of_shard, timing.seconds);
+  }
+  return std::ranges::min_element(longest, {}, [](const auto& entry) { return entry.second; })->second;
+}
+
+// The seconds that a test which ran first, and took far longer than the others, may leave to the next.
+float left_behind(const TargetTimes& target, const Memory& memory, TestId gone) {
+  if (gone > target.timings.front().test || memory.tests[gone].time.count == 0) {
+    return 0;
+  }
+  const float level = memory.tests[gone].time.level;
+  std::vector<double> others(target.timings.size());
+  std::ranges::transform(target.timings, others.begin(),
+                         [&](const Timing& timing) { return memory.tests[timing.test].time.level; });
+  return level - median_of(others) > std::log(2) ? std::exp(level + target.offset) : 0;
+}
+
+}  // namespace
+
+void note_moved_costs(const TargetTimes& target, const Reshuffle& reshuffle, Memory& memory, GroupPace& pace) {
+  if (reshuffle.shards_changed) {
+    // A shard has several costs, and a test may take on or shed two. One may also arise with none shed elsewhere.
+    const float freed = largest_drop(target, memory, 1.2F);
+    float& cost = memory.set_up_costs[pace.group];
+    cost = std::max(cost, freed);
+    pace.most_moved = cost > 0 ? std::max(2.4F * freed, 1.3F * cost) : bound_on_set_up(target);
+    return;
+  }
+  // Without shards there is only the order to go by, so what one test gained must be what another lost.
+  const float dropped = largest_drop(target, memory, 2);
+  const float freed = dropped > 0 ? dropped : left_behind(target, memory, reshuffle.first_gone);
+  pace.least_moved = 0.7F * freed;
+  pace.most_moved = 1.3F * freed;
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,229 @@
+#include "rules/timing/pace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "rules/timing/moved_costs.h"
+#include "rules/timing/statistics.h"
+
+namespace regressbot::rules {
+namespace {
+
+// With fewer tests than this, a change in two of them could pass for the machine's.
+constexpr size_t least_group = 5;
+
+constexpr int creep_check_interval = 4;
+
+struct Vote {
+  float offset = 0;
+  size_t weight = 0;
+};
+
+// When a group's members disagree, the machine is taken to be as near its usual pace as this share of them allows.
+// So if half of them slow down, they are blamed, and the group only if nearly all do.
+constexpr double quorum = 0.3;
+
+float count_votes(std::vector<Vote>& votes, float usual) {
+  std::ranges::sort(votes, {}, &Vote::offset);
+  double total = 0;
+  for (const Vote& vote : votes) {
+    total += static_cast<double>(vote.weight);
+  }
+  const auto offset_at = [&](double share) {
+    double below = 0;
+    return std::ranges::find_if(
+               votes, [&](const Vote& vote) { return (below += static_cast<double>(vote.weight)) >= share * total; })
+        ->offset;
+  };
+  return std::clamp(usual, offset_at(quorum), offset_at(1 - quorum));
+}
+
+class TimeObserver {
+ public:
+  TimeObserver(Memory& memory, const Sighting& sighting, const RollCall& roll, const Attendance& attendance,
+               Observation& seen)
+      : memory_(memory),
+        sighting_(sighting),
+        roll_(roll),
+        attendance_(attendance),
+        seen_(seen),
+        least_rise_(static_cast<float>(std::log(sighting.settings.min_ratio))) {}
+
+  void observe() {
+    for (auto& [variant, timings] : collect()) {
+      if (!std::ranges::is_sorted(timings, {}, &Timing::target)) {
+        std::ranges::stable_sort(timings, {}, &Timing::target);
+      }
+      observe_variant(variant, timings);
+    }
+    std::ranges::sort(seen_.pace, {}, &GroupPace::group);
+    std::ranges::stable_sort(seen_.suspects, {}, &Suspect::id);
+  }
+
+ private:
+  struct Group {
+    std::span<const Timing> timings;
+    GroupPace pace;
+  };
+
+  std::map<TestId, std::vector<Timing>> collect() {
+    std::map<TestId, std::vector<Timing>> by_variant;
+    const std::array floors{shortest_time(sighting_.settings.min_delta),
+                            shortest_time(sighting_.settings.benchmark_min_delta)};
+    const std::array log_floors{static_cast<float>(std::log(floors[0])), static_cast<float>(std::log(floors[1]))};
+    for (const Result& result : sighting_.results) {
+      if (!result.is_timed()) {
+        continue;
+      }
+      const TestId target = sighting_.catalog.target_of(result.test);
+      const size_t scale = roll_.is_benchmark(target) ? 1 : 0;
+      for (const TestId id : {result.test, target, sighting_.catalog.parent_of(target)}) {
+        memory_.tests[id].benchmark = scale == 1;
+      }
+      Track& track = track_of(result.test, false);
+      const double seconds = result.time.seconds();
+      if (seconds <= floors[scale] && (track.count == 0 || track.level <= log_floors[scale])) {
+        // Most tests are too quick to matter. Keeping their tracks alike makes the memory small and quick to save.
+        track = {.level = log_floors[scale], .lowest = log_floors[scale], .count = 1};
+        continue;
+      }
+      const float value = std::max(std::log(static_cast<float>(seconds)), log_floors[scale]);
+      const bool is_measurable = std::min(value, track.level) > log_floors[scale] + 0.3F;
+      by_variant[sighting_.catalog.parent_of(target)].push_back(
+          {target, result.test, value, static_cast<float>(seconds), track.count > 0 && is_measurable});
+    }
+    return by_variant;
+  }
+
+  float usual_pace_of(TestId group) const {
+    return memory_.tests[group].timed_as_group ? memory_.tests[group].time.level : 0;
+  }
+
+  Track& track_of(TestId id, bool as_group) {
+    TestState& state = memory_.tests[id];
+    if (state.timed_as_group != as_group) {
+      state.time = {};
+      state.timed_as_group = as_group;
+    }
+    return state.time;
+  }
+
+  // The offset at which the tests' pulls on their levels cancel, so that the levels as a whole never drift.
+  float common_offset(std::span<const Timing> timings, float usual) {
+    distances_.clear();
+    for (const Timing& timing : timings) {
+      distances_.push_back(timing.value - memory_.tests[timing.test].time.level);
+    }
+    const auto ranked_at = [&](double share) {
+      const auto last = static_cast<double>(timings.size() - 1);
+      return quantile_of(distances_, std::round(share * last) / last);
+    };
+    auto offset = static_cast<float>(std::min(std::max<double>(usual, ranked_at(quorum)), ranked_at(1 - quorum)));
+    for (int round = 0; round < 4; ++round) {
+      float pull = 0;
+      float stiffness = 0;
+      for (size_t i = 0; i < timings.size(); ++i) {
+        const Track& track = memory_.tests[timings[i].test].time;
+        pull += track.pull(static_cast<float>(distances_[i]) - offset);
+        stiffness += 1 / track.scale();
+      }
+      offset += 1.5F * pull / stiffness;
+    }
+    return offset;
+  }
+
+  void observe_variant(TestId variant, std::span<const Timing> timings) {
+    std::vector<Group> targets;
+    std::vector<Vote> votes;
+    std::vector<Timing> of_small_targets;
+    std::vector<Timing> tellers;
+    GroupPace whole{.group = variant};
+    const float usual = usual_pace_of(variant);
+    for (std::span<const Timing> rest = timings; !rest.empty(); rest = rest.subspan(targets.back().timings.size())) {
+      const TestId id = rest.front().target;
+      const auto end = std::ranges::find_if(rest, [&](const Timing& timing) { return timing.target != id; });
+      Group& target = targets.emplace_back(Group{{rest.begin(), end}, {.group = id}});
+      tellers.clear();
+      std::ranges::copy_if(target.timings, std::back_inserter(tellers), &Timing::tells_pace);
+      float seconds = 0;
+      for (const Timing& teller : tellers) {
+        seconds += teller.seconds;
+      }
+      whole.seconds += seconds;
+      if (tellers.size() >= least_group) {
+        target.pace = {.group = id, .offset = common_offset(tellers, usual + usual_pace_of(id)), .seconds = seconds};
+        votes.push_back({target.pace.offset, least_group});
+      } else {
+        std::ranges::copy(tellers, std::back_inserter(of_small_targets));
+      }
+    }
+    if (of_small_targets.size() >= least_group) {
+      votes.push_back({common_offset(of_small_targets, usual), of_small_targets.size()});
+    }
+    // One target alone speaks only for itself.
+    if (votes.size() > 1 || of_small_targets.size() >= least_group) {
+      whole.offset = count_votes(votes, usual);
+      follow_group(whole);
+      seen_.pace.push_back(whole);
+    }
+    for (Group& target : targets) {
+      observe_target(target, whole.offset);
+    }
+  }
+
+  void observe_target(Group& target, float variant_offset) {
+    GroupPace& pace = target.pace;
+    if (pace.seconds > 0) {
+      pace.offset -= variant_offset;
+      follow_group(pace);
+    }
+    const float offset = variant_offset + pace.offset;
+    if (const auto reshuffle = attendance_.find(pace.group); reshuffle != attendance_.end()) {
+      note_moved_costs({target.timings, sighting_.results, offset}, reshuffle->second, memory_, pace);
+    }
+    if (pace.seconds > 0 || pace.most_moved > 0) {
+      seen_.pace.push_back(pace);
+    }
+    const double min_delta = sighting_.settings.min_delta_for(roll_.is_benchmark(pace.group));
+    for (const Timing& timing : target.timings) {
+      follow(timing.test, memory_.tests[timing.test].time, timing.value - offset, timing.seconds >= min_delta);
+    }
+  }
+
+  void follow_group(const GroupPace& pace) {
+    Track& track = track_of(pace.group, true);
+    if (track.count == 0) {
+      track.add(0, least_rise_);  // the first run, which the levels were taken from
+    }
+    follow(pace.group, track, pace.offset, true);
+  }
+
+  void follow(TestId id, Track& track, float value, bool is_long_enough) {
+    track.add(value, least_rise_);
+    const bool is_high = value - track.lowest >= least_rise_ / 2 && is_long_enough;
+    if (is_high && track.has_risen()) {
+      seen_.suspects.push_back({id, false});
+    }
+    if (is_high && track.level - track.lowest >= 0.7F * least_rise_ && track.count % creep_check_interval == 0) {
+      seen_.suspects.push_back({id, true});
+    }
+  }
+
+  Memory& memory_;
+  const Sighting& sighting_;
+  const RollCall& roll_;
+  const Attendance& attendance_;
+  Observation& seen_;
+  float least_rise_;
+  std::vector<double> distances_;
+};
+
+}  // namespace
+
+void observe_times(Memory& memory, const Sighting& sighting, const RollCall& roll, const Attendance& attendance,
+                   Observation& seen) {
+  TimeObserver(memory, sighting, roll, attendance, seen).observe();
+}
+
+}  // namespace regressbot::rules

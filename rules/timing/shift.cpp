@@ -1,0 +1,198 @@
+#include "rules/timing/shift.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rules/timing/statistics.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr size_t most_after_step = 24;
+
+constexpr double least_spread = 0.02;  // no machine repeats a time more closely for long
+constexpr double smoothing = 0.5;      // of each past value, as a share of the spread
+
+// How often a time lies far from its level for no lasting reason. This caps what any one value can prove.
+constexpr double spike_chance = 0.04;
+constexpr double dip_chance = 0.002;
+
+constexpr size_t creep_parts = 4;
+constexpr size_t shortest_creep = 20;
+constexpr double least_share_of_creep = 0.15;  // from each part to the next
+constexpr double least_creep_in_noise = 3;
+constexpr double creep_discount = 6;  // 2 would do for independent values; real series wander
+
+// Student's t with 5 degrees of freedom.
+double bell(double distance, double width) {
+  const double base = 1 + distance * distance / (5 * width * width);
+  return 0.3796 / (width * base * base * base);
+}
+
+double lag_correlation(std::span<const double> values, double centre, double limit) {
+  double together = 0;
+  double squares = 1e-12;
+  double previous = 0;
+  for (const double value : values) {
+    const double distance = std::clamp(value - centre, -limit, limit);
+    together += distance * previous;
+    squares += distance * distance;
+    previous = distance;
+  }
+  return together / squares;
+}
+
+// The mean of the values near the median: as safe from spikes, and steadier.
+double robust_mean(std::span<const double> values, double limit) {
+  const double middle = median_of(values);
+  double sum = 0;
+  for (const double value : values) {
+    sum += std::clamp(value - middle, -limit, limit);
+  }
+  return middle + sum / static_cast<double>(values.size());
+}
+
+// Where a flat line turns into the straight rise that fits best.
+size_t start_of_rise(std::span<const double> values) {
+  const double mean = mean_of(values);
+  const auto count = static_cast<double>(values.size());
+  size_t best = 1;
+  double best_fit = 0;
+  for (size_t start = 1; start + shortest_creep / 2 < values.size(); ++start) {
+    double sum = 0;
+    double squares = 0;
+    double together = 0;
+    for (size_t i = start; i < values.size(); ++i) {
+      const auto height = static_cast<double>(i - start + 1);
+      sum += height;
+      squares += height * height;
+      together += height * (values[i] - mean);
+    }
+    if (const double fit = together / std::sqrt(squares - sum * sum / count); fit > best_fit) {
+      best_fit = fit;
+      best = start;
+    }
+  }
+  return best;
+}
+
+std::optional<Shift> creep_over(std::span<const double> values, double rounding) {
+  const size_t part = values.size() / creep_parts;
+  const double noise = std::max({jitter_of(values), rounding, 0.01});
+  std::array<double, creep_parts> levels{};
+  for (size_t i = 0; i < creep_parts; ++i) {
+    levels[i] = robust_mean(values.last((creep_parts - i) * part).first(part), noise);
+  }
+  const double size = levels.back() - levels.front();
+  const double doubt = noise * std::sqrt(2.5 / static_cast<double>(part));
+  double weakest = size;
+  for (size_t i = 1; i < creep_parts; ++i) {
+    weakest = std::min(weakest, levels[i] - levels[i - 1]);
+  }
+  // A rise that is not spread over every part is a step, or the wandering of a noisy series.
+  if (size < least_creep_in_noise * noise || weakest < least_share_of_creep * size || weakest < doubt) {
+    return std::nullopt;
+  }
+  return Shift{.level = levels.front(),
+               .noise = noise,
+               .size = size,
+               .sure_size = size - doubt,
+               .evidence = std::pow(size / doubt, 2) / creep_discount};
+}
+
+}  // namespace
+
+Noise::Noise(std::span<const double> baseline, double rounding)
+    : baseline_(baseline.begin(), baseline.end()), level_(median_of(baseline)) {
+  const auto count = static_cast<double>(baseline.size());
+  // The quantiles notice a second level that the median distance overlooks.
+  const double measured =
+      std::max(spread_around(baseline, level_), 0.8 * (quantile_of(baseline, 0.84) - quantile_of(baseline, 0.16)) / 2);
+  // A time that is near the edge of a tick shows it by flickering.
+  const bool has_flickered = std::ranges::min(baseline) != std::ranges::max(baseline);
+  // A short baseline may have been lucky, in its spread and in its correlation.
+  spread_ = std::max({measured * (1 + 2 / count), has_flickered ? rounding : rounding / 4, least_spread});
+  level_ = robust_mean(baseline, spread_);
+  const double correlation = std::max(0.0, lag_correlation(baseline, level_, 2 * spread_) - 1 / std::sqrt(count));
+  independence_ = (1 - correlation) / (1 + correlation);
+}
+
+double Noise::density(double value) const {
+  double near_past = 0;
+  for (const double past : baseline_) {
+    near_past += bell(value - past, smoothing * spread_);
+  }
+  const double distance = value - level_;
+  const double spike = (distance > 0 ? spike_chance : dip_chance) / std::pow(1 + std::abs(distance), 2);
+  return 0.5 * near_past / static_cast<double>(baseline_.size()) + (1 - 0.5) * bell(distance, 0.9 * spread_) + spike;
+}
+
+double Noise::evidence_for(double shift, std::span<const double> values) const {
+  double sum = 0;
+  for (const double value : values) {
+    sum += std::log(density(value - shift) / density(value));
+  }
+  // The baseline's own level is uncertain too, and no number of later values makes up for that.
+  const auto before = static_cast<double>(baseline_.size());
+  return sum * independence_ * before / (before + static_cast<double>(values.size()));
+}
+
+std::optional<size_t> likeliest_step(std::span<const double> values, size_t least_after) {
+  if (values.size() < least_before_step + least_after) {
+    return std::nullopt;
+  }
+  // Least squares, on values clipped to the range between the old level and the latest one.
+  const double margin = jitter_of(values);
+  const size_t longest = std::min(values.size() - least_before_step, most_after_step);
+  const double low = quantile_of(values.first(values.size() - longest), 0.25) - margin;
+  const double high = std::max(low, median_of(values.last(least_after)) + margin);
+  double total = 0;
+  for (const double value : values) {
+    total += std::clamp(value, low, high);
+  }
+  const auto count = static_cast<double>(values.size());
+  std::optional<size_t> best;
+  double best_fit = 0;
+  double after = 0;
+  for (size_t length = 1; length <= longest; ++length) {
+    after += std::clamp(values[values.size() - length], low, high);
+    const auto part = static_cast<double>(length);
+    const double fit = (after - total * part / count) / std::sqrt(part * (count - part));
+    if (fit > best_fit) {
+      best_fit = fit;
+      best = values.size() - length;
+    }
+  }
+  return best && values.size() - *best >= least_after ? best : std::nullopt;
+}
+
+Shift weigh_step(std::span<const double> values, size_t start, double rounding) {
+  const Noise noise(values.first(start), rounding);
+  const std::span<const double> after = values.subspan(start);
+  const double size = robust_mean(after, noise.spread()) - noise.level();
+  const double doubt =
+      noise.spread() * std::sqrt(1 / static_cast<double>(after.size()) + 1 / static_cast<double>(start));
+  const bool holds = after.back() > noise.level() + size / 2;
+  return {.start = start,
+          .level = noise.level(),
+          .noise = noise.spread(),
+          .size = size,
+          .sure_size = size - doubt,
+          .evidence = holds && size > 0 ? noise.evidence_for(size, after) : 0};
+}
+
+std::optional<Shift> find_creep(std::span<const double> values, double rounding) {
+  std::optional<Shift> largest;
+  for (size_t length = values.size(); length >= shortest_creep; length = length * 3 / 4) {
+    if (const std::optional<Shift> creep = creep_over(values.last(length), rounding);
+        creep && (!largest || creep->sure_size > largest->sure_size)) {
+      largest = creep;
+    }
+  }
+  if (largest) {
+    largest->start = start_of_rise(values);
+  }
+  return largest;
+}
+
+}  // namespace regressbot::rules

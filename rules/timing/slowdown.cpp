@@ -1,0 +1,213 @@
+#include "rules/timing/slowdown.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rules/timing/statistics.h"
+
+namespace regressbot::rules {
+namespace {
+
+constexpr double least_size_for_peers = 0.7;  // as a share of min_ratio
+constexpr double least_evidence_for_peers = 2;
+constexpr double sudden_share = 0.75;
+constexpr size_t creep_window = 300;
+constexpr double clear_of_noise = 4;  // standard deviations, where one value must do
+
+double median_seconds(std::span<const Sample> samples) {
+  std::vector<double> seconds(samples.size());
+  std::ranges::transform(samples, seconds.begin(), &Sample::seconds);
+  return median_of(seconds);
+}
+
+// A test that only fell behind its neighbours, as one that sleeps does on new machines, costs nobody any time.
+bool shows_on_the_clock(std::span<const Sample> series, size_t start, double min_ratio) {
+  std::vector<double> values(series.size());
+  std::ranges::transform(series, values.begin(), &Sample::value);
+  const std::span<const double> after = std::span(values).subspan(start);
+  return quantile_of(after, 0.75) - median_of(std::span(values).first(start)) >= std::log(min_ratio) / 2;
+}
+
+// On top of an open slow-down, the rest of a creep is no news.
+bool is_sudden(std::span<const double> values, const Shift& shift) {
+  const std::span<const double> before = values.first(shift.start);
+  const std::span<const double> after = values.subspan(shift.start);
+  const double jump = median_of(after.first(std::max(after.size() / 2, std::min(after.size(), least_baseline)))) -
+                      median_of(before.last(std::max(before.size() / 4, std::min(before.size(), least_baseline))));
+  return jump >= sudden_share * shift.size;
+}
+
+}  // namespace
+
+SlowdownSearch::SlowdownSearch(const Hearing& hearing, TestId id, const config::RuleSettings::Slower& settings)
+    : hearing_(hearing),
+      id_(id),
+      settings_(settings),
+      min_delta_(settings.min_delta_for(is_benchmark(hearing, id))),
+      open_(hearing.book.open_finding(Kind::slower, id)),
+      within_{0, hearing.history.timeline().size()} {
+  if (open_ != nullptr) {
+    within_.first = position_of(hearing.history, *open_->first_run);
+  }
+  if (const std::optional<Finding> accepted = hearing.last_accepted(Kind::slower, id)) {
+    // What was accepted is the level at that moment, which after a creep is not the level at its start.
+    const size_t end = position_of(hearing.history, *accepted->resolved_run) + 1;
+    accepted_from_ = std::max(position_of(hearing.history, *accepted->first_run), end - std::min(end, least_baseline));
+    within_.first = std::max(within_.first, accepted_from_);
+  }
+  if (const auto last = hearing.history.last_resolved(Kind::slower, id);
+      last && last->resolution == Resolution::recovered) {
+    // The slow stretch is no part of the baseline, or a relapse would look like old noise.
+    const size_t end = position_of(hearing.history, *last->resolved_run) + 1;
+    except_ = {position_of(hearing.history, *last->first_run), end - std::min<size_t>(end, settings.recover)};
+  }
+}
+
+Series SlowdownSearch::load(size_t most) const {
+  Series series = load_series(hearing_, id_, most, within_, except_);
+  drop_before_moved_cost(series, min_delta_);
+  return series;
+}
+
+double SlowdownSearch::rounding_in(const Series& series) const {
+  return is_group(hearing_, id_) ? 0 : rounding_noise(series, series.back().seconds);
+}
+
+Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shift& shift) const {
+  const double ratio = std::exp(shift.size);
+  double before = median_seconds(std::span(series).first(shift.start));
+  double after = before * ratio;
+  if (is_group(hearing_, id_)) {
+    // Its members come and go, so only its present total means anything.
+    after = median_seconds(std::span(series).last(std::min(series.size() - shift.start, least_baseline)));
+    before = after / ratio;
+  } else if (shape == Slowdown::Shape::one_run || std::exp(shift.level) > 1.5 * before) {
+    after = median_seconds(std::span(series).subspan(shift.start));  // it used to be too quick to measure
+  }
+  const bool is_real = shows_on_the_clock(series, shift.start, settings_.min_ratio);
+  constexpr double slack = 1 - 1e-6;  // a rise of exactly a floor passes it
+  return {.shape = shape,
+          .series = std::move(series),
+          .shift = shift,
+          .before_seconds = before,
+          .after_seconds = after,
+          .is_large = is_real && shift.sure_size >= slack * std::log(settings_.min_ratio) &&
+                      after - before >= slack * min_delta_ && after > before,
+          .is_certain = shift.evidence >= settings_.evidence};
+}
+
+std::optional<Slowdown> SlowdownSearch::find(Peers& peers) const {
+  if (hearing_.is_one_off) {
+    return find_in_one_run();
+  }
+  return hearing_.pinned && open_ == nullptr && within_.first == 0 && pinned_sample() ? find_against_pinned()
+                                                                                      : find_step(peers);
+}
+
+std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
+  Series series = load(step_window);
+  if (series.size() < least_before_step + settings_.confirm) {
+    return std::nullopt;
+  }
+  std::vector<double> values = PaceFit(std::span(series).first(series.size() - settings_.confirm)).adjust(series);
+  const std::optional<size_t> start = likeliest_step(values, settings_.confirm);
+  if (!start) {
+    return std::nullopt;
+  }
+  const double rounding = rounding_in(series);
+  values = PaceFit(std::span(series).first(*start)).adjust(series);
+  Shift shift = weigh_step(values, *start, rounding);
+  const double least_size = std::log(settings_.min_ratio);
+  // Peers are costly to read, so they are asked only when there is something to settle.
+  const bool is_in_doubt = shift.size > least_size * least_size_for_peers &&
+                           shift.evidence >= least_evidence_for_peers &&
+                           (shift.evidence < settings_.evidence || shift.sure_size < least_size);
+  if (const auto adjusted =
+          is_in_doubt && !is_group(hearing_, id_) ? peers.adjust(id_, series, *start) : std::nullopt) {
+    Shift among_peers = weigh_step(*adjusted, likeliest_step(*adjusted, settings_.confirm).value_or(*start), rounding);
+    among_peers.level = shift.level;
+    shift = among_peers;
+  }
+  if (open_ != nullptr && !is_sudden(values, shift)) {
+    return std::nullopt;
+  }
+  return measure(Slowdown::Shape::step, std::move(series), shift);
+}
+
+std::optional<Slowdown> SlowdownSearch::find_creep() const {
+  if (open_ != nullptr || hearing_.pinned || hearing_.is_one_off) {
+    return std::nullopt;
+  }
+  Series series = load(creep_window);
+  if (series.size() < least_baseline) {
+    return std::nullopt;
+  }
+  const std::optional<Shift> shift = rules::find_creep(PaceFit(series).adjust(series), rounding_in(series));
+  return shift ? std::optional(measure(Slowdown::Shape::creep, std::move(series), *shift)) : std::nullopt;
+}
+
+std::optional<Sample> SlowdownSearch::pinned_sample() const {
+  const size_t position = position_of(hearing_.history, *hearing_.pinned);
+  const Series one = load_series(hearing_, id_, 1, {position, position + 1});
+  if (one.empty() && is_group(hearing_, id_) && position == 0) {
+    return Sample{};  // paces are measured from the first run
+  }
+  return one.empty() ? std::nullopt : std::optional(one.front());
+}
+
+std::optional<Slowdown> SlowdownSearch::find_against_pinned() const {
+  const Sample pinned = *pinned_sample();
+  Series series = load_series(hearing_, id_, step_window, {pinned.position + 1, within_.end});
+  series.insert(series.begin(), pinned);
+  drop_before_moved_cost(series, min_delta_);
+  const std::vector<double> values = PaceFit(std::span(series).first(1)).adjust(series);
+  const double level = values.front();
+  size_t start = values.size();
+  while (start > 1 && values[start - 1] > level + std::max(std::log(settings_.min_ratio), values.back() - level) / 2) {
+    --start;
+  }
+  if (values.size() - start < static_cast<size_t>(settings_.confirm)) {
+    return std::nullopt;
+  }
+  const double size = median_of(std::span(values).last(std::min(values.size() - start, 2 * least_baseline))) - level;
+  const double noise = std::max(jitter_of(std::span(values).subspan(1)), rounding_in(series));
+  Slowdown found = measure(Slowdown::Shape::from_pinned, std::move(series),
+                           {.start = start, .level = level, .noise = noise, .size = size, .sure_size = size});
+  found.is_certain = size >= (clear_of_noise - 1) * noise;
+  if (!is_group(hearing_, id_)) {
+    found.before_seconds = found.series.front().seconds;
+    found.after_seconds = std::exp(level + size);
+  }
+  return found;
+}
+
+std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
+  Series series = load(step_window);
+  if (const std::optional<Sample> pinned = hearing_.pinned && !series.empty() ? pinned_sample() : std::nullopt) {
+    series = {*pinned, series.back()};
+  }
+  if (series.size() < 2 || series.back().position + 1 != within_.end) {
+    return std::nullopt;
+  }
+  const size_t start = series.size() - 1;
+  // With too little history to know the noise or trust the pace, the floors alone decide.
+  const bool knows_noise = start >= least_baseline;
+  for (Sample& sample : knows_noise ? std::span<Sample>() : series) {
+    sample.pace = 0;
+  }
+  const std::vector<double> values = PaceFit(std::span(series).first(start)).adjust(series);
+  const std::span<const double> baseline = std::span(values).first(start);
+  const Noise noise(baseline, rounding_in(series));
+  const double size = values.back() - noise.level();
+  Slowdown found = measure(Slowdown::Shape::one_run, std::move(series),
+                           {.start = start,
+                            .level = noise.level(),
+                            .noise = knows_noise ? noise.spread() : 0,
+                            .size = size,
+                            .sure_size = size});
+  found.is_certain = !knows_noise || (size >= clear_of_noise * noise.spread() &&
+                                      values.back() > quantile_of(baseline, 0.95) + noise.spread());
+  return found;
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,1 @@
+regressbot_tests(daemon regressbot_daemon)

@@ -1,0 +1,70 @@
+#include "tests/daemon/judge/judge_fixture.h"
+
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "daemon/judge/export.h"
+#include "store/alerts.h"
+#include "store/outbox.h"
+
+namespace regressbot::testing {
+
+// The private copy is a real SQLite file that is never synced, which keeps the property tests quick.
+Courtroom::Courtroom(const std::string& toml)
+    : database(folder / "bot.db", store::Database::Access::copy), judge(config, database, clock) {
+  reconfigure(toml);
+}
+
+void Courtroom::reconfigure(const std::string& toml) {
+  config = config::parse_config("[[source]]\nname = 'ci'\n" + toml, folder / "bot.toml");
+}
+
+daemon::Intake Courtroom::take(Run run) {
+  clock.advance(std::chrono::hours(1));
+  return judge.take(source(), std::move(run));
+}
+
+void Courtroom::take_runs(const std::string& letters) {
+  for (const char letter : letters) {
+    take(net_run(letter));
+  }
+}
+
+std::vector<std::string> Courtroom::open_titles() {
+  std::vector<std::string> titles;
+  for (const Alert& alert : store::Alerts(database).list()) {
+    titles.push_back(alert.title);
+  }
+  return titles;
+}
+
+std::vector<std::string> Courtroom::queued() {
+  std::vector<std::string> lines;
+  for (const store::Event& event : store::Outbox(database).waiting("console")) {
+    if (event.type == store::Event::Type::summary) {
+      lines.emplace_back("summary");
+    }
+    for (const AlertChange& change : event.changes) {
+      lines.push_back(fmt::format("{} {}", to_string(change.change), static_cast<int64_t>(change.alert)));
+    }
+  }
+  return lines;
+}
+
+std::string Courtroom::exported() {
+  std::ostringstream out;
+  daemon::export_history(database, "ci", out);
+  return out.str();
+}
+
+Run net_run(char dns, const std::string& id, double dns_seconds) {
+  Target net{.name = "net", .cases = {{.name = "tcp", .status = Status::passed}}};
+  if (dns != '-') {
+    net.cases.push_back(
+        {.name = "dns", .seconds = dns_seconds, .status = static_cast<Status>(std::string_view("?PFSR").find(dns))});
+  }
+  return {.id = id, .report = {.targets = {net}}};
+}
+
+}  // namespace regressbot::testing

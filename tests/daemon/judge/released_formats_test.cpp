@@ -1,0 +1,44 @@
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "daemon/judge/export.h"
+#include "store/alerts.h"
+#include "store/mutes.h"
+#include "store/outbox.h"
+#include "store/sqlite/migrations.h"
+#include "tests/daemon/judge/judge_fixture.h"
+#include "tests/support/checks.h"
+
+namespace regressbot::testing {
+
+// Each fixture was written by the release that brought its format, and is never written again. They tell one story:
+// 17 runs, a failure, a slow-down that is muted, and a skip that has yet to be told.
+TEST_CASE("a database of every released format opens whole, and goes on from where it was") {
+  for (size_t format = 1; format <= store::migrations().size(); ++format) {
+    const std::string fixture = project_file(fmt::format("tests/fixtures/databases/format-{}", format));
+    const Scratch folder;
+    const config::Config config = config::parse_config("[[source]]\nname = 'ci'\ntype = 'push'", folder / "bot.toml");
+    store::Database database(folder.write("regressbot.db", contents_of(fixture + ".db")));
+
+    std::ostringstream exported;
+    daemon::export_history(database, "ci", exported);
+    CHECK(exported.str() == contents_of(fixture + ".csv"));
+    CHECK(store::Alerts(database).list({.with_resolved = true}).size() == 4);
+    CHECK(store::Mutes(database).in_force(FakeClock::start).at(0).reason == "being rewritten");
+    CHECK(store::Outbox(database).waiting("console").size() == 1);
+
+    const FakeClock clock;
+    for (int pass = 0; pass < 2; ++pass) {
+      Run run = net_run('P');
+      run.report.targets[0].variant = "linux";
+      run.report.targets[0].cases[0].name = "größe";
+      daemon::Judge(config, database, clock).take(config.sources[0], run);
+    }
+    const std::vector<Alert> open = store::Alerts(database).list();
+    REQUIRE(open.size() == 1);
+    CHECK(open[0].title == "index is 2.0× slower (2.06 s → 4.11 s)");
+  }
+}
+
+}  // namespace regressbot::testing

@@ -1,0 +1,155 @@
+#include "daemon/poll/poller.h"
+
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "store/outbox.h"
+#include "store/runs.h"
+#include "store/sources.h"
+#include "tests/support/checks.h"
+#include "tests/support/fake_clock.h"
+#include "tests/support/loopback_server.h"
+#include "tests/support/process.h"
+
+namespace regressbot::testing {
+namespace {
+
+std::string polled_report(bool passes) {
+  return fmt::format("<testsuite name='app'><testcase name='t'>{}</testcase></testsuite>", passes ? "" : "<failure/>");
+}
+
+struct PollerWorld {
+  void add_page(const std::string& name, const std::string& path, const std::string& more = "") {
+    settings += fmt::format("[[source]]\nname = '{}'\ntype = 'page'\nurl = '{}'\n{}\n", name, server.url(path), more);
+  }
+
+  void set(const std::string& path, Answer answer) {
+    const auto paused = server.pause();
+    answers[path] = std::move(answer);
+  }
+
+  daemon::Poller& make_poller() {
+    config = config::parse_config(settings, folder / "regressbot.toml");
+    return poller.emplace(daemon::Poller::Setup{config, pollers_database, http, clock, [this] { ++calls; }});
+  }
+
+  void start() {
+    thread = std::jthread([&made = make_poller()](const std::stop_token& stop) { made.run(stop); });
+  }
+
+  bool reaches(size_t source, uint64_t succeeded, uint64_t failed = 0) {
+    return eventually([&] {
+      const daemon::PollCount count = poller->counts().at(source);
+      return count.succeeded == succeeded && count.failed == failed;
+    });
+  }
+
+  // Moves the clock, and waits until the poller has seen that.
+  void advance(Duration duration) {
+    clock.advance(duration);
+    REQUIRE(eventually([&] { return poller->last_turn() == clock.uptime(); }));
+  }
+
+  Scratch folder;
+  FakeClock clock;
+  CurlHttp http;
+  std::map<std::string, Answer> answers{{"/good", {.body = polled_report(true)}}, {"/hangs", {.fault = Fault::hang}}};
+  LoopbackServer server{[this](const Received& request) { return answers.at(request.path); }};
+  std::string settings;
+  config::Config config;
+  store::Database database{folder / "regressbot.db"};
+  store::Database pollers_database{folder / "regressbot.db"};
+  std::atomic<int> calls = 0;
+  std::optional<daemon::Poller> poller;
+  std::jthread thread;
+};
+
+TEST_CASE_FIXTURE(PollerWorld, "polling once stores runs and health, and says whether every source succeeded") {
+  add_page("good", "/good");
+  add_page("bad", "/bad");
+  settings += "[[source]]\nname = 'pushed'\ntype = 'push'\n";
+  set("/bad", {.status = 404});
+  CHECK_FALSE(make_poller().poll_once({}));
+  CHECK(calls == 1);
+  CHECK(store::Sources(database).state("good").last_success_at == clock.now());
+  CHECK_CONTAINS(store::Sources(database).state("bad").error, "HTTP 404");
+
+  set("/bad", {.body = polled_report(true)});
+  CHECK(make_poller().poll_once({}));
+  CHECK(store::Runs(database, "good").count() == 1);
+  CHECK(store::Runs(database, "bad").count() == 1);
+  CHECK(store::Sources(database).state("bad").error == "");
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "a backlog is told in one summary, also when it takes two polls") {
+  add_page("index", "/", "follow = 'xml'");
+  set("/", {.body = "<html><a href='1.xml'>1</a><a href='2.xml'>2</a><a href='3.xml'>3</a></html>"});
+  set("/1.xml", {.body = polled_report(true)});
+  set("/2.xml", {.body = polled_report(false)});
+  set("/3.xml", {.status = 503});
+  CHECK_FALSE(make_poller().poll_once({}));
+  CHECK(store::Outbox(database).backlogs().empty());
+  set("/3.xml", {.body = polled_report(false)});
+  CHECK(make_poller().poll_once({}));
+  CHECK(store::Runs(database, "index").count() == 3);
+  CHECK(store::Outbox(database).backlogs().at(0).waiting == 1);
+  CHECK(calls == 1);
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "each source keeps its own schedule, whatever the calendar does") {
+  add_page("often", "/good", "every = '1m'");
+  add_page("seldom", "/good", "every = '1h'");
+  start();
+  REQUIRE((reaches(0, 1) && reaches(1, 1)));
+  clock.jump(std::chrono::days(400));
+  advance(std::chrono::minutes(1));
+  REQUIRE(reaches(0, 2));
+  clock.jump(-std::chrono::days(800));
+  advance(std::chrono::minutes(1));
+  REQUIRE(reaches(0, 3));
+  CHECK(poller->counts().at(1).succeeded == 1);
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "a source is left alone for as long as its server asks") {
+  add_page("limited", "/limited", "every = '1m'");
+  add_page("good", "/good", "every = '1m'");
+  set("/limited", {.status = 429, .headers = {{"Retry-After", "3600"}}});
+  start();
+  REQUIRE((reaches(0, 0, 1) && reaches(1, 1)));
+  set("/limited", {.body = polled_report(true)});
+  advance(std::chrono::minutes(59));
+  REQUIRE(reaches(1, 2));
+  CHECK(poller->counts().at(0).succeeded == 0);
+  advance(std::chrono::minutes(1));
+  CHECK(reaches(0, 1, 1));
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "a restart does not cut short the wait that a server asked for") {
+  add_page("limited", "/limited");
+  set("/limited", {.status = 429, .headers = {{"Retry-After", "600"}}});
+  CHECK_FALSE(make_poller().poll_once({}));
+  set("/limited", {.body = polled_report(true)});
+  clock.advance(std::chrono::minutes(9));
+  CHECK_FALSE(make_poller().poll_once({}));
+  CHECK(server.requests().size() == 1);
+  CHECK_CONTAINS(store::Sources(database).state("limited").error, "asked us to wait until");
+  clock.advance(std::chrono::minutes(1));
+  CHECK(make_poller().poll_once({}));
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "sources that hang delay no other, and a stop is not held against them") {
+  constexpr size_t hanging = 20;
+  for (size_t number = 0; number < hanging; ++number) {
+    add_page(fmt::format("hangs-{}", number), "/hangs", "timeout = '1h'");
+  }
+  add_page("good", "/good");
+  start();
+  CHECK(reaches(hanging, 1));
+  thread = {};
+  CHECK(poller->counts().at(0).failed == 0);
+  CHECK(store::Sources(database).state("hangs-0").error == "");
+}
+
+}  // namespace
+}  // namespace regressbot::testing

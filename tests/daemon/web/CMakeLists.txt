@@ -1,0 +1,1 @@
+regressbot_tests(web regressbot_web regressbot_daemon regressbot_store)

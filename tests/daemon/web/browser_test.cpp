@@ -1,0 +1,126 @@
+#include "tests/daemon/web/browser.h"
+
+#include <cstdlib>
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "core/json.h"
+#include "tests/daemon/web/shop.h"
+#include "tests/support/checks.h"
+
+namespace regressbot::testing {
+namespace {
+
+constexpr int desktop_width = 1280;
+constexpr int phone_width = 360;
+
+// With REGRESSBOT_SCREENSHOTS set to a folder, each page is also saved there, for a person to look at.
+void save_screenshot(Browser& browser, const std::string& name, int width, bool is_dark) {
+  if (const char* folder = std::getenv("REGRESSBOT_SCREENSHOTS")) {
+    browser.set_screen(width, browser.run("return document.documentElement.scrollHeight"), is_dark);
+    std::filesystem::create_directories(folder);
+    std::ofstream(fmt::format("{}/{}-{}-{}.png", folder, name, width, is_dark ? "dark" : "light"))
+        << browser.screenshot();
+  }
+}
+
+void audit_page(Browser& browser, const std::string& name, const std::string& url) {
+  static const std::string audit = contents_of(project_file("tests/daemon/web/audit.js"));
+  browser.open(url);
+  for (const int width : {desktop_width, phone_width}) {
+    for (const bool is_dark : {false, true}) {
+      INFO(name, " at ", width, is_dark);
+      browser.set_screen(width, 720, is_dark);
+      CHECK(browser.run(audit).get<std::string>() == "");
+      save_screenshot(browser, name, width, is_dark);
+    }
+  }
+  CHECK(join(browser.complaints(), "\n") == "");
+}
+
+// Presses Tab until the focus is on an element that fits the selector and holds the text.
+bool tab_to(Browser& browser, const std::string& selector, const std::string& text = "") {
+  const std::string is_there = fmt::format(
+      "const at = document.activeElement; return at.matches({}) && at.textContent.includes({}) && "
+      "getComputedStyle(at).outlineStyle != 'none'",
+      dump_json(selector), dump_json(text));
+  for (int presses = 0; presses < 60; ++presses) {
+    if (browser.run(is_there) == true) {
+      return true;
+    }
+    browser.press({Browser::tab});
+  }
+  return false;
+}
+
+TEST_CASE("in Chromium every page is legible, empty and full, light and dark, on a desktop and a phone") {
+  Dashboard dashboard(
+      {.rest = "[[source]]\nname = 'mobile'\ntype = 'push'\n[[source]]\nname = 'release'\ntype = 'push'"});
+  Browser browser;
+  audit_page(browser, "empty-front", dashboard.url("/"));
+  audit_page(browser, "empty-source", dashboard.url("/sources/nightly"));
+  audit_page(browser, "empty-alerts", dashboard.url("/alerts"));
+  audit_page(browser, "sign-in", dashboard.url("/sign-in"));
+
+  record_shop_history(dashboard);
+  record_calm_history(dashboard, "mobile");
+  deliver_to_console(dashboard);
+  audit_page(browser, "slower-alert", dashboard.url(path_of_alert(dashboard, "slower")));
+  audit_page(browser, "front", dashboard.server->sign_in_url());
+  audit_page(browser, "alerts", dashboard.url("/alerts?all=1"));
+  audit_page(browser, "failure-alert", dashboard.url(path_of_alert(dashboard, "failure")));
+  audit_page(browser, "source", dashboard.url("/sources/nightly"));
+  audit_page(browser, "slower-test", dashboard.url(path_of_test(dashboard, "RanksByRelevance")));
+  audit_page(browser, "failing-test", dashboard.url(path_of_test(dashboard, "ChargesCard")));
+
+  const std::string long_name = "<script>document.title = ''</script>" + std::string(3000, 'W');
+  for (const std::string& error : {std::string(), long_name}) {
+    dashboard.post("/api/v1/sources/release/runs", junit_with(long_name, error), Dashboard::bearer());
+  }
+  const Json alert = json_from(dashboard, "/api/v1/alerts?source=release").at(0);
+  audit_page(browser, "long-names-alert", dashboard.url("/alerts/" + json_text(alert, "id")));
+  audit_page(browser, "long-names-source", dashboard.url("/sources/release"));
+}
+
+TEST_CASE("in Chromium the keyboard alone leads from the front page through signing in to muting and accepting") {
+  Dashboard dashboard;
+  record_shop_history(dashboard);
+  const std::string alert = "/api/v1" + path_of_alert(dashboard, "slower");
+  Browser browser;
+  const auto follow = [&](const std::string& selector, const std::string& text, const std::string& typed,
+                          const std::string& outcome) {
+    REQUIRE_MESSAGE(tab_to(browser, selector, text), selector, text);
+    browser.type(typed);
+    browser.press({Browser::enter});
+    REQUIRE_MESSAGE(browser.comes_to_show(outcome), outcome);
+  };
+  browser.open(dashboard.url("/"));
+  follow("h3 a", "slower", "", "Evidence");
+  follow("a", "Sign in to mute", "", "Ask whoever runs this bot");
+  follow("[name=token]", "", dashboard_token, "Why mute it?");
+  follow("[action$='/mute'] [name=reason]", "", "new index", "Unmute");
+  CHECK(json_from(dashboard, alert).at("mute").at("reason") == "new index");
+  follow("[action$='/accept'] [name=reason]", "", "ranks by more", "Resolved just now");
+  CHECK(json_from(dashboard, alert).at("findings").at(0).at("resolution") == "accepted");
+  follow(".crumbs a", "nightly", "", "Slowest");
+  follow("[name=q]", "", "coupon", "1 test matches");
+  follow("button", "Sign out", "", "Sign in");
+  CHECK(join(browser.complaints(), "\n") == "");
+}
+
+TEST_CASE("in Chromium the front page keeps itself current, and says when it cannot") {
+  Dashboard dashboard;
+  Browser browser;
+  browser.open(dashboard.url("/"));
+  dashboard.post("/api/v1/sources/nightly/runs", junit_with("pays"), Dashboard::bearer());
+  dashboard.post("/api/v1/sources/nightly/runs", junit_with("pays", "declined"), Dashboard::bearer());
+  browser.run("return refresh()");
+  CHECK(browser.comes_to_show("pays is failing"));
+  dashboard.server.reset();
+  browser.run("return refresh()");
+  CHECK(browser.comes_to_show("is not answering"));
+}
+
+}  // namespace
+}  // namespace regressbot::testing

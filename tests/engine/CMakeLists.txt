@@ -1,1 +1,0 @@
-regressbot_tests(engine regressbot_engine)

@@ -1,1 +1,0 @@
-regressbot_tests(web regressbot_web regressbot_engine regressbot_store)
