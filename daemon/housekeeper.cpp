@@ -18,8 +18,8 @@ Duration sweep_interval_of(const config::Source& source, const config::Config& c
 
 }  // namespace
 
-Housekeeper::Housekeeper(const config::Config& config, const Clock& clock, Chores chores)
-    : clock_(clock), chores_(std::move(chores)) {
+Housekeeper::Housekeeper(const config::Config& config, const Clock& clock, Tasks tasks)
+    : clock_(clock), tasks_(std::move(tasks)) {
   Duration delay{};
   for (const config::Source& source : config.sources) {
     const Duration interval = sweep_interval_of(source, config);
@@ -36,13 +36,13 @@ void Housekeeper::do_what_is_due(const std::stop_token& stop) {
   for (Schedule& schedule : schedules_) {
     if (schedule.next_sweep <= now && !stop.stop_requested()) {
       schedule.next_sweep = now + schedule.sweep_interval;
-      if (!chores_.sweep(*schedule.source)) {
+      if (!tasks_.sweep(*schedule.source)) {
         schedule.next_sweep = now;
       }
     }
     if (schedule.next_retention <= now && !stop.stop_requested()) {
       schedule.next_retention = now + retention_interval;
-      chores_.apply_retention(*schedule.source);
+      tasks_.apply_retention(*schedule.source);
     }
   }
 }

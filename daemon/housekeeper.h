@@ -14,7 +14,7 @@ namespace regressbot::daemon {
 // `stale.after` is still looked at often enough to keep it.
 class Housekeeper {
  public:
-  struct Chores {
+  struct Tasks {
     std::function<bool(const config::Source&)> sweep;  // false: not yet, ask again soon
     std::function<void(const config::Source&)> apply_retention;
   };
@@ -22,9 +22,9 @@ class Housekeeper {
   // How often `do_what_is_due` should be called.
   static constexpr Duration tick = std::chrono::milliseconds(250);
 
-  Housekeeper(const config::Config& config, const Clock& clock, Chores chores);
+  Housekeeper(const config::Config& config, const Clock& clock, Tasks tasks);
 
-  // A chore that throws is not due again until its next regular time, so it cannot starve the others.
+  // A task that throws is not due again until its next regular time, so it cannot starve the others.
   void do_what_is_due(const std::stop_token& stop = {});
 
  private:
@@ -36,7 +36,7 @@ class Housekeeper {
   };
 
   const Clock& clock_;
-  Chores chores_;
+  Tasks tasks_;
   std::vector<Schedule> schedules_;
 };
 

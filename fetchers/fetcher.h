@@ -13,7 +13,7 @@
 namespace regressbot::fetchers {
 
 // What a fetcher may use of the outside world.
-struct Surroundings {
+struct FetchEnv {
   Http& http;
   Clock& clock;
   Limits limits;
@@ -51,6 +51,6 @@ class Fetcher {
 void check_source_keys(const config::Source& source);
 
 // Reads the source's own settings, and throws InputError if they are wrong. Null for a `push` source.
-std::unique_ptr<Fetcher> make_fetcher(const config::Source& source, const Surroundings& surroundings);
+std::unique_ptr<Fetcher> make_fetcher(const config::Source& source, const FetchEnv& env);
 
 }  // namespace regressbot::fetchers

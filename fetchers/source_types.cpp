@@ -23,10 +23,10 @@ void check_source_keys(const config::Source& source) {
   source.table.allow_only(known);
 }
 
-std::unique_ptr<Fetcher> make_fetcher(const config::Source& source, const Surroundings& surroundings) {
+std::unique_ptr<Fetcher> make_fetcher(const config::Source& source, const FetchEnv& env) {
   check_source_keys(source);
   const SourceType& type = type_of(source);
-  return type.make == nullptr ? nullptr : type.make(source, surroundings);
+  return type.make == nullptr ? nullptr : type.make(source, env);
 }
 
 }  // namespace regressbot::fetchers

@@ -12,12 +12,12 @@ namespace regressbot::fetchers {
 struct SourceType {
   std::string name;
   std::vector<std::string> keys;  // beside config::common_source_keys()
-  std::unique_ptr<Fetcher> (*make)(const config::Source&, const Surroundings&) = nullptr;
+  std::unique_ptr<Fetcher> (*make)(const config::Source&, const FetchEnv&) = nullptr;
 };
 
 template <typename Kind>
-std::unique_ptr<Fetcher> make_a(const config::Source& source, const Surroundings& surroundings) {
-  return std::make_unique<Kind>(source, surroundings);
+std::unique_ptr<Fetcher> make_a(const config::Source& source, const FetchEnv& env) {
+  return std::make_unique<Kind>(source, env);
 }
 
 SourceType page_source();

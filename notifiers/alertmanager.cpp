@@ -38,13 +38,13 @@ class Alertmanager final : public Notifier {
     }
   }
 
-  Pace pace() const override { return {.between_writes = Duration::zero()}; }
+  WriteLimits write_limits() const override { return {.between_writes = Duration::zero()}; }
 
   // Alertmanager forgets everything when it restarts, and ends an alert that is not sent again.
   std::optional<Duration> refresh_interval() const override { return std::chrono::minutes(1); }
 
-  void deliver(const Bulletin& bulletin, Errand& errand) const override {
-    const TimePoint now = errand.wire.now();
+  void deliver(const Bulletin& bulletin, SendContext& context) const override {
+    const TimePoint now = context.paced_http.now();
     Json alerts = Json::array();
     if (bulletin.type == Bulletin::Type::notice) {
       alerts.push_back(notice(bulletin, now));
@@ -53,23 +53,23 @@ class Alertmanager final : public Notifier {
       for (const bool open : {false, true}) {
         for (const News& news : bulletin.news) {
           if (news.alert.is_open() == open) {
-            alerts.push_back(entry(news, now, errand.memory));
+            alerts.push_back(entry(news, now, context.state));
           }
         }
       }
     }
-    send(alerts, errand.wire);
+    send(alerts, context.paced_http);
   }
 
-  std::string try_out(Errand& errand) const override {
-    send(Json::array(), errand.wire);
+  std::string try_out(SendContext& context) const override {
+    send(Json::array(), context.paced_http);
     return "it takes alerts; none was raised";
   }
 
  private:
-  void send(const Json& alerts, Wire& wire) const {
+  void send(const Json& alerts, PacedHttp& paced_http) const {
     const HttpHeaders headers = token_ ? HttpHeaders{{"Authorization", "Bearer " + token_->reveal()}} : HttpHeaders{};
-    wire.expect_success(wire.post_json(url_.reveal(), dump_json(alerts), headers));
+    paced_http.expect_success(paced_http.post_json(url_.reveal(), dump_json(alerts), headers));
   }
 
   Json notice(const Bulletin& bulletin, TimePoint now) const {
@@ -82,9 +82,9 @@ class Alertmanager final : public Notifier {
   }
 
   // The labels are the alert's identity, so they are kept as first sent, though a test be renamed or muted.
-  Json labels_of(const Alert& alert, Memory& memory) const {
+  Json labels_of(const Alert& alert, NotifierState& state) const {
     const std::string key = fmt::format("labels/{}", static_cast<int64_t>(alert.id));
-    Json own = parse_json_or_null(memory.get(key));
+    Json own = parse_json_or_null(state.get(key));
     if (own.is_null()) {
       const Subject& subject = alert.findings.front().subject;
       own = {{"alertname", "TestRegression"},
@@ -93,17 +93,17 @@ class Alertmanager final : public Notifier {
              {"target", label_value(subject.target.value_or(""))},
              {"test", label_value(subject.test.value_or(""))},
              {"key", label_value(alert.key)}};
-      memory.put(key, dump_json(own));
+      state.put(key, dump_json(own));
     }
     Json labels = labels_;
     labels.update(own);
     return labels;
   }
 
-  Json entry(const News& news, TimePoint now, Memory& memory) const {
+  Json entry(const News& news, TimePoint now, NotifierState& state) const {
     const Alert& alert = news.alert;
     const Finding& oldest = *std::ranges::min_element(alert.findings, {}, &Finding::id);
-    Json json{{"labels", labels_of(alert, memory)},
+    Json json{{"labels", labels_of(alert, state)},
               {"annotations",
                {{"summary", label_value(alert.title)},
                 {"description", render(describe(news), plain_dialect())},

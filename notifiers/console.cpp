@@ -12,12 +12,12 @@ class Console final : public Chat {
   explicit Console(const config::Table& /*table*/) {}
 
  private:
-  void post(const Message& message, Errand& errand) const override {
+  void post(const Message& message, SendContext& context) const override {
     static std::mutex one_at_a_time;
     const std::scoped_lock lock(one_at_a_time);
-    errand.console << message_as_text(message) + "\n\n" << std::flush;
-    if (!errand.console) {
-      errand.console.clear();
+    context.console << message_as_text(message) + "\n\n" << std::flush;
+    if (!context.console) {
+      context.console.clear();
       throw UnavailableError("standard output cannot be written");
     }
   }

@@ -4,11 +4,11 @@
 
 namespace regressbot::notifiers {
 
-std::string Notifier::try_out(Errand& errand) const {
+std::string Notifier::try_out(SendContext& context) const {
   deliver({.type = Bulletin::Type::notice,
            .id = to_hex(random_bytes(12)),
            .text = "This is a test message from regressbot. Alerts will arrive here."},
-          errand);
+          context);
   return "sent a test message";
 }
 

@@ -12,17 +12,17 @@
 namespace regressbot::notifiers {
 
 // What one destination remembers across restarts. A `put` is durable when it returns.
-class Memory {
+class NotifierState {
  public:
-  virtual ~Memory() = default;
+  virtual ~NotifierState() = default;
   virtual std::string get(const std::string& key) const = 0;  // "" if absent
   virtual void put(const std::string& key, const std::string& value) = 0;
 };
 
 // What a notifier works with during one call.
-struct Errand {
-  Wire& wire;
-  Memory& memory;
+struct SendContext {
+  PacedHttp& paced_http;
+  NotifierState& state;
   std::ostream& console;
 
   // Another alert as it stands now, for rewriting a message or an issue that tells of several.
@@ -33,20 +33,20 @@ struct Errand {
   std::map<AlertId, std::string> receipts;
 };
 
-// One destination. It keeps nothing between calls that `Memory` should hold, and any thread may call it.
+// One destination. It keeps nothing between calls that `NotifierState` should hold, and any thread may call it.
 // Calls throw UnavailableError when a later try may work, and RefusedError when none will.
 class Notifier {
  public:
   virtual ~Notifier() = default;
 
   // The same bulletin may come again after a failure or a crash.
-  virtual void deliver(const Bulletin& bulletin, Errand& errand) const = 0;
+  virtual void deliver(const Bulletin& bulletin, SendContext& context) const = 0;
 
   // Tries the set-up without leaving anything to clean up, and says what it did. By default it sends a notice.
-  virtual std::string try_out(Errand& errand) const;
+  virtual std::string try_out(SendContext& context) const;
 
   // Whether someone at this destination has taken the alert on.
-  virtual bool is_taken(AlertId /*alert*/, Errand& /*errand*/) const { return false; }
+  virtual bool is_taken(AlertId /*alert*/, SendContext& /*context*/) const { return false; }
 
   // Whether it can find what an earlier database told it, and so takes `inherited` bulletins.
   virtual bool outlives_the_database() const { return false; }
@@ -54,7 +54,7 @@ class Notifier {
   // Whether it shows an alert's recent history, and so takes a `refresh` of the alert after later runs.
   virtual bool shows_history() const { return false; }
 
-  virtual Pace pace() const { return {}; }
+  virtual WriteLimits write_limits() const { return {}; }
 
   // How often it must be sent a `refresh`, if at all.
   virtual std::optional<Duration> refresh_interval() const { return std::nullopt; }

@@ -9,25 +9,26 @@
 
 namespace regressbot::notifiers {
 
-Wire::Wire(Http& http, Clock& clock, Pace pace, std::stop_token stop)
-    : http_(http), clock_(clock), pace_(pace), stop_(std::move(stop)) {}
+PacedHttp::PacedHttp(Http& http, Clock& clock, WriteLimits write_limits, std::stop_token stop)
+    : http_(http), clock_(clock), write_limits_(write_limits), stop_(std::move(stop)) {}
 
-void Wire::wait_for_turn() {
+void PacedHttp::wait_for_turn() {
   constexpr Duration hour = std::chrono::hours(1);
   const Duration uptime = clock_.uptime();
   while (!writes_.empty() && writes_.front() + hour <= uptime) {
     writes_.pop_front();
   }
-  if (writes_.size() >= pace_.writes_per_hour) {
-    throw UnavailableError(fmt::format("the service allows {} an hour", count_of(pace_.writes_per_hour, "write")),
-                           writes_.front() + hour - uptime);
+  if (writes_.size() >= write_limits_.writes_per_hour) {
+    throw UnavailableError(
+        fmt::format("the service allows {} an hour", count_of(write_limits_.writes_per_hour, "write")),
+        writes_.front() + hour - uptime);
   }
   if (next_write_ > uptime) {
     clock_.sleep_for(next_write_ - uptime, stop_);
   }
 }
 
-HttpReply Wire::send(HttpRequest request) {
+HttpReply PacedHttp::send(HttpRequest request) {
   const bool is_write = request.method != "GET";
   if (is_write) {
     wait_for_turn();
@@ -40,17 +41,17 @@ HttpReply Wire::send(HttpRequest request) {
   HttpReply reply = http_.send(request);
   if (is_write) {
     writes_.push_back(clock_.uptime());
-    next_write_ = writes_.back() + pace_.between_writes;
+    next_write_ = writes_.back() + write_limits_.between_writes;
   }
   return reply;
 }
 
-HttpReply Wire::post_json(const std::string& url, std::string body, HttpHeaders headers) {
+HttpReply PacedHttp::post_json(const std::string& url, std::string body, HttpHeaders headers) {
   headers.emplace_back("Content-Type", "application/json");
   return send({.method = "POST", .url = url, .headers = std::move(headers), .body = std::move(body)});
 }
 
-void Wire::expect_success(const HttpReply& reply) const {
+void PacedHttp::expect_success(const HttpReply& reply) const {
   if (reply.ok()) {
     return;
   }

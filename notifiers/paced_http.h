@@ -23,17 +23,17 @@ class RefusedError : public Error {
 };
 
 // How fast a service may be written to.
-struct Pace {
+struct WriteLimits {
   Duration between_writes = std::chrono::seconds(1);
   size_t writes_per_hour = SIZE_MAX;
 };
 
 // One thread's paced way to one service.
-class Wire {
+class PacedHttp {
  public:
   static constexpr Duration usual_timeout = std::chrono::seconds(20);
 
-  Wire(Http& http, Clock& clock, Pace pace, std::stop_token stop);
+  PacedHttp(Http& http, Clock& clock, WriteLimits write_limits, std::stop_token stop);
 
   // Waits for its turn if the request is a write. Throws UnavailableError if it is stopped meanwhile, or if the
   // hour's writes are used up.
@@ -52,7 +52,7 @@ class Wire {
 
   Http& http_;
   Clock& clock_;
-  Pace pace_;
+  WriteLimits write_limits_;
   std::stop_token stop_;
   Duration timeout_ = usual_timeout;
   Duration next_write_{};        // by the clock's uptime

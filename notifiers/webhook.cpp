@@ -79,10 +79,10 @@ class Webhook final : public Notifier {
   explicit Webhook(const config::Table& table)
       : url_(read_webhook(table, table.has("webhook") ? "webhook" : "url")), key_(read_signing_key(table)) {}
 
-  Pace pace() const override { return {.between_writes = std::chrono::milliseconds(100)}; }
+  WriteLimits write_limits() const override { return {.between_writes = std::chrono::milliseconds(100)}; }
 
-  void deliver(const Bulletin& bulletin, Errand& errand) const override {
-    const auto now = std::chrono::floor<std::chrono::seconds>(errand.wire.now());
+  void deliver(const Bulletin& bulletin, SendContext& context) const override {
+    const auto now = std::chrono::floor<std::chrono::seconds>(context.paced_http.now());
     const std::vector<Section> sections = fit_message(compose(bulletin), room_for(plain_dialect(), webhook_text_size));
     const Json data{{"text", render(sections, plain_dialect())},
                     {"alert_count", bulletin.news.size()},
@@ -97,7 +97,7 @@ class Webhook final : public Notifier {
       const std::string signature = hmac_sha256(key_->reveal(), fmt::format("{}.{}.{}", id, timestamp, body));
       headers.emplace_back("webhook-signature", "v1," + to_base64(signature));
     }
-    errand.wire.expect_success(errand.wire.post_json(url_.reveal(), body, headers));
+    context.paced_http.expect_success(context.paced_http.post_json(url_.reveal(), body, headers));
   }
 
  private:

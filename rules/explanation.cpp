@@ -14,14 +14,14 @@ namespace {
 constexpr size_t baseline_runs = 40;
 constexpr size_t most_runs_explained = 2000;
 
-std::optional<Baseline> baseline_of(const Hearing& hearing, TestId id, const config::RuleSettings& settings,
+std::optional<Baseline> baseline_of(const RuleContext& context, TestId id, const config::RuleSettings& settings,
                                     const RunRef& slower_since) {
-  if (is_group(hearing, id)) {
+  if (is_group(context, id)) {
     return std::nullopt;
   }
   const Series series = slower_since
-                            ? load_series(hearing, id, baseline_runs, {0, position_of(hearing.history, *slower_since)})
-                            : SlowdownSearch(hearing, id, settings.slower).load(baseline_runs);
+                            ? load_series(context, id, baseline_runs, {0, position_of(context.history, *slower_since)})
+                            : SlowdownSearch(context, id, settings.slower).load(baseline_runs);
   if (series.empty()) {
     return std::nullopt;
   }
@@ -35,8 +35,8 @@ std::optional<Baseline> baseline_of(const Hearing& hearing, TestId id, const con
   return seconds < 1e-11 ? Baseline{.runs = series.size()} : Baseline{seconds, noise.spread(), series.size()};
 }
 
-RuleVerdict verdict_of(const Rule& rule, const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
-  if (const Finding* open = hearing.book.open_finding(rule.kind, id)) {
+RuleVerdict verdict_of(const Rule& rule, const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  if (const Finding* open = context.open_alerts.open_finding(rule.kind, id)) {
     return {rule.kind, true,
             fmt::format("Raised in run {}, since run {}. {}", open->raised_run->id, open->first_run->id,
                         open->evidence.reason)};
@@ -44,7 +44,7 @@ RuleVerdict verdict_of(const Rule& rule, const Hearing& hearing, TestId id, cons
   if (!settings.is_enabled(rule.kind)) {
     return {rule.kind, false, "The rule is turned off here."};
   }
-  return {rule.kind, false, rule.explain(hearing, id, settings)};
+  return {rule.kind, false, rule.explain(context, id, settings)};
 }
 
 }  // namespace
@@ -52,25 +52,25 @@ RuleVerdict verdict_of(const Rule& rule, const Hearing& hearing, TestId id, cons
 double Baseline::low() const { return seconds * std::exp(-2 * noise); }
 double Baseline::high() const { return seconds * std::exp(2 * noise); }
 
-Explanation explain(const Hearing& hearing, TestId id, size_t most_results) {
-  Explanation explanation{.subject = hearing.subject_of(id)};
-  const std::span<const RunKey> timeline = hearing.history.timeline();
+Explanation explain(const RuleContext& context, TestId id, size_t most_results) {
+  Explanation explanation{.subject = context.subject_of(id)};
+  const std::span<const RunKey> timeline = context.history.timeline();
   for (size_t back = 1;
        back <= std::min(timeline.size(), most_runs_explained) && explanation.results.size() < most_results; ++back) {
     const RunKey run = timeline[timeline.size() - back];
-    if (const Result result = hearing.result_in(run, id); result.is_present()) {
-      explanation.results.push_back({hearing.history.run(run), result});
+    if (const Result result = context.result_in(run, id); result.is_present()) {
+      explanation.results.push_back({context.history.run(run), result});
     }
   }
   std::ranges::reverse(explanation.results);
-  const config::RuleSettings settings = hearing.settings_of(id);
-  const Finding* slower = hearing.book.open_finding(Kind::slower, id);
+  const config::RuleSettings settings = context.settings_of(id);
+  const Finding* slower = context.open_alerts.open_finding(Kind::slower, id);
   explanation.slower_since = slower != nullptr ? slower->first_run : nullptr;
-  explanation.baseline = baseline_of(hearing, id, settings, explanation.slower_since);
-  explanation.settings = hearing.rulebook.explain(hearing.source.name, explanation.subject);
+  explanation.baseline = baseline_of(context, id, settings, explanation.slower_since);
+  explanation.settings = context.rulebook.explain(context.source.name, explanation.subject);
   for (const Rule* rule : all_rules) {
     if (rule->explain != nullptr) {
-      explanation.verdicts.push_back(verdict_of(*rule, hearing, id, settings));
+      explanation.verdicts.push_back(verdict_of(*rule, context, id, settings));
     }
   }
   return explanation;

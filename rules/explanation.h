@@ -10,7 +10,7 @@
 
 namespace regressbot::rules {
 
-struct Hearing;
+struct RuleContext;
 
 struct PastResult {
   RunRef run;
@@ -44,6 +44,6 @@ struct Explanation {
   std::vector<RuleVerdict> verdicts;
 };
 
-Explanation explain(const Hearing& hearing, TestId id, size_t most_results);
+Explanation explain(const RuleContext& context, TestId id, size_t most_results);
 
 }  // namespace regressbot::rules

@@ -14,7 +14,7 @@ class Replay::State final : public History {
         rulebook_(rulebook),
         catalog_(catalog),
         loosest_(ObserveSettings::of(source, rulebook)),
-        book_(source.name, {}, {}) {}
+        open_alerts_(source.name, {}, {}) {}
 
   void add(RunInfo info, RunResults results, bool is_one_off) {
     info.key = static_cast<RunKey>(runs_.size() + 1);
@@ -23,24 +23,24 @@ class Replay::State final : public History {
     timeline_.push_back(latest->key);
     runs_.push_back({.info = latest, .results = results.results, .pace = seen.pace});
     pinned_ = !source_.baseline.empty() && latest->id == source_.baseline ? latest : pinned_;
-    const Hearing hearing{.source = source_,
-                          .rulebook = rulebook_,
-                          .loosest = loosest_,
-                          .catalog = catalog_,
-                          .memory = memory_,
-                          .history = *this,
-                          .book = book_,
-                          .run = latest,
-                          .results = results,
-                          .seen = seen,
-                          .pinned = pinned_,
-                          .is_one_off = is_one_off};
-    keep(hold_hearing(hearing, book_, latest->time));
+    const RuleContext context{.source = source_,
+                              .rulebook = rulebook_,
+                              .loosest = loosest_,
+                              .catalog = catalog_,
+                              .memory = memory_,
+                              .history = *this,
+                              .open_alerts = open_alerts_,
+                              .run = latest,
+                              .results = results,
+                              .seen = seen,
+                              .pinned = pinned_,
+                              .is_one_off = is_one_off};
+    keep(apply_rules(context, open_alerts_, latest->time));
   }
 
   std::vector<Alert> alerts() const {
     std::vector<Alert> all = resolved_;
-    for (const auto& [id, alert] : book_.alerts()) {
+    for (const auto& [id, alert] : open_alerts_.alerts()) {
       if (alert.is_open()) {
         all.push_back(alert);
       }
@@ -70,14 +70,14 @@ class Replay::State final : public History {
 
   const PastRun& at(RunKey key) const { return runs_[static_cast<size_t>(key) - 1]; }
 
-  void keep(const AlertBook::Page& page) {
-    for (const auto& [alert, finding] : page.findings) {
+  void keep(const OpenAlerts::Changes& changed) {
+    for (const auto& [alert, finding] : changed.findings) {
       if (!finding->is_open()) {
-        Finding& last = last_resolved_[{book_.alerts().at(alert).kind, finding->series}];
+        Finding& last = last_resolved_[{open_alerts_.alerts().at(alert).kind, finding->series}];
         last = finding->id > last.id ? *finding : last;
       }
     }
-    for (const Alert* alert : page.alerts) {
+    for (const Alert* alert : changed.alerts) {
       if (!alert->is_open()) {
         resolved_.push_back(*alert);
       }
@@ -89,7 +89,7 @@ class Replay::State final : public History {
   const Catalog& catalog_;
   ObserveSettings loosest_;
   Memory memory_;
-  AlertBook book_;
+  OpenAlerts open_alerts_;
   std::vector<RunKey> timeline_;
   std::vector<PastRun> runs_;
   RunRef pinned_;

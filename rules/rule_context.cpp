@@ -31,11 +31,11 @@ Result result_under_any_name(History& history, const Memory& memory, RunKey run,
   return result;
 }
 
-Subject Hearing::subject_of(TestId id) const { return id == no_test ? Subject{} : catalog.subject_of(id); }
+Subject RuleContext::subject_of(TestId id) const { return id == no_test ? Subject{} : catalog.subject_of(id); }
 
-Result Hearing::result_in(RunKey past, TestId id) const { return result_under_any_name(history, memory, past, id); }
+Result RuleContext::result_in(RunKey past, TestId id) const { return result_under_any_name(history, memory, past, id); }
 
-Finding Hearing::draft(TestId id, RunKey first_run) const {
+Finding RuleContext::draft(TestId id, RunKey first_run) const {
   Finding finding{.subject = subject_of(id), .first_run = history.run(first_run), .raised_run = run, .series = id};
   const std::span<const RunKey> timeline = history.timeline();
   const size_t first = position_of(history, *finding.first_run);
@@ -63,18 +63,18 @@ Finding Hearing::draft(TestId id, RunKey first_run) const {
   return finding;
 }
 
-std::optional<Finding> Hearing::last_accepted(Kind kind, TestId id) const {
+std::optional<Finding> RuleContext::last_accepted(Kind kind, TestId id) const {
   std::optional<Finding> accepted;
   under_each_name(memory, id, [&](TestId name) { return (accepted = history.last_accepted(kind, name)).has_value(); });
   return accepted;
 }
 
-bool Hearing::was_accepted(Kind kind, TestId id, RunKey first_run) const {
+bool RuleContext::was_accepted(Kind kind, TestId id, RunKey first_run) const {
   const std::optional<Finding> accepted = last_accepted(kind, id);
   return accepted && accepted->first_run && accepted->first_run->key == first_run;
 }
 
-bool Hearing::is_removed(TestId id, const config::RuleSettings& settings) const {
+bool RuleContext::is_removed(TestId id, const config::RuleSettings& settings) const {
   const auto is_gone = [&](const TestState& state) {
     return state.absent >= std::max(settings.missing.confirm, state.absences.streak_needed());
   };
@@ -89,27 +89,27 @@ Review review_if_disabled(Kind kind, const config::RuleSettings& settings) {
   return {Resolution::disabled, fmt::format("the {} rule was turned off", to_string(kind))};
 }
 
-AlertBook::Page hold_hearing(const Hearing& hearing, AlertBook& book, TimePoint now) {
-  for (const Rename& rename : book.alerts().empty() ? std::span<const Rename>() : hearing.seen.renames) {
-    book.rename(rename.from, rename.to, hearing.subject_of(rename.to));
+OpenAlerts::Changes apply_rules(const RuleContext& context, OpenAlerts& open_alerts, TimePoint now) {
+  for (const Rename& rename : open_alerts.alerts().empty() ? std::span<const Rename>() : context.seen.renames) {
+    open_alerts.rename(rename.from, rename.to, context.subject_of(rename.to));
   }
-  book.review(hearing.run, [&](const Alert& alert, const Finding& finding) {
-    const config::RuleSettings settings = hearing.rulebook.settings_for(hearing.source.name, finding.subject);
+  open_alerts.review(context.run, [&](const Alert& alert, const Finding& finding) {
+    const config::RuleSettings settings = context.rulebook.settings_for(context.source.name, finding.subject);
     if (!settings.is_enabled(alert.kind)) {
       return review_if_disabled(alert.kind, settings);
     }
-    const bool run_says_nothing = hearing.seen.outage == Outage::begins || !hearing.run->breakage.empty();
+    const bool run_says_nothing = context.seen.outage == Outage::begins || !context.run->breakage.empty();
     const bool is_about_tests = alert.kind != Kind::outage && alert.kind != Kind::stale;
     return run_says_nothing && is_about_tests
                ? Review{}
-               : all_rules.at(static_cast<size_t>(alert.kind))->review(hearing, finding, settings);
+               : all_rules.at(static_cast<size_t>(alert.kind))->review(context, finding, settings);
   });
-  if (hearing.history.timeline().size() > 1) {
+  if (context.history.timeline().size() > 1) {
     for (const Rule* rule : all_rules) {
-      book.add(rule->kind, rule->raise(hearing), now);
+      open_alerts.add(rule->kind, rule->raise(context), now);
     }
   }
-  return book.close_page(now);
+  return open_alerts.take_changes(now);
 }
 
 }  // namespace regressbot::rules

@@ -13,14 +13,14 @@
 namespace regressbot::rules {
 
 // All that a rule may look at: a source just after its latest run was observed.
-struct Hearing {
+struct RuleContext {
   const config::Source& source;
   const config::Rulebook& rulebook;
   const ObserveSettings& loosest;
   const Catalog& catalog;
   const Memory& memory;
   History& history;
-  const AlertBook& book;
+  const OpenAlerts& open_alerts;
   RunRef run;
   const RunResults& results;
   const Observation& seen;
@@ -57,13 +57,13 @@ struct Rule {
   Kind kind;
 
   // The findings that this run raises.
-  std::vector<NewFinding> (*raise)(const Hearing&);
+  std::vector<NewFinding> (*raise)(const RuleContext&);
 
   // Whether this run ends an open finding. The rule is known to be enabled for it.
-  Review (*review)(const Hearing&, const Finding&, const config::RuleSettings&);
+  Review (*review)(const RuleContext&, const Finding&, const config::RuleSettings&);
 
   // Why the test has no open finding of this kind, in a sentence. Null for a rule that never speaks of one test.
-  std::string (*explain)(const Hearing&, TestId, const config::RuleSettings&);
+  std::string (*explain)(const RuleContext&, TestId, const config::RuleSettings&);
 };
 
 extern const Rule failure_rule;
@@ -78,8 +78,8 @@ extern const Rule stale_rule;
 inline constexpr std::array all_rules{&failure_rule, &flaky_rule,  &skipped_rule, &missing_rule,
                                       &slower_rule,  &outage_rule, &stale_rule};
 
-// Applies every rule to the hearing's run. `book` is the hearing's own.
-AlertBook::Page hold_hearing(const Hearing& hearing, AlertBook& book, TimePoint now);
+// Applies every rule to the context's run. `open_alerts` is the context's own.
+OpenAlerts::Changes apply_rules(const RuleContext& context, OpenAlerts& open_alerts, TimePoint now);
 
 // Resolves the findings whose rule is now off for them.
 Review review_if_disabled(Kind kind, const config::RuleSettings& settings);

@@ -86,16 +86,16 @@ std::optional<Alert> Alerts::find(AlertId id, size_t most_findings, size_t skipp
   return row.next() ? std::optional(reader.alert(row, most_findings, skipped_findings)) : std::nullopt;
 }
 
-std::vector<Alert> Alerts::list(const AlertFilter& filter) {
+std::vector<Alert> Alerts::list(const AlertQuery& query) {
   Reader reader(database_);
   Query row = database_.connection().query(
-      select_alerts(filter.with_resolved ? "true" : "resolved_at IS NULL") +
+      select_alerts(query.with_resolved ? "true" : "resolved_at IS NULL") +
           " AND (?1 IS NULL OR source = ?1) AND (?2 IS NULL OR id IN (SELECT alert FROM findings WHERE series = ?2)) "
           "ORDER BY resolved_at DESC NULLS FIRST, cost DESC, id LIMIT ?3 OFFSET ?4",
-      filter.source, filter.series, as_limit(filter.most_alerts), filter.skipped_alerts);
+      query.source, query.series, as_limit(query.most_alerts), query.skipped_alerts);
   std::vector<Alert> alerts;
   while (row.next()) {
-    alerts.push_back(reader.alert(row, filter.most_findings));
+    alerts.push_back(reader.alert(row, query.most_findings));
   }
   return alerts;
 }

@@ -9,7 +9,7 @@
 
 namespace regressbot::store {
 
-struct AlertFilter {
+struct AlertQuery {
   std::optional<std::string> source;
   std::optional<uint32_t> series;  // only alerts with a finding on this series; needs `source`
   bool with_resolved = false;
@@ -26,7 +26,7 @@ class Alerts {
   std::optional<Alert> find(AlertId id, size_t most_findings = SIZE_MAX, size_t skipped_findings = 0);
 
   // Open alerts, costliest first; then resolved ones, the latest to end first.
-  std::vector<Alert> list(const AlertFilter& filter = {});
+  std::vector<Alert> list(const AlertQuery& query = {});
 
   // The source's alerts that have an open finding on that series, each with those findings alone.
   std::vector<Alert> open_on(const std::string& source, uint32_t series);

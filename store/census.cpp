@@ -4,8 +4,8 @@
 
 namespace regressbot::store {
 
-std::vector<OpenAlerts> Census::open_alerts() const {
-  std::vector<OpenAlerts> counts;
+std::vector<OpenAlertCount> Census::open_alerts() const {
+  std::vector<OpenAlertCount> counts;
   Query row = connection_.query("SELECT source, kind, count(*) FROM alerts WHERE resolved_at IS NULL GROUP BY 1, 2");
   while (row.next()) {
     counts.push_back(

@@ -10,7 +10,7 @@
 
 namespace regressbot::store {
 
-struct OpenAlerts {
+struct OpenAlertCount {
   std::string source;
   Kind kind = Kind::failure;
   size_t count = 0;
@@ -28,7 +28,7 @@ class Census {
   explicit Census(Database& database) : connection_(database.connection()) {}
 
   // For each source and kind that has any.
-  std::vector<OpenAlerts> open_alerts() const;
+  std::vector<OpenAlertCount> open_alerts() const;
 
   size_t count_alerts(const std::optional<std::string>& source, bool with_resolved) const;
 

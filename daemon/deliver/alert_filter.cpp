@@ -33,15 +33,16 @@ void add_people_and_labels(notifiers::News& news, const config::RuleSettings& se
 
 }  // namespace
 
-Lens::Lens(const config::Config& config, const notifiers::Audience& audience, store::Database& database, TimePoint now)
+AlertFilter::AlertFilter(const config::Config& config, const notifiers::Audience& audience, store::Database& database,
+                         TimePoint now)
     : config_(config),
       audience_(audience),
       database_(database),
       now_(now),
       mutes_(store::Mutes(database).in_force(now)) {}
 
-std::optional<TimePoint> Lens::muted_until(const Alert& alert, const Finding& finding,
-                                           const config::RuleSettings& settings) const {
+std::optional<TimePoint> AlertFilter::muted_until(const Alert& alert, const Finding& finding,
+                                                  const config::RuleSettings& settings) const {
   TimePoint until = settings.mute_until.value_or(now_);
   for (const Mute& mute : mutes_) {
     until = mute_covers(mute, alert, finding, now_) ? std::max(until, mute.until) : until;
@@ -49,16 +50,16 @@ std::optional<TimePoint> Lens::muted_until(const Alert& alert, const Finding& fi
   return until > now_ ? std::optional(until) : std::nullopt;
 }
 
-std::optional<Sighting> Lens::look_at(AlertId id) const {
+std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
   std::optional<Alert> stored = store::Alerts(database_).find(id);
   std::optional<Alert> routed = stored ? audience_.view_of(std::move(*stored)) : std::nullopt;
   if (!routed) {
     return std::nullopt;
   }
-  Sighting sighting{.news = {.turn = routed->is_open() ? notifiers::Turn::standing : notifiers::Turn::resolved,
-                             .alert = std::move(*routed)},
-                    .is_muted = true};
-  notifiers::News& news = sighting.news;
+  FilteredAlert filtered{.news = {.turn = routed->is_open() ? notifiers::Turn::standing : notifiers::Turn::resolved,
+                                  .alert = std::move(*routed)},
+                         .is_muted = true};
+  notifiers::News& news = filtered.news;
   Alert& alert = news.alert;
   news.links = {.alert = config_.public_url.empty()
                              ? ""
@@ -74,17 +75,17 @@ std::optional<Sighting> Lens::look_at(AlertId id) const {
     const bool counts = finding.is_open() || !alert.is_open();
     if (until) {
       muted.insert(finding.id);
-      sighting.mute_ends = counts ? std::min(*until, sighting.mute_ends.value_or(*until)) : sighting.mute_ends;
+      filtered.mute_ends = counts ? std::min(*until, filtered.mute_ends.value_or(*until)) : filtered.mute_ends;
     } else if (counts) {
-      sighting.is_muted = false;
+      filtered.is_muted = false;
       add_people_and_labels(news, settings, audience_);
     }
   }
-  if (!sighting.is_muted && !muted.empty()) {
+  if (!filtered.is_muted && !muted.empty()) {
     std::erase_if(alert.findings, [&](const Finding& finding) { return muted.contains(finding.id); });
     alert.title = notifiers::title_of_part(alert);
   }
-  return sighting;
+  return filtered;
 }
 
 }  // namespace regressbot::daemon

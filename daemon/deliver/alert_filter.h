@@ -11,19 +11,20 @@
 namespace regressbot::daemon {
 
 // An alert as one destination may see it.
-struct Sighting {
+struct FilteredAlert {
   notifiers::News news;   // `standing` or `resolved`; without its muted findings, unless that would leave none to tell
   bool is_muted = false;  // there is nothing to tell but muted findings
   std::optional<TimePoint> mute_ends;  // when the first muted finding is free again
 };
 
 // Applies one destination's routes, redactions and mutes as they are at one moment.
-class Lens {
+class AlertFilter {
  public:
-  Lens(const config::Config& config, const notifiers::Audience& audience, store::Database& database, TimePoint now);
+  AlertFilter(const config::Config& config, const notifiers::Audience& audience, store::Database& database,
+              TimePoint now);
 
   // Nothing if the alert is not routed here.
-  std::optional<Sighting> look_at(AlertId id) const;
+  std::optional<FilteredAlert> look_at(AlertId id) const;
 
  private:
   std::optional<TimePoint> muted_until(const Alert& alert, const Finding& finding,

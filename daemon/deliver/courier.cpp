@@ -18,32 +18,32 @@ namespace regressbot::daemon {
 namespace {
 
 constexpr Duration outbox_glance = std::chrono::milliseconds(250);
-constexpr Duration between_chores = std::chrono::seconds(2);
+constexpr Duration between_timed_events = std::chrono::seconds(2);
 
 // Even `--wait 0s` gives a service this long to answer.
 constexpr Duration shortest_request_limit = std::chrono::seconds(5);
 
 // For a trial, which must leave nothing behind.
-class NoMemory final : public notifiers::Memory {
+class NoState final : public notifiers::NotifierState {
  public:
   std::string get(const std::string& /*key*/) const override { return ""; }
   void put(const std::string& /*key*/, const std::string& /*value*/) override {}
 };
 
-// Works the lane until it is empty or the next try would be too late. True if it is empty.
-bool drain_lane(Lane& lane, Clock& clock, Duration deadline, const std::stop_token& stop) {
+// Works the destination's queue until it is empty or the next try would be too late. True if it is empty.
+bool drain_worker(DestinationWorker& worker, Clock& clock, Duration deadline, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
-    lane.limit_requests_to(
-        std::clamp(deadline - clock.uptime(), shortest_request_limit, notifiers::Wire::usual_timeout));
-    const Lane::Outcome outcome = lane.step();
-    if (outcome == Lane::Outcome::idle) {
+    worker.limit_requests_to(
+        std::clamp(deadline - clock.uptime(), shortest_request_limit, notifiers::PacedHttp::usual_timeout));
+    const DestinationWorker::Outcome outcome = worker.step();
+    if (outcome == DestinationWorker::Outcome::idle) {
       return true;
     }
-    if (outcome == Lane::Outcome::must_wait) {
-      if (clock.uptime() >= deadline || lane.allowed_at() > deadline) {
+    if (outcome == DestinationWorker::Outcome::must_wait) {
+      if (clock.uptime() >= deadline || worker.allowed_at() > deadline) {
         return false;
       }
-      clock.sleep_for(std::max(std::min(lane.retry_at(), deadline) - clock.uptime(), Duration{}), stop);
+      clock.sleep_for(std::max(std::min(worker.retry_at(), deadline) - clock.uptime(), Duration{}), stop);
     }
   }
   return false;
@@ -52,22 +52,22 @@ bool drain_lane(Lane& lane, Clock& clock, Duration deadline, const std::stop_tok
 }  // namespace
 
 struct Courier::State {
-  explicit State(Depot shared) : depot(std::move(shared)) {}
+  explicit State(SharedDelivery for_all) : shared(std::move(for_all)) {}
 
-  Depot depot;
+  SharedDelivery shared;
   std::mutex mutex;
   std::condition_variable_any woken;
   uint64_t wake_count = 0;  // guarded by `mutex`
 
   // Opens every connection on the calling thread, so that a database that cannot be used is an error there.
-  std::list<Lane> open_lanes(const std::stop_token& stop) {
-    store::Database database(depot.config.database);
-    park_orphans(depot.config, database, depot.clock.now());
-    std::list<Lane> lanes;
-    for (Destination& destination : depot.destinations) {
-      lanes.emplace_back(depot, destination, stop);
+  std::list<DestinationWorker> open_workers(const std::stop_token& stop) {
+    store::Database database(shared.config.database);
+    park_orphans(shared.config, database, shared.clock.now());
+    std::list<DestinationWorker> workers;
+    for (Destination& destination : shared.destinations) {
+      workers.emplace_back(shared, destination, stop);
     }
-    return lanes;
+    return workers;
   }
 
   // True if `wake` was called since `seen` was last brought up to date.
@@ -77,19 +77,19 @@ struct Courier::State {
     return std::exchange(seen, wake_count) != wake_count;
   }
 
-  void keep_working(Lane& lane, const std::stop_token& stop) {
+  void keep_working(DestinationWorker& worker, const std::stop_token& stop) {
     uint64_t wakes_seen = 0;
     while (!stop.stop_requested()) {
-      const Lane::Outcome outcome = lane.step();
-      if (outcome == Lane::Outcome::moved_on) {
+      const DestinationWorker::Outcome outcome = worker.step();
+      if (outcome == DestinationWorker::Outcome::moved_on) {
         continue;
       }
-      const bool is_idle = outcome == Lane::Outcome::idle;
-      const Duration next = is_idle ? depot.clock.uptime() + between_chores : lane.retry_at();
-      while (!stop.stop_requested() && depot.clock.uptime() < next) {
-        lane.note_turn();
+      const bool is_idle = outcome == DestinationWorker::Outcome::idle;
+      const Duration next = is_idle ? shared.clock.uptime() + between_timed_events : worker.retry_at();
+      while (!stop.stop_requested() && shared.clock.uptime() < next) {
+        worker.note_turn();
         const bool was_woken = doze(wakes_seen, stop);
-        if (is_idle && (lane.database_has_changed() || was_woken)) {
+        if (is_idle && (worker.database_has_changed() || was_woken)) {
           break;
         }
       }
@@ -98,19 +98,19 @@ struct Courier::State {
 };
 
 Courier::Courier(config::Config config, Http& http, Clock& clock, std::ostream& console)
-    : state_(std::make_unique<State>(Depot{std::move(config), clock, console})) {
-  for (const config::Notifier& settings : state_->depot.config.notifiers) {
-    state_->depot.destinations.emplace_back(settings, http, clock);
+    : state_(std::make_unique<State>(SharedDelivery{std::move(config), clock, console})) {
+  for (const config::Notifier& settings : state_->shared.config.notifiers) {
+    state_->shared.destinations.emplace_back(settings, http, clock);
   }
 }
 
 Courier::~Courier() = default;
 
 void Courier::run(const std::stop_token& stop) {
-  std::list<Lane> lanes = state_->open_lanes(stop);
+  std::list<DestinationWorker> workers = state_->open_workers(stop);
   std::vector<std::jthread> threads;
-  for (Lane& lane : lanes) {
-    threads.emplace_back([&] { state_->keep_working(lane, stop); });
+  for (DestinationWorker& worker : workers) {
+    threads.emplace_back([&] { state_->keep_working(worker, stop); });
   }
 }
 
@@ -121,28 +121,29 @@ void Courier::wake() {
 }
 
 bool Courier::deliver_all(Duration wait, const std::stop_token& stop) {
-  Clock& clock = state_->depot.clock;
+  Clock& clock = state_->shared.clock;
   const Duration deadline = clock.uptime() + wait;
-  std::list<Lane> lanes = state_->open_lanes(stop);
-  const size_t count = lanes.size();
-  // A lane that parks a message leaves notices for the others, which may have finished. Notices cause none.
+  std::list<DestinationWorker> workers = state_->open_workers(stop);
+  const size_t count = workers.size();
+  // A worker that parks a message leaves notices for the others, which may have finished. Notices cause none.
   for (int round = 0; round < 2; ++round) {
-    std::vector<Lane*> stuck(lanes.size());
+    std::vector<DestinationWorker*> stuck(workers.size());
     {
       std::vector<std::jthread> threads;
-      for (Lane& lane : lanes) {
-        threads.emplace_back(
-            [&, &slot = stuck[threads.size()]] { slot = drain_lane(lane, clock, deadline, stop) ? nullptr : &lane; });
+      for (DestinationWorker& worker : workers) {
+        threads.emplace_back([&, &slot = stuck[threads.size()]] {
+          slot = drain_worker(worker, clock, deadline, stop) ? nullptr : &worker;
+        });
       }
     }
-    lanes.remove_if([&](Lane& lane) { return std::ranges::find(stuck, &lane) != stuck.end(); });
+    workers.remove_if([&](DestinationWorker& worker) { return std::ranges::find(stuck, &worker) != stuck.end(); });
   }
-  return lanes.size() == count;
+  return workers.size() == count;
 }
 
 std::vector<DestinationHealth> Courier::health() const {
   std::vector<DestinationHealth> all;
-  std::ranges::transform(state_->depot.destinations, std::back_inserter(all), &Destination::health);
+  std::ranges::transform(state_->shared.destinations, std::back_inserter(all), &Destination::health);
   return all;
 }
 
@@ -151,15 +152,15 @@ size_t print_waiting_messages(const config::Config& config, store::Database& dat
   size_t printed = 0;
   for (const config::Notifier& settings : config.notifiers) {
     const notifiers::Audience audience = notifiers::read_audience(settings);
-    const Desk desk{config, settings.name, audience, database};
-    Chores(desk, {.is_taken = [](AlertId) { return false; }}).queue_what_is_due(clock.now());
-    while (const std::optional<Draft> draft = draft_next(desk, clock.now())) {
+    const DeliveryContext context{config, settings.name, audience, database};
+    TimedEvents(context, {.is_taken = [](AlertId) { return false; }}).queue_what_is_due(clock.now());
+    while (const std::optional<Draft> draft = draft_next(context, clock.now())) {
       if (draft->has_something_to_say() && notifiers::deserves_a_message(draft->bulletin)) {
         out << fmt::format("To {} ({}):\n{}\n\n", settings.name, settings.type,
                            notifiers::message_as_text(notifiers::compose(draft->bulletin)));
         ++printed;
       }
-      record_sent(desk, *draft, {});
+      record_sent(context, *draft, {});
     }
   }
   return printed;
@@ -167,10 +168,10 @@ size_t print_waiting_messages(const config::Config& config, store::Database& dat
 
 std::string try_destination(const config::Notifier& settings, Http& http, Clock& clock, std::ostream& console) {
   const std::unique_ptr<notifiers::Notifier> notifier = notifiers::make_notifier(settings);
-  notifiers::Wire wire(http, clock, notifier->pace(), {});
-  NoMemory memory;
-  notifiers::Errand errand{wire, memory, console};
-  return notifier->try_out(errand);
+  notifiers::PacedHttp paced_http(http, clock, notifier->write_limits(), {});
+  NoState memory;
+  notifiers::SendContext sending{paced_http, memory, console};
+  return notifier->try_out(sending);
 }
 
 std::vector<Delivery> deliveries_of(AlertId alert, const config::Config& config, store::Database& database) {

@@ -69,23 +69,24 @@ DestinationHealth Destination::health() const {
   return health_;
 }
 
-Lane::Lane(Depot& depot, Destination& destination, std::stop_token stop)
-    : depot_(depot),
+DestinationWorker::DestinationWorker(SharedDelivery& shared, Destination& destination, std::stop_token stop)
+    : shared_(shared),
       destination_(destination),
       stop_(std::move(stop)),
-      database_(depot.config.database),
-      desk_{depot.config, destination.name, destination.audience, database_,
-            destination.notifier->outlives_the_database()},
-      chores_(desk_, {destination.notifier->refresh_interval(), [this](AlertId alert) { return is_taken(alert); },
-                      destination.notifier->shows_history()}),
-      wire_(destination, depot.clock, destination.notifier->pace(), stop_) {
-  if (const std::optional<TimePoint> allowed = desk_.log().moment("allowed")) {
-    allowed_at_ = depot.clock.uptime() + std::min(*allowed - depot.clock.now(), longest_asked_wait);
+      database_(shared.config.database),
+      context_{shared.config, destination.name, destination.audience, database_,
+               destination.notifier->outlives_the_database()},
+      timed_events_(context_,
+                    {destination.notifier->refresh_interval(), [this](AlertId alert) { return is_taken(alert); },
+                     destination.notifier->shows_history()}),
+      paced_http_(destination, shared.clock, destination.notifier->write_limits(), stop_) {
+  if (const std::optional<TimePoint> allowed = context_.log().moment("allowed")) {
+    allowed_at_ = shared.clock.uptime() + std::min(*allowed - shared.clock.now(), longest_asked_wait);
     retry_at_ = allowed_at_;
   }
 }
 
-Lane::Outcome Lane::step() {
+DestinationWorker::Outcome DestinationWorker::step() {
   destination_.note_turn();
   try {
     return advance();
@@ -97,17 +98,17 @@ Lane::Outcome Lane::step() {
   return Outcome::must_wait;
 }
 
-Lane::Outcome Lane::advance() {
+DestinationWorker::Outcome DestinationWorker::advance() {
   if (!answered_) {
-    std::optional<Draft> draft = draft_next(desk_, depot_.clock.now(), folding_);
+    std::optional<Draft> draft = draft_next(context_, shared_.clock.now(), folding_);
     if (!draft) {
-      chores_.queue_what_is_due(depot_.clock.now());
-      draft = draft_next(desk_, depot_.clock.now());
+      timed_events_.queue_what_is_due(shared_.clock.now());
+      draft = draft_next(context_, shared_.clock.now());
     }
     if (!draft) {
       return Outcome::idle;
     }
-    if (draft->has_something_to_say() && depot_.clock.uptime() < allowed_at_) {
+    if (draft->has_something_to_say() && shared_.clock.uptime() < allowed_at_) {
       return Outcome::must_wait;
     }
     send(std::move(*draft));
@@ -119,20 +120,20 @@ Lane::Outcome Lane::advance() {
   return Outcome::moved_on;
 }
 
-void Lane::send(Draft draft) {
+void DestinationWorker::send(Draft draft) {
   if (destination_.notifier->shows_history() && is_about_the_text(draft.bulletin)) {
-    show_latest_runs(desk_, draft.bulletin.news);
+    show_latest_runs(context_, draft.bulletin.news);
   }
-  CourierLog memory = desk_.log();
-  const Lens lens = desk_.lens(depot_.clock.now());
-  notifiers::Errand errand{wire_, memory, depot_.console, [&](AlertId id) {
-                             std::optional<Sighting> sighting = lens.look_at(id);
-                             return sighting ? std::optional(std::move(sighting->news)) : std::nullopt;
-                           }};
+  CourierLog memory = context_.log();
+  const AlertFilter filter = context_.filter(shared_.clock.now());
+  notifiers::SendContext sending{paced_http_, memory, shared_.console, [&](AlertId id) {
+                                   std::optional<FilteredAlert> filtered = filter.look_at(id);
+                                   return filtered ? std::optional(std::move(filtered->news)) : std::nullopt;
+                                 }};
   std::optional<std::string> refusal;
   try {
     if (draft.has_something_to_say()) {
-      destination_.notifier->deliver(draft.bulletin, errand);
+      destination_.notifier->deliver(draft.bulletin, sending);
       destination_.note_delivery();
       log_delivery(destination_, draft.bulletin);
     }
@@ -147,19 +148,19 @@ void Lane::send(Draft draft) {
   }
   // What is left of a refused backlog may well pass.
   folding_ = Folding::allowed;
-  answered_ = Answered{std::move(draft), std::move(errand.receipts), std::move(refusal)};
+  answered_ = Answered{std::move(draft), std::move(sending.receipts), std::move(refusal)};
 }
 
-void Lane::record() {
+void DestinationWorker::record() {
   if (answered_->refusal) {
-    record_refused(desk_, answered_->draft, answered_->receipts, *answered_->refusal, depot_.clock.now());
+    record_refused(context_, answered_->draft, answered_->receipts, *answered_->refusal, shared_.clock.now());
   } else {
-    record_sent(desk_, answered_->draft, answered_->receipts);
+    record_sent(context_, answered_->draft, answered_->receipts);
   }
   answered_.reset();
 }
 
-void Lane::put_off(const std::string& error, std::optional<Duration> asked_wait) {
+void DestinationWorker::put_off(const std::string& error, std::optional<Duration> asked_wait) {
   if (stop_.stop_requested() && !asked_wait) {
     return;
   }
@@ -167,18 +168,18 @@ void Lane::put_off(const std::string& error, std::optional<Duration> asked_wait)
   const Duration wait =
       std::max(back_off(++failures_, first_delivery_retry, longest_delivery_retry), asked_wait.value_or(Duration{}));
   logging::warning("{}: {}; next try in {}", destination_.name, error, format_duration(wait));
-  retry_at_ = depot_.clock.uptime() + wait;
+  retry_at_ = shared_.clock.uptime() + wait;
   if (asked_wait) {
-    allowed_at_ = depot_.clock.uptime() + *asked_wait;
+    allowed_at_ = shared_.clock.uptime() + *asked_wait;
     try {
-      desk_.log().set_moment("allowed", depot_.clock.now() + *asked_wait);
+      context_.log().set_moment("allowed", shared_.clock.now() + *asked_wait);
     } catch (const store::StoreError& failure) {
       logging::warning("{}: a restart will not know of that wait: {}", destination_.name, failure.what());
     }
   }
 }
 
-bool Lane::database_has_changed() {
+bool DestinationWorker::database_has_changed() {
   try {
     const int64_t count = database_.change_count();
     return std::exchange(change_count_, count) != count;
@@ -188,15 +189,15 @@ bool Lane::database_has_changed() {
 }
 
 // A reminder too many is better than none, so a tracker that cannot be asked counts as a no.
-bool Lane::is_taken(AlertId alert) {
-  return std::ranges::any_of(depot_.destinations, [&](Destination& tracker) {
+bool DestinationWorker::is_taken(AlertId alert) {
+  return std::ranges::any_of(shared_.destinations, [&](Destination& tracker) {
     CourierLog memory(database_, tracker.name);
-    if (memory.moment("allowed").value_or(TimePoint{}) > depot_.clock.now()) {
+    if (memory.moment("allowed").value_or(TimePoint{}) > shared_.clock.now()) {
       return false;
     }
-    notifiers::Errand errand{wire_, memory, depot_.console};
+    notifiers::SendContext sending{paced_http_, memory, shared_.console};
     try {
-      return tracker.notifier->is_taken(alert, errand);
+      return tracker.notifier->is_taken(alert, sending);
     } catch (const Error& error) {
       logging::warning("{}: cannot tell whether alert {} is taken: {}", tracker.name, static_cast<int64_t>(alert),
                        error.what());

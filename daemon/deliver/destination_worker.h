@@ -37,8 +37,8 @@ class Destination final : public Http {
   DestinationHealth health_;
 };
 
-// What all lanes share.
-struct Depot {
+// What all workers share.
+struct SharedDelivery {
   config::Config config;
   Clock& clock;
   std::ostream& console;
@@ -46,11 +46,11 @@ struct Depot {
 };
 
 // One destination's queue, worked by one thread at a time: draft, send, record, and on failure wait.
-class Lane {
+class DestinationWorker {
  public:
   enum class Outcome : uint8_t { idle, moved_on, must_wait };
 
-  Lane(Depot& depot, Destination& destination, std::stop_token stop);
+  DestinationWorker(SharedDelivery& shared, Destination& destination, std::stop_token stop);
 
   // Handles the oldest event, or one folded backlog. It throws nothing: a failure is logged, and means `must_wait`.
   Outcome step();
@@ -60,7 +60,7 @@ class Lane {
   Duration allowed_at() const { return allowed_at_; }
 
   void note_turn() { destination_.note_turn(); }
-  void limit_requests_to(Duration timeout) { wire_.set_timeout(timeout); }
+  void limit_requests_to(Duration timeout) { paced_http_.set_timeout(timeout); }
 
   // Whether another connection has written since this was last asked.
   bool database_has_changed();
@@ -79,13 +79,13 @@ class Lane {
   void put_off(const std::string& error, std::optional<Duration> asked_wait);
   bool is_taken(AlertId alert);
 
-  Depot& depot_;
+  SharedDelivery& shared_;
   Destination& destination_;
   std::stop_token stop_;
   store::Database database_;
-  Desk desk_;
-  Chores chores_;
-  notifiers::Wire wire_;
+  DeliveryContext context_;
+  TimedEvents timed_events_;
+  notifiers::PacedHttp paced_http_;
   std::optional<Answered> answered_;
   Folding folding_ = Folding::allowed;
   int failures_ = 0;

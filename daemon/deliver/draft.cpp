@@ -52,38 +52,39 @@ std::vector<AlertId> open_alert_ids(store::Database& database, std::optional<std
 }
 
 // Past runs are taken in without events, so a summary must look at every alert that they could have touched.
-void add_summary(const Desk& desk, const std::string& source, ChangesByAlert& changes) {
+void add_summary(const DeliveryContext& context, const std::string& source, ChangesByAlert& changes) {
   const auto look_again = [&](AlertId id) {
-    if (const std::optional<Alert> alert = store::Alerts(desk.database).find(id, 1); alert && alert->source == source) {
+    if (const std::optional<Alert> alert = store::Alerts(context.database).find(id, 1);
+        alert && alert->source == source) {
       changes[id].insert(Change::updated);
     }
   };
-  for (const auto& [id, told] : desk.log().told_open()) {
+  for (const auto& [id, told] : context.log().told_open()) {
     look_again(id);
   }
-  for (const auto& [id, held] : desk.log().held()) {
+  for (const auto& [id, held] : context.log().held()) {
     look_again(id);
   }
-  for (const AlertId id : open_alert_ids(desk.database, source)) {
+  for (const AlertId id : open_alert_ids(context.database, source)) {
     changes[id].insert(Change::opened);
   }
-  if (desk.outlives_the_database) {
-    const store::AlertFilter ended_too{
+  if (context.outlives_the_database) {
+    const store::AlertQuery ended_too{
         .source = source, .with_resolved = true, .most_alerts = most_alerts_looked_for, .most_findings = 1};
-    for (const Alert& alert : store::Alerts(desk.database).list(ended_too)) {
+    for (const Alert& alert : store::Alerts(context.database).list(ended_too)) {
       changes[alert.id].insert(Change::opened);
     }
   }
 }
 
-ChangesByAlert changes_in(const Desk& desk, const std::vector<store::Event>& events) {
+ChangesByAlert changes_in(const DeliveryContext& context, const std::vector<store::Event>& events) {
   ChangesByAlert changes;
   for (const store::Event& event : events) {
     for (const AlertChange& change : event.changes) {
       changes[change.alert].insert(change.change);
     }
     if (event.type == store::Event::Type::summary) {
-      add_summary(desk, event.source, changes);
+      add_summary(context, event.source, changes);
     }
   }
   return changes;
@@ -103,14 +104,14 @@ std::optional<notifiers::Turn> turn_since(const Outline& before, const Outline& 
   return now.findings == before.findings ? std::nullopt : std::optional(notifiers::Turn::eased);
 }
 
-std::optional<notifiers::Turn> turn_of(const Sighting& sighting, const std::optional<Told>& told,
+std::optional<notifiers::Turn> turn_of(const FilteredAlert& filtered, const std::optional<Told>& told,
                                        const std::set<Change>& changes) {
-  const Alert& alert = sighting.news.alert;
+  const Alert& alert = filtered.news.alert;
   const bool is_known_open = told && told->is_open;
   if (!alert.is_open() && is_known_open) {
     return notifiers::Turn::resolved;
   }
-  if (sighting.is_muted) {
+  if (filtered.is_muted) {
     return std::nullopt;
   }
   if (alert.is_open()) {
@@ -148,53 +149,53 @@ void arrange(std::vector<notifiers::News>& all_news, bool is_folded) {
 }
 
 // A destination waits for the end of what it was told, even if its routes have changed since.
-std::optional<Sighting> end_despite_routes(const Desk& desk, AlertId id, TimePoint now) {
+std::optional<FilteredAlert> end_despite_routes(const DeliveryContext& context, AlertId id, TimePoint now) {
   const notifiers::Audience of_everything{.kinds = {all_kinds.begin(), all_kinds.end()},
-                                          .excerpts = desk.audience.excerpts,
-                                          .redactions = desk.audience.redactions};
-  std::optional<Sighting> sighting = Lens(desk.config, of_everything, desk.database, now).look_at(id);
-  return sighting && !sighting->news.alert.is_open() ? std::move(sighting) : std::nullopt;
+                                          .excerpts = context.audience.excerpts,
+                                          .redactions = context.audience.redactions};
+  std::optional<FilteredAlert> filtered = AlertFilter(context.config, of_everything, context.database, now).look_at(id);
+  return filtered && !filtered->news.alert.is_open() ? std::move(filtered) : std::nullopt;
 }
 
-void draft_changes(const Desk& desk, TimePoint now, Draft& draft) {
-  const Lens lens = desk.lens(now);
-  const CourierLog log = desk.log();
+void draft_changes(const DeliveryContext& context, TimePoint now, Draft& draft) {
+  const AlertFilter filter = context.filter(now);
+  const CourierLog log = context.log();
   const std::map<AlertId, Held> held_before = log.held();
-  for (const auto& [id, changes] : changes_in(desk, draft.events)) {
-    std::optional<Sighting> sighting = lens.look_at(id);
+  for (const auto& [id, changes] : changes_in(context, draft.events)) {
+    std::optional<FilteredAlert> filtered = filter.look_at(id);
     std::optional<Told> told = log.told(id);
-    if (sighting && sighting->mute_ends && sighting->news.alert.is_open()) {
+    if (filtered && filtered->mute_ends && filtered->news.alert.is_open()) {
       const bool grew =
           changes.contains(Change::grew) || (held_before.contains(id) && held_before.at(id).change == Change::grew);
-      draft.held[id] = Held{*sighting->mute_ends, grew ? Change::grew : Change::opened};
+      draft.held[id] = Held{*filtered->mute_ends, grew ? Change::grew : Change::opened};
     } else if (held_before.contains(id)) {
       draft.held[id] = std::nullopt;
     }
-    if (!sighting && told && told->is_open) {
-      sighting = end_despite_routes(desk, id, now);
+    if (!filtered && told && told->is_open) {
+      filtered = end_despite_routes(context, id, now);
     }
-    if (const std::optional<notifiers::Turn> turn = sighting ? turn_of(*sighting, told, changes) : std::nullopt) {
-      draft.told[id] = told_after(told, sighting->news.alert, now);
-      sighting->news.turn = *turn;
-      draft.bulletin.news.push_back(std::move(sighting->news));
+    if (const std::optional<notifiers::Turn> turn = filtered ? turn_of(*filtered, told, changes) : std::nullopt) {
+      draft.told[id] = told_after(told, filtered->news.alert, now);
+      filtered->news.turn = *turn;
+      draft.bulletin.news.push_back(std::move(filtered->news));
     }
   }
   arrange(draft.bulletin.news, draft.events.size() > 1);
 }
 
 // For the bulletins that repeat what is known. Only a destination that would otherwise forget hears of muted alerts.
-void draft_standing(const Desk& desk, TimePoint now, Draft& draft) {
+void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft) {
   const store::Event& event = draft.events.front();
   const bool is_refresh = event.type == store::Event::Type::refresh;
-  std::vector<AlertId> ids =
-      event.type == store::Event::Type::digest ? open_alert_ids(desk.database, std::nullopt) : std::vector<AlertId>();
+  std::vector<AlertId> ids = event.type == store::Event::Type::digest ? open_alert_ids(context.database, std::nullopt)
+                                                                      : std::vector<AlertId>();
   std::ranges::transform(event.changes, std::back_inserter(ids), &AlertChange::alert);
-  const Lens lens = desk.lens(now);
+  const AlertFilter filter = context.filter(now);
   for (const AlertId id : ids) {
-    std::optional<Sighting> sighting = lens.look_at(id);
-    const bool still_matters = sighting && (sighting->news.alert.is_open() || event.type == store::Event::Type::notice);
-    if (still_matters && (is_refresh || !sighting->is_muted)) {
-      draft.bulletin.news.push_back(std::move(sighting->news));
+    std::optional<FilteredAlert> filtered = filter.look_at(id);
+    const bool still_matters = filtered && (filtered->news.alert.is_open() || event.type == store::Event::Type::notice);
+    if (still_matters && (is_refresh || !filtered->is_muted)) {
+      draft.bulletin.news.push_back(std::move(filtered->news));
     }
   }
 }
@@ -205,9 +206,9 @@ bool Draft::has_something_to_say() const {
   return !bulletin.news.empty() || bulletin.type == notifiers::Bulletin::Type::notice;
 }
 
-std::optional<Draft> draft_next(const Desk& desk, TimePoint now, Folding folding) {
-  const store::Transaction one_moment(desk.database, store::Transaction::Mode::read);
-  std::vector<store::Event> waiting = store::Outbox(desk.database).waiting(desk.destination);
+std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, Folding folding) {
+  const store::Transaction one_moment(context.database, store::Transaction::Mode::read);
+  std::vector<store::Event> waiting = store::Outbox(context.database).waiting(context.destination);
   if (waiting.empty()) {
     return std::nullopt;
   }
@@ -215,17 +216,17 @@ std::optional<Draft> draft_next(const Desk& desk, TimePoint now, Folding folding
   const store::Event& last = draft.events.back();
   const bool is_folded = draft.events.size() > 1;
   const std::string identity =
-      fmt::format("{} {} {} {}", desk.destination, draft.events.front().id, last.id, format_time(last.created_at));
+      fmt::format("{} {} {} {}", context.destination, draft.events.front().id, last.id, format_time(last.created_at));
   draft.bulletin = {.type = is_folded ? notifiers::Bulletin::Type::changes : bulletin_type_of(last.type),
                     .id = to_hex(sha256(identity).substr(0, 12)),
                     .text = last.text,
                     .folded = is_folded ? draft.events.size() : 0,
-                    .dashboard = desk.config.public_url};
+                    .dashboard = context.config.public_url};
   if (tells_of_changes(last)) {
-    draft_changes(desk, now, draft);
+    draft_changes(context, now, draft);
   } else if (last.type != store::Event::Type::inherited) {
-    draft_standing(desk, now, draft);
-  } else if (std::optional<Alert> inherited = inherited_failures(desk, last.source, now)) {
+    draft_standing(context, now, draft);
+  } else if (std::optional<Alert> inherited = inherited_failures(context, last.source, now)) {
     draft.bulletin.news.push_back({notifiers::Turn::standing, std::move(*inherited)});
   }
   return draft;

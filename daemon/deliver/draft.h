@@ -12,7 +12,7 @@
 namespace regressbot::daemon {
 
 // What the parts of the courier need to work for one destination on one connection.
-struct Desk {
+struct DeliveryContext {
   const config::Config& config;
   const std::string& destination;
   const notifiers::Audience& audience;
@@ -20,7 +20,7 @@ struct Desk {
   bool outlives_the_database = false;  // the destination may hold what an earlier database told it
 
   CourierLog log() const { return {database, destination}; }
-  Lens lens(TimePoint now) const { return {config, audience, database, now}; }
+  AlertFilter filter(TimePoint now) const { return {config, audience, database, now}; }
 };
 
 // The next bulletin for a destination, and what to write down once it has gone.
@@ -36,6 +36,6 @@ struct Draft {
 enum class Folding : uint8_t { allowed, off };
 
 // Turns the oldest waiting event, or a whole backlog, into news, from the alerts as they are now. It writes nothing.
-std::optional<Draft> draft_next(const Desk& desk, TimePoint now, Folding folding = Folding::allowed);
+std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, Folding folding = Folding::allowed);
 
 }  // namespace regressbot::daemon

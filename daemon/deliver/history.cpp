@@ -57,25 +57,25 @@ void redraw_histories(SourceView& view, notifiers::News& news) {
 
 }  // namespace
 
-void show_latest_runs(const Desk& desk, std::vector<notifiers::News>& all_news) {
-  for (const config::Source& source : desk.config.sources) {
+void show_latest_runs(const DeliveryContext& context, std::vector<notifiers::News>& all_news) {
+  for (const config::Source& source : context.config.sources) {
     const auto is_from_here = [&](const notifiers::News& news) { return news.alert.source == source.name; };
     if (std::ranges::none_of(all_news, is_from_here)) {
       continue;
     }
-    const int64_t newest = newest_run_key(desk.database, source.name);
+    const int64_t newest = newest_run_key(context.database, source.name);
     {
-      SourceView view(desk.config, source, desk.database);
+      SourceView view(context.config, source, context.database);
       for (notifiers::News& news : all_news) {
         if (is_from_here(news)) {
           redraw_histories(view, news);
         }
       }
     }
-    store::Transaction transaction(desk.database, store::Transaction::Mode::write);
+    store::Transaction transaction(context.database, store::Transaction::Mode::write);
     for (const notifiers::News& news : all_news) {
       if (is_from_here(news) && news.alert.is_open()) {
-        desk.log().set_tally(history_tally(news.alert.id), newest);
+        context.log().set_tally(history_tally(news.alert.id), newest);
       }
     }
     transaction.commit();

@@ -9,7 +9,7 @@ namespace regressbot::daemon {
 
 // A finding's history is as of when it was raised. This brings it up to the source's newest run, and notes that run
 // in the tally that `history_tally` names.
-void show_latest_runs(const Desk& desk, std::vector<notifiers::News>& all_news);
+void show_latest_runs(const DeliveryContext& context, std::vector<notifiers::News>& all_news);
 
 std::string history_tally(AlertId alert);
 

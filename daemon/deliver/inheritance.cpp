@@ -26,27 +26,27 @@ int latest_passes(SourceView& view, TestId test, int enough) {
 
 }  // namespace
 
-std::optional<Alert> inherited_failures(const Desk& desk, const std::string& source_name, TimePoint now) {
-  const auto source = std::ranges::find(desk.config.sources, source_name, &config::Source::name);
-  const std::optional<store::StoredRun> first = store::Runs(desk.database, source_name).find(RunKey{1});
-  if (source == desk.config.sources.end() || !first || first->stage != store::Stage::judged ||
+std::optional<Alert> inherited_failures(const DeliveryContext& context, const std::string& source_name, TimePoint now) {
+  const auto source = std::ranges::find(context.config.sources, source_name, &config::Source::name);
+  const std::optional<store::StoredRun> first = store::Runs(context.database, source_name).find(RunKey{1});
+  if (source == context.config.sources.end() || !first || first->stage != store::Stage::judged ||
       first->info.failed == 0 || now - first->arrived_at > inheritance_lifetime) {
     return std::nullopt;
   }
-  SourceView view(desk.config, *source, desk.database);
+  SourceView view(context.config, *source, context.database);
   Alert alert{.source = source_name, .kind = Kind::failure};
   for (TestId test = 0; test < view.catalog().size(); ++test) {
     if (view.result(first->info.key, test).status != Status::failed) {
       continue;
     }
     Finding& finding = alert.findings.emplace_back(Finding{.subject = view.catalog().subject_of(test)});
-    const int recover = desk.config.rules.settings_for(source_name, finding.subject).failure.recover;
+    const int recover = context.config.rules.settings_for(source_name, finding.subject).failure.recover;
     if (latest_passes(view, test, recover) == recover) {
       finding.resolution = Resolution::recovered;
       finding.resolved_run = view.run(view.timeline().back());
     }
   }
-  return desk.audience.view_of(std::move(alert));
+  return context.audience.view_of(std::move(alert));
 }
 
 }  // namespace regressbot::daemon

@@ -11,6 +11,6 @@ namespace regressbot::daemon {
 // This gives them as one made-up alert, in which those that pass again are resolved. Nothing if there are none for
 // this destination, or if the first run came more than 30 days ago, so that a test which never passes is not followed
 // for ever.
-std::optional<Alert> inherited_failures(const Desk& desk, const std::string& source_name, TimePoint now);
+std::optional<Alert> inherited_failures(const DeliveryContext& context, const std::string& source_name, TimePoint now);
 
 }  // namespace regressbot::daemon

@@ -37,7 +37,7 @@ struct Held {
 };
 
 // One destination's part of the saved state: what the courier has told it, and its notifier's own memory.
-class CourierLog final : public notifiers::Memory {
+class CourierLog final : public notifiers::NotifierState {
  public:
   CourierLog(store::Database& database, const std::string& destination);
 

@@ -17,16 +17,17 @@ constexpr std::string_view orphan_reason = "the config no longer has this destin
 // A revoked token refuses every message, and the others need not hear of each.
 constexpr Duration between_same_complaints = std::chrono::days(1);
 
-void record_told(const Desk& desk, AlertId id, Told told, const std::map<AlertId, std::string>& receipts) {
+void record_told(const DeliveryContext& context, AlertId id, Told told,
+                 const std::map<AlertId, std::string>& receipts) {
   if (const auto receipt = receipts.find(id); receipt != receipts.end()) {
     told.link = without_credentials(receipt->second);
   }
-  desk.log().set_told(id, told);
+  context.log().set_told(id, told);
 }
 
-void record_held(const Desk& desk, const Draft& draft) {
+void record_held(const DeliveryContext& context, const Draft& draft) {
   for (const auto& [id, held] : draft.held) {
-    desk.log().set_held(id, held);
+    context.log().set_held(id, held);
   }
 }
 
@@ -42,55 +43,55 @@ void tell_the_others(const config::Config& config, store::Database& database, st
   }
 }
 
-void complain(const Desk& desk, const Draft& draft, const std::string& reason, TimePoint now) {
+void complain(const DeliveryContext& context, const Draft& draft, const std::string& reason, TimePoint now) {
   // Replies carry request ids and the like, so only the start of the reason says whether it is the same.
   const std::string complaint = fmt::format("complaint {:x}", stable_hash(std::string_view(reason).substr(0, 40)));
-  const std::optional<TimePoint> last = desk.log().moment(complaint);
+  const std::optional<TimePoint> last = context.log().moment(complaint);
   if (last && std::chrono::abs(now - *last) < between_same_complaints) {
     return;
   }
-  desk.log().set_moment(complaint, now);
-  store::Event notice{.destination = desk.destination,
+  context.log().set_moment(complaint, now);
+  store::Event notice{.destination = context.destination,
                       .text = fmt::format("The destination '{}' refused a message, which is now parked ({}).",
-                                          desk.destination, reason),
+                                          context.destination, reason),
                       .created_at = now};
   for (const notifiers::News& news : draft.bulletin.news) {
     notice.changes.push_back({news.alert.id, Change::updated});
   }
-  tell_the_others(desk.config, desk.database, std::move(notice));
+  tell_the_others(context.config, context.database, std::move(notice));
 }
 
 }  // namespace
 
-void record_sent(const Desk& desk, const Draft& draft, const std::map<AlertId, std::string>& receipts) {
-  store::Transaction transaction(desk.database, store::Transaction::Mode::write);
+void record_sent(const DeliveryContext& context, const Draft& draft, const std::map<AlertId, std::string>& receipts) {
+  store::Transaction transaction(context.database, store::Transaction::Mode::write);
   for (const auto& [id, told] : draft.told) {
-    record_told(desk, id, told, receipts);
+    record_told(context, id, told, receipts);
   }
-  record_held(desk, draft);
+  record_held(context, draft);
   for (const store::Event& event : draft.events) {
-    store::Outbox(desk.database).remove(event.id);
+    store::Outbox(context.database).remove(event.id);
   }
   transaction.commit();
 }
 
-void record_refused(const Desk& desk, const Draft& draft, const std::map<AlertId, std::string>& receipts,
+void record_refused(const DeliveryContext& context, const Draft& draft, const std::map<AlertId, std::string>& receipts,
                     const std::string& reason, TimePoint now) {
-  store::Transaction transaction(desk.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context.database, store::Transaction::Mode::write);
   for (const auto& [id, told] : draft.told) {
     if (receipts.contains(id)) {
-      record_told(desk, id, told, receipts);
+      record_told(context, id, told, receipts);
     }
   }
-  record_held(desk, draft);
-  store::Outbox outbox(desk.database);
+  record_held(context, draft);
+  store::Outbox outbox(context.database);
   for (const store::Event& event : draft.events) {
     // Another refresh follows within the minute, so keeping this one would only make a pile.
     event.type == store::Event::Type::refresh ? outbox.remove(event.id) : outbox.park(event.id, reason);
   }
   // Two broken destinations must not keep telling each other.
   if (draft.bulletin.type != notifiers::Bulletin::Type::notice) {
-    complain(desk, draft, reason, now);
+    complain(context, draft, reason, now);
   }
   transaction.commit();
 }

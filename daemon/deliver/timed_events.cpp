@@ -18,19 +18,19 @@ constexpr int64_t history_edits_per_hour = 30;
 
 }  // namespace
 
-void Chores::queue_what_is_due(TimePoint now) {
+void TimedEvents::queue_what_is_due(TimePoint now) {
   release_held(now);
-  if (desk_.audience.remind) {
-    remind(*desk_.audience.remind, now);
+  if (context_.audience.remind) {
+    remind(*context_.audience.remind, now);
   }
-  if (desk_.audience.digest_at) {
-    digest(*desk_.audience.digest_at, now);
+  if (context_.audience.digest_at) {
+    digest(*context_.audience.digest_at, now);
   }
   if (needs_.refresh_interval) {
     refresh(*needs_.refresh_interval, now);
   }
-  for (const config::Source& source : desk_.config.sources) {
-    if (desk_.outlives_the_database) {
+  for (const config::Source& source : context_.config.sources) {
+    if (context_.outlives_the_database) {
       follow_inherited(source.name, now);
     }
   }
@@ -39,20 +39,20 @@ void Chores::queue_what_is_due(TimePoint now) {
   }
 }
 
-void Chores::queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now) {
-  store::Outbox(desk_.database)
-      .add({.destination = desk_.destination, .type = type, .changes = std::move(changes), .created_at = now});
+void TimedEvents::queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now) {
+  store::Outbox(context_.database)
+      .add({.destination = context_.destination, .type = type, .changes = std::move(changes), .created_at = now});
 }
 
 // Whatever may be free is queued again. What is still muted when it is drafted is held anew.
-void Chores::release_held(TimePoint now) {
+void TimedEvents::release_held(TimePoint now) {
   std::string mutes;
-  for (const Mute& mute : store::Mutes(desk_.database).in_force(now)) {
+  for (const Mute& mute : store::Mutes(context_.database).in_force(now)) {
     mutes += fmt::format("{} {} {}\n", static_cast<int64_t>(mute.alert.value_or(AlertId{})), format_time(mute.until),
                          mute.glob);
   }
   std::vector<AlertChange> changes;
-  for (const auto& [id, held] : desk_.log().held()) {
+  for (const auto& [id, held] : context_.log().held()) {
     if (mutes != mutes_seen_ || held.until <= now) {
       changes.push_back({id, held.change});
     }
@@ -63,8 +63,8 @@ void Chores::release_held(TimePoint now) {
   mutes_seen_ = std::move(mutes);
 }
 
-void Chores::remind(Duration interval, TimePoint now) {
-  std::map<AlertId, Told> due = desk_.log().told_open();
+void TimedEvents::remind(Duration interval, TimePoint now) {
+  std::map<AlertId, Told> due = context_.log().told_open();
   std::erase_if(due, [&](const auto& entry) { return std::chrono::abs(now - entry.second.reminded_at) < interval; });
   if (due.empty()) {
     return;
@@ -75,10 +75,10 @@ void Chores::remind(Duration interval, TimePoint now) {
       untaken.push_back({id, Change::updated});
     }
   }
-  store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context_.database, store::Transaction::Mode::write);
   for (auto& [id, told] : due) {
     told.reminded_at = now;
-    desk_.log().set_told(id, told);
+    context_.log().set_told(id, told);
   }
   if (!untaken.empty()) {
     queue(store::Event::Type::reminder, std::move(untaken), now);
@@ -86,46 +86,46 @@ void Chores::remind(Duration interval, TimePoint now) {
   transaction.commit();
 }
 
-void Chores::digest(Duration time_of_day, TimePoint now) {
+void TimedEvents::digest(Duration time_of_day, TimePoint now) {
   const TimePoint latest = std::chrono::floor<std::chrono::days>(now - time_of_day) + time_of_day;
-  const std::optional<TimePoint> last = desk_.log().moment("digest");
+  const std::optional<TimePoint> last = context_.log().moment("digest");
   if (last && *last >= latest && *last < now + std::chrono::days(1)) {
     return;
   }
-  store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
-  desk_.log().set_moment("digest", now);
+  store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+  context_.log().set_moment("digest", now);
   queue(store::Event::Type::digest, {}, now);
   transaction.commit();
 }
 
-void Chores::refresh(Duration interval, TimePoint now) {
-  const TimePoint last = desk_.log().moment("refresh").value_or(TimePoint{});
+void TimedEvents::refresh(Duration interval, TimePoint now) {
+  const TimePoint last = context_.log().moment("refresh").value_or(TimePoint{});
   std::vector<AlertChange> open;
   bool is_due = false;
-  for (const auto& [id, told] : desk_.log().told_open()) {
+  for (const auto& [id, told] : context_.log().told_open()) {
     open.push_back({id, Change::updated});
     is_due = is_due || std::chrono::abs(now - std::max(last, told.first_at)) >= interval;
   }
   if (is_due) {
-    store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
-    desk_.log().set_moment("refresh", now);
+    store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+    context_.log().set_moment("refresh", now);
     queue(store::Event::Type::refresh, std::move(open), now);
     transaction.commit();
   }
 }
 
-void Chores::follow_inherited(const std::string& source, TimePoint now) {
-  const size_t runs = store::Runs(desk_.database, source).count();
+void TimedEvents::follow_inherited(const std::string& source, TimePoint now) {
+  const size_t runs = store::Runs(context_.database, source).count();
   if (runs == runs_seen_[source]) {
     return;
   }
-  const std::optional<Alert> inherited = inherited_failures(desk_, source, now);
+  const std::optional<Alert> inherited = inherited_failures(context_, source, now);
   const int64_t well = inherited ? std::ranges::count_if(inherited->findings, std::not_fn(&Finding::is_open)) : 0;
-  if (const std::string tally = "inherited " + source; well > desk_.log().tally(tally)) {
-    store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
-    desk_.log().set_tally(tally, well);
-    store::Outbox(desk_.database)
-        .add({.destination = desk_.destination,
+  if (const std::string tally = "inherited " + source; well > context_.log().tally(tally)) {
+    store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+    context_.log().set_tally(tally, well);
+    store::Outbox(context_.database)
+        .add({.destination = context_.destination,
               .type = store::Event::Type::inherited,
               .source = source,
               .created_at = now});
@@ -135,12 +135,12 @@ void Chores::follow_inherited(const std::string& source, TimePoint now) {
 }
 
 // One alert at a time, the furthest behind first, so that news never waits behind many of these.
-void Chores::follow_history(TimePoint now) {
+void TimedEvents::follow_history(TimePoint now) {
   std::map<std::string, int64_t> newest;
-  for (const config::Source& source : desk_.config.sources) {
-    newest[source.name] = newest_run_key(desk_.database, source.name);
+  for (const config::Source& source : context_.config.sources) {
+    newest[source.name] = newest_run_key(context_.database, source.name);
   }
-  CourierLog log = desk_.log();
+  CourierLog log = context_.log();
   const std::optional<TimePoint> hour = log.moment("history hour");
   const bool is_same_hour = hour && std::chrono::abs(now - *hour) < std::chrono::hours(1);
   const int64_t edits = is_same_hour ? log.tally("history edits") : 0;
@@ -149,23 +149,23 @@ void Chores::follow_history(TimePoint now) {
   }
   std::multimap<int64_t, Alert, std::greater<>> behind;
   for (const auto& [id, told] : log.told_open()) {
-    if (std::optional<Alert> alert = store::Alerts(desk_.database).find(id, 1);
+    if (std::optional<Alert> alert = store::Alerts(context_.database).find(id, 1);
         alert && alert->is_open() && newest.contains(alert->source)) {
       const int64_t runs = newest.at(alert->source) - log.tally(history_tally(id));
       behind.emplace(runs, std::move(*alert));
     }
   }
-  const Lens lens = desk_.lens(now);
+  const AlertFilter filter = context_.filter(now);
   const auto next = std::find_if(behind.begin(), behind.lower_bound(0), [&](const auto& entry) {
-    const std::optional<Sighting> sighting = lens.look_at(entry.second.id);
-    return sighting && !sighting->is_muted;
+    const std::optional<FilteredAlert> filtered = filter.look_at(entry.second.id);
+    return filtered && !filtered->is_muted;
   });
   if (next == behind.lower_bound(0)) {
     runs_shown_ = std::move(newest);
     return;
   }
   const Alert& alert = next->second;
-  store::Transaction transaction(desk_.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context_.database, store::Transaction::Mode::write);
   log.set_moment("history hour", is_same_hour ? *hour : now);
   log.set_tally("history edits", edits + 1);
   log.set_tally(history_tally(alert.id), newest.at(alert.source));

@@ -11,7 +11,7 @@ namespace regressbot::daemon {
 
 // Queues the events that time alone brings: news whose mute has ended, reminders, the digest and refreshes.
 // Call it only when nothing waits, so that none of them piles up behind a destination that is down.
-class Chores {
+class TimedEvents {
  public:
   struct Needs {
     std::optional<Duration> refresh_interval;
@@ -19,7 +19,7 @@ class Chores {
     bool latest_history = false;
   };
 
-  Chores(const Desk& desk, Needs needs) : desk_(desk), needs_(std::move(needs)) {}
+  TimedEvents(const DeliveryContext& context, Needs needs) : context_(context), needs_(std::move(needs)) {}
 
   void queue_what_is_due(TimePoint now);
 
@@ -32,7 +32,7 @@ class Chores {
   void follow_history(TimePoint now);
   void queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now);
 
-  Desk desk_;
+  DeliveryContext context_;
   Needs needs_;
   std::map<std::string, size_t> runs_seen_;    // by source
   std::map<std::string, int64_t> runs_shown_;  // by source, its newest run when no history was last behind

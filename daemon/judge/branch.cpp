@@ -15,7 +15,7 @@ namespace {
 constexpr int flukes_of_a_known_flake = 2;
 
 // Why the source itself answers for a finding on its branch, or "".
-std::string excuse_for(Kind kind, const Finding& finding, const rules::AlertBook& own, const rules::Memory& memory,
+std::string excuse_for(Kind kind, const Finding& finding, const rules::OpenAlerts& own, const rules::Memory& memory,
                        RunKey branch_run) {
   if (finding.series == no_test) {
     return {};
@@ -31,12 +31,12 @@ std::string excuse_for(Kind kind, const Finding& finding, const rules::AlertBook
 
 std::vector<Alert> group_into_alerts(const std::string& source, std::map<Kind, std::vector<rules::NewFinding>> findings,
                                      TimePoint now) {
-  rules::AlertBook book(source, {}, {});
+  rules::OpenAlerts open_alerts(source, {}, {});
   for (auto& [kind, of_kind] : findings) {
-    book.add(kind, std::move(of_kind), now);
+    open_alerts.add(kind, std::move(of_kind), now);
   }
   std::vector<Alert> alerts;
-  for (const Alert* alert : book.close_page(now).alerts) {
+  for (const Alert* alert : open_alerts.take_changes(now).alerts) {
     alerts.push_back(*alert);
   }
   std::ranges::stable_sort(alerts, std::greater(), &Alert::cost);
@@ -49,7 +49,7 @@ BranchVerdict Judge::try_branch(const config::Source& source, Run run) {
   rules::require_results(run, config_.limits);
   const store::Transaction moment(database_, store::Transaction::Mode::read);
   SourceHistory history(config_, source, database_);
-  const rules::AlertBook own = load_alert_book(database_, source.name);
+  const rules::OpenAlerts own = load_open_alerts(database_, source.name);
 
   RunInfo info = rules::describe_run(run);
   info.key = static_cast<RunKey>(UINT32_MAX);
@@ -63,14 +63,14 @@ BranchVerdict Judge::try_branch(const config::Source& source, Run run) {
   rules::count_results(info, results, history.catalog());
   const rules::Observation seen = history.append(std::make_shared<const RunInfo>(info), results, true);
 
-  const rules::AlertBook blank(source.name, {}, {});
-  rules::Hearing hearing = history.hearing(blank, results, seen);
-  hearing.is_one_off = true;
+  const rules::OpenAlerts blank(source.name, {}, {});
+  rules::RuleContext context = history.rule_context(blank, results, seen);
+  context.is_one_off = true;
   std::map<Kind, std::vector<rules::NewFinding>> caused;
   std::map<Kind, std::vector<rules::NewFinding>> excused;
   for (const rules::Rule* rule : rules::all_rules) {
-    for (rules::NewFinding& raised : rule->raise(hearing)) {
-      raised.finding.evidence.note = excuse_for(rule->kind, raised.finding, own, hearing.memory, info.key);
+    for (rules::NewFinding& raised : rule->raise(context)) {
+      raised.finding.evidence.note = excuse_for(rule->kind, raised.finding, own, context.memory, info.key);
       if (raised.finding.evidence.note.empty()) {
         caused[rule->kind].push_back(std::move(raised));
       } else if (rule->kind == Kind::failure) {

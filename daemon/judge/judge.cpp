@@ -22,26 +22,26 @@ Judge::Judge(const config::Config& config, store::Database& database, const Cloc
 Intake Judge::take(const config::Source& source, Run run, const std::optional<std::string>& cursor) {
   rules::require_results(run, config_.limits);
   store::Transaction transaction(database_, store::Transaction::Mode::write);
-  Sitting sitting(config_, source, database_, clock_.now());
-  Intake intake = sitting.take(std::move(run));
+  RunWriter writer(config_, source, database_, clock_.now());
+  Intake intake = writer.take(std::move(run));
   if (cursor) {
     store::Sources(database_).save_cursor(source.name, *cursor);
   }
-  sitting.finish();
+  writer.finish();
   transaction.commit();
   return intake;
 }
 
 BacklogIntake Judge::take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next) {
   store::Transaction transaction(database_, store::Transaction::Mode::write);
-  Sitting sitting(config_, source, database_, clock_.now());
+  RunWriter writer(config_, source, database_, clock_.now());
   BacklogIntake counts;
   while (std::optional<Run> run = next()) {
     rules::require_results(*run, config_.limits);
     run->historic = true;
-    ++(sitting.take(std::move(*run)).outcome == Intake::Outcome::repeated ? counts.repeated : counts.taken);
+    ++(writer.take(std::move(*run)).outcome == Intake::Outcome::repeated ? counts.repeated : counts.taken);
   }
-  sitting.finish();
+  writer.finish();
   summarize_backlog(source);
   transaction.commit();
   return counts;
@@ -87,13 +87,13 @@ Alert Judge::accept(AlertId id, const std::string& reason) {
     throw InputError(fmt::format("alert {} {}; `regressbot alerts` lists the open ones", static_cast<int64_t>(id),
                                  found ? "is already resolved" : "does not exist"));
   }
-  rules::AlertBook book = load_alert_book(database_, found->source);
-  book.review(latest_run(database_, found->source), [&](const Alert& alert, const Finding&) {
+  rules::OpenAlerts open_alerts = load_open_alerts(database_, found->source);
+  open_alerts.review(latest_run(database_, found->source), [&](const Alert& alert, const Finding&) {
     return alert.id == id ? rules::Review{Resolution::accepted, reason} : rules::Review{};
   });
-  commit_page(config_, database_, found->source, book, clock_.now());
+  commit_changes(config_, database_, found->source, open_alerts, clock_.now());
   transaction.commit();
-  return book.alerts().at(id);
+  return open_alerts.alerts().at(id);
 }
 
 }  // namespace regressbot::daemon

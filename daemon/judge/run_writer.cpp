@@ -38,7 +38,8 @@ void add_later_part(RunInfo& run, const RunInfo& part, bool amends) {
 
 }  // namespace
 
-Sitting::Sitting(const config::Config& config, const config::Source& source, store::Database& database, TimePoint now)
+RunWriter::RunWriter(const config::Config& config, const config::Source& source, store::Database& database,
+                     TimePoint now)
     : config_(config),
       source_(source),
       database_(database),
@@ -46,9 +47,9 @@ Sitting::Sitting(const config::Config& config, const config::Source& source, sto
       runs_(database, source.name),
       results_(database, source.name),
       history_(config, source, database),
-      book_(load_alert_book(database, source.name)) {}
+      open_alerts_(load_open_alerts(database, source.name)) {}
 
-void Sitting::date_run(store::StoredRun& stored, std::optional<TimePoint> given) {
+void RunWriter::date_run(store::StoredRun& stored, std::optional<TimePoint> given) {
   const std::vector<store::StoredRun> newest = runs_.newest(1);
   const TimePoint assigned = newest.empty() ? now_ : std::max(now_, newest.front().info.time);
   stored.time_is_guess = given && *given > now_ + clock_slack;
@@ -71,7 +72,7 @@ void Sitting::date_run(store::StoredRun& stored, std::optional<TimePoint> given)
   }
 }
 
-store::StoredRun Sitting::begin_run(const Run& run, RunInfo info) {
+store::StoredRun RunWriter::begin_run(const Run& run, RunInfo info) {
   store::StoredRun stored{.info = std::move(info)};
   for (size_t number = runs_.count() + 1; stored.info.id.empty(); ++number) {
     stored.info.id = runs_.find(std::to_string(number)) ? "" : std::to_string(number);
@@ -80,7 +81,7 @@ store::StoredRun Sitting::begin_run(const Run& run, RunInfo info) {
   return stored;
 }
 
-bool Sitting::is_repeat(const store::StoredRun& stored, const store::Part& part, bool amends) const {
+bool RunWriter::is_repeat(const store::StoredRun& stored, const store::Part& part, bool amends) const {
   bool has_name = false;
   for (const store::Part& known : runs_.parts(stored.info.key)) {
     if (known.name == part.name && known.digest == part.digest) {
@@ -96,7 +97,7 @@ bool Sitting::is_repeat(const store::StoredRun& stored, const store::Part& part,
   return stored.stage == store::Stage::dropped;
 }
 
-bool Sitting::waits_for_parts(const std::string& part, size_t parts) const {
+bool RunWriter::waits_for_parts(const std::string& part, size_t parts) const {
   if (part.empty()) {
     return false;
   }
@@ -104,7 +105,7 @@ bool Sitting::waits_for_parts(const std::string& part, size_t parts) const {
                            : !source_.is_polled() && !names_a_whole_variant(part);
 }
 
-Intake Sitting::take(Run run) {
+Intake RunWriter::take(Run run) {
   RunInfo info = rules::describe_run(run);
   RunResults results = rules::index_report(std::move(run.report), history_.catalog(), source_.rewrites);
   const store::Part part{run.part, rules::digest_of(results)};
@@ -138,7 +139,7 @@ Intake Sitting::take(Run run) {
   return intake;
 }
 
-Intake Sitting::judge_settled(store::StoredRun run) {
+Intake RunWriter::judge_settled(store::StoredRun run) {
   const auto parts = static_cast<int>(count_part_names(runs_.parts(run.info.key)));
   run.info.lost_parts = std::max(source_.parts - parts, 0);
   RunResults results = results_.load(run.info.key);
@@ -147,7 +148,7 @@ Intake Sitting::judge_settled(store::StoredRun run) {
 
 // Left to wait, they would be late when they settle, and their failures would count for nothing. Their other parts
 // may still be on the way, so nothing is called lost or missing.
-void Sitting::judge_overtaken_runs(const RunInfo& newer) {
+void RunWriter::judge_overtaken_runs(const RunInfo& newer) {
   std::vector<store::StoredRun> waiting = runs_.newest(SIZE_MAX, store::Stage::waiting);
   for (auto run = waiting.rbegin();
        run != waiting.rend() && std::tie(run->info.time, run->info.key) < std::tie(newer.time, newer.key); ++run) {
@@ -161,7 +162,7 @@ void Sitting::judge_overtaken_runs(const RunInfo& newer) {
   }
 }
 
-Intake Sitting::judge(store::StoredRun run, RunResults results, bool is_historic) {
+Intake RunWriter::judge(store::StoredRun run, RunResults results, bool is_historic) {
   const bool was_judged = std::exchange(run.stage, store::Stage::judged) == store::Stage::judged;
   runs_.put(run);
   if (is_historic) {
@@ -177,20 +178,21 @@ Intake Sitting::judge(store::StoredRun run, RunResults results, bool is_historic
   }
   latest_results_ = std::move(results);
   const rules::Observation seen = history_.append(std::make_shared<const RunInfo>(run.info), latest_results_);
-  const rules::AlertBook::Page page = rules::hold_hearing(history_.hearing(book_, latest_results_, seen), book_, now_);
-  save_page(database_, page);
-  store::Event event{.source = source_.name, .run_id = run.info.id, .changes = page.changes, .created_at = now_};
+  const rules::OpenAlerts::Changes changed =
+      rules::apply_rules(history_.rule_context(open_alerts_, latest_results_, seen), open_alerts_, now_);
+  save_changes(database_, changed);
+  store::Event event{.source = source_.name, .run_id = run.info.id, .changes = changed.changes, .created_at = now_};
   if (is_historic) {
     // The summary tells what is open. The end of an alert that people already know of must still be told.
     std::erase_if(event.changes, [&](const AlertChange& change) {
-      return change.change != Change::resolved || book_.alerts().at(change.alert).opened_at == now_;
+      return change.change != Change::resolved || open_alerts_.alerts().at(change.alert).opened_at == now_;
     });
   }
   queue_for_all(config_, database_, std::move(event));
-  return {.outcome = Intake::Outcome::judged, .run = run.info, .changes = page.changes};
+  return {.outcome = Intake::Outcome::judged, .run = run.info, .changes = changed.changes};
 }
 
-void Sitting::finish() {
+void RunWriter::finish() {
   if (took_late_run_) {
     history_.memory();  // now, once, rather than for every reader until the next run
   }

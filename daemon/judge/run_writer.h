@@ -9,9 +9,9 @@
 namespace regressbot::daemon {
 
 // The judge at work on one source: it takes in any number of runs, inside the caller's write transaction.
-class Sitting {
+class RunWriter {
  public:
-  Sitting(const config::Config& config, const config::Source& source, store::Database& database, TimePoint now);
+  RunWriter(const config::Config& config, const config::Source& source, store::Database& database, TimePoint now);
 
   Intake take(Run run);
 
@@ -36,7 +36,7 @@ class Sitting {
   store::Runs runs_;
   store::Results results_;
   SourceHistory history_;
-  rules::AlertBook book_;
+  rules::OpenAlerts open_alerts_;
   RunResults latest_results_;  // the history reads the last judged run from here
   bool took_late_run_ = false;
 };

@@ -91,8 +91,8 @@ void SourceHistory::forget_from(RunKey changed) {
   void_memory_from(std::min(first_other, std::ranges::find(timeline_, changed)) - timeline_.begin());
 }
 
-rules::Hearing SourceHistory::hearing(const rules::AlertBook& book, const RunResults& results,
-                                      const rules::Observation& seen) {
+rules::RuleContext SourceHistory::rule_context(const rules::OpenAlerts& open_alerts, const RunResults& results,
+                                               const rules::Observation& seen) {
   const std::optional<store::StoredRun> pinned = source_.baseline.empty() ? std::nullopt : runs_.find(source_.baseline);
   const bool has_pinned = pinned && std::ranges::count(timeline_, pinned->info.key) > 0;
   return {.source = source_,
@@ -101,7 +101,7 @@ rules::Hearing SourceHistory::hearing(const rules::AlertBook& book, const RunRes
           .catalog = catalog_,
           .memory = memory(),
           .history = *this,
-          .book = book,
+          .open_alerts = open_alerts,
           .run = timeline_.empty() ? nullptr : run(timeline_.back()),
           .results = results,
           .seen = seen,

@@ -34,8 +34,9 @@ class SourceHistory final : public rules::History {
   // The stored run was added, moved or changed somewhere in the past.
   void forget_from(RunKey changed);
 
-  // A hearing of the timeline's last run. The arguments must outlive it.
-  rules::Hearing hearing(const rules::AlertBook& book, const RunResults& results, const rules::Observation& seen);
+  // What the rules may look at for the timeline's last run. The arguments must outlive it.
+  rules::RuleContext rule_context(const rules::OpenAlerts& open_alerts, const RunResults& results,
+                                  const rules::Observation& seen);
 
   // Saves new names, and what the rules have worked out.
   void save();

@@ -59,10 +59,11 @@ rules::Explanation SourceView::explain(TestId test, size_t most_results) {
       open.push_back(std::move(alert));
     }
   }
-  const rules::AlertBook book(name, std::move(open), {});
+  const rules::OpenAlerts open_alerts(name, std::move(open), {});
   const RunResults unneeded_results;
   const rules::Observation unneeded_observation;
-  return rules::explain(state_->history.hearing(book, unneeded_results, unneeded_observation), test, most_results);
+  return rules::explain(state_->history.rule_context(open_alerts, unneeded_results, unneeded_observation), test,
+                        most_results);
 }
 
 }  // namespace regressbot::daemon

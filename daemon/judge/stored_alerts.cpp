@@ -5,17 +5,17 @@
 
 namespace regressbot::daemon {
 
-rules::AlertBook load_alert_book(store::Database& database, const std::string& source) {
+rules::OpenAlerts load_open_alerts(store::Database& database, const std::string& source) {
   store::Alerts alerts(database);
   return {source, alerts.list({.source = source}), {alerts.next_alert_id(), alerts.next_finding_id()}};
 }
 
-void save_page(store::Database& database, const rules::AlertBook::Page& page) {
+void save_changes(store::Database& database, const rules::OpenAlerts::Changes& changed) {
   store::Alerts alerts(database);
-  for (const Alert* alert : page.alerts) {
+  for (const Alert* alert : changed.alerts) {
     alerts.save(*alert);
   }
-  for (const auto& [alert, finding] : page.findings) {
+  for (const auto& [alert, finding] : changed.findings) {
     alerts.save(alert, *finding);
   }
 }
@@ -30,12 +30,12 @@ void queue_for_all(const config::Config& config, store::Database& database, stor
   }
 }
 
-bool commit_page(const config::Config& config, store::Database& database, const std::string& source,
-                 rules::AlertBook& book, TimePoint now) {
-  const rules::AlertBook::Page page = book.close_page(now);
-  save_page(database, page);
-  queue_for_all(config, database, {.source = source, .changes = page.changes, .created_at = now});
-  return !page.changes.empty();
+bool commit_changes(const config::Config& config, store::Database& database, const std::string& source,
+                    rules::OpenAlerts& open_alerts, TimePoint now) {
+  const rules::OpenAlerts::Changes changed = open_alerts.take_changes(now);
+  save_changes(database, changed);
+  queue_for_all(config, database, {.source = source, .changes = changed.changes, .created_at = now});
+  return !changed.changes.empty();
 }
 
 RunRef latest_run(store::Database& database, const std::string& source) {

@@ -8,19 +8,19 @@
 #include "store/database.h"
 #include "store/outbox.h"
 
-// Between a source's AlertBook and the database. Call these inside a transaction.
+// Between a source's OpenAlerts and the database. Call these inside a transaction.
 namespace regressbot::daemon {
 
-rules::AlertBook load_alert_book(store::Database& database, const std::string& source);
+rules::OpenAlerts load_open_alerts(store::Database& database, const std::string& source);
 
-void save_page(store::Database& database, const rules::AlertBook::Page& page);
+void save_changes(store::Database& database, const rules::OpenAlerts::Changes& changed);
 
 // Queues a copy of the event for each destination.
 void queue_for_all(const config::Config& config, store::Database& database, store::Event event);
 
-// Saves and queues what was done to the book outside any run. Returns whether that was anything.
-bool commit_page(const config::Config& config, store::Database& database, const std::string& source,
-                 rules::AlertBook& book, TimePoint now);
+// Saves and queues what was done to the alerts outside any run. Returns whether that was anything.
+bool commit_changes(const config::Config& config, store::Database& database, const std::string& source,
+                    rules::OpenAlerts& open_alerts, TimePoint now);
 
 // Null if the source has none.
 RunRef latest_run(store::Database& database, const std::string& source);

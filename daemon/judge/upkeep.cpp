@@ -71,11 +71,11 @@ bool Judge::sweep(const config::Source& source) {
   bool queued = false;
   if (!settled_runs(database_, source, now).empty()) {
     store::Transaction transaction(database_, store::Transaction::Mode::write);
-    Sitting sitting(config_, source, database_, now);
+    RunWriter writer(config_, source, database_, now);
     for (store::StoredRun& run : settled_runs(database_, source, now)) {
-      queued = !sitting.judge_settled(std::move(run)).changes.empty() || queued;
+      queued = !writer.judge_settled(std::move(run)).changes.empty() || queued;
     }
-    sitting.finish();
+    writer.finish();
     transaction.commit();
   }
 
@@ -97,13 +97,13 @@ bool Judge::sweep(const config::Source& source) {
     return queued;
   }
   store::Transaction transaction(database_, store::Transaction::Mode::write);
-  rules::AlertBook book = load_alert_book(database_, source.name);
-  book.review(latest_run(database_, source.name), review);
+  rules::OpenAlerts open_alerts = load_open_alerts(database_, source.name);
+  open_alerts.review(latest_run(database_, source.name), review);
   if (std::optional<Finding> stale = find_stale(config_, database_, source, now);
-      stale && book.open_finding(Kind::stale, no_test) == nullptr) {
-    book.add(Kind::stale, {{std::move(*stale)}}, now);
+      stale && open_alerts.open_finding(Kind::stale, no_test) == nullptr) {
+    open_alerts.add(Kind::stale, {{std::move(*stale)}}, now);
   }
-  queued = commit_page(config_, database_, source.name, book, now) || queued;
+  queued = commit_changes(config_, database_, source.name, open_alerts, now) || queued;
   transaction.commit();
   return queued;
 }

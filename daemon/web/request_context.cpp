@@ -11,15 +11,15 @@
 
 namespace regressbot::web {
 
-Visit::Visit(Site& site, Request& request, std::vector<std::string> captures)
-    : site_(site), request_(request), captures_(std::move(captures)) {}
+RequestContext::RequestContext(ServerState& server, Request& request, std::vector<std::string> captures)
+    : server_(server), request_(request), captures_(std::move(captures)) {}
 
-const config::Source* Visit::find_source(const std::string& name) const {
+const config::Source* RequestContext::find_source(const std::string& name) const {
   const auto found = std::ranges::find(config().sources, name, &config::Source::name);
   return found == config().sources.end() ? nullptr : &*found;
 }
 
-const config::Source& Visit::source() const {
+const config::Source& RequestContext::source() const {
   const config::Source* found = find_source(capture(0));
   if (found == nullptr) {
     throw Refusal(404, "The config has no source named '" + printable(shorten(capture(0), 200)) + "'.");
@@ -27,7 +27,7 @@ const config::Source& Visit::source() const {
   return *found;
 }
 
-Alert Visit::alert(size_t most_findings) {
+Alert RequestContext::alert(size_t most_findings) {
   const auto id = static_cast<AlertId>(parse_integer(capture(0)).value_or(0));
   std::optional<Alert> found = store::Alerts(database()).find(id, most_findings);
   if (!found) {
@@ -36,14 +36,14 @@ Alert Visit::alert(size_t most_findings) {
   return std::move(*found);
 }
 
-const Fields& Visit::form() {
+const Fields& RequestContext::form() {
   if (!form_) {
     form_.emplace(request_.body.read_all());
   }
   return *form_;
 }
 
-store::Database& Visit::database() {
+store::Database& RequestContext::database() {
   if (!database_) {
     database_.emplace(config().database, store::Database::Access::read);
     moment_.emplace(*database_, store::Transaction::Mode::read);
@@ -51,28 +51,28 @@ store::Database& Visit::database() {
   return *database_;
 }
 
-bool Visit::wants_json() const { return local_path(site_, request_).starts_with("/api/"); }
+bool RequestContext::wants_json() const { return local_path(server_, request_).starts_with("/api/"); }
 
-Response Visit::show(std::string_view name, Json model, int status) const {
+Response RequestContext::show(std::string_view name, Json model, int status) const {
   if (wants_json()) {
     return json_response(dump_json(model), status);
   }
-  const bool is_signed_in = site_.access.is_signed_in(request_);
+  const bool is_signed_in = server_.access.is_signed_in(request_);
   const std::string query = request_.raw_query.empty() ? "" : "?" + request_.raw_query;
   Json& frame = model["site"];
-  frame["root"] = site_.settings.prefix;
+  frame["root"] = server_.settings.prefix;
   frame["url"] = config().public_url.empty() ? "http://" + request_.header("Host") : config().public_url;
-  frame["here"] = request_.method == "POST" ? "/" : local_path(site_, request_) + query;
+  frame["here"] = request_.method == "POST" ? "/" : local_path(server_, request_) + query;
   frame["version"] = version();
   frame["assets"] = assets_stamp();
-  frame["has_token"] = !site_.settings.token.empty();
+  frame["has_token"] = !server_.settings.token.empty();
   frame["signed_in"] = is_signed_in;
-  frame["form_key"] = is_signed_in ? site_.access.form_key(request_) : "";
+  frame["form_key"] = is_signed_in ? server_.access.form_key(request_) : "";
   return {.status = status, .content_type = "text/html; charset=utf-8", .body = render_page(name, model, now())};
 }
 
-std::string local_path(const Site& site, const Request& request) {
-  const std::string& prefix = site.settings.prefix;
+std::string local_path(const ServerState& server, const Request& request) {
+  const std::string& prefix = server.settings.prefix;
   if (request.path == prefix) {
     return "/";
   }

@@ -16,7 +16,7 @@
 namespace regressbot::web {
 
 // What all requests share.
-struct Site {
+struct ServerState {
   const config::Config& config;
   const Clock& clock;
   LiveFacts live;
@@ -27,13 +27,13 @@ struct Site {
 };
 
 // One request, as the handler of its route sees it.
-class Visit {
+class RequestContext {
  public:
-  Visit(Site& site, Request& request, std::vector<std::string> captures = {});
+  RequestContext(ServerState& server, Request& request, std::vector<std::string> captures = {});
 
-  Site& site() const { return site_; }
-  const config::Config& config() const { return site_.config; }
-  TimePoint now() const { return site_.clock.now(); }
+  ServerState& server() const { return server_; }
+  const config::Config& config() const { return server_.config; }
+  TimePoint now() const { return server_.clock.now(); }
   Request& request() const { return request_; }
   std::string parameter(const std::string& name) const { return request_.query.get(name); }
 
@@ -52,7 +52,7 @@ class Visit {
   // The body as a form.
   const Fields& form();
 
-  // Read-only, and showing one moment throughout the visit.
+  // Read-only, and showing one moment throughout the request.
   store::Database& database();
 
   bool wants_json() const;
@@ -61,10 +61,10 @@ class Visit {
   Response show(std::string_view name, Json model, int status = 200) const;
 
   // Sends the browser to a path of this site, such as "/alerts/3".
-  Response go_to(const std::string& path) const { return see_other(site_.settings.prefix + path); }
+  Response go_to(const std::string& path) const { return see_other(server_.settings.prefix + path); }
 
  private:
-  Site& site_;
+  ServerState& server_;
   Request& request_;
   std::vector<std::string> captures_;
   std::optional<Fields> form_;
@@ -73,6 +73,6 @@ class Visit {
 };
 
 // The request's path without the prefix of `public_url`, which a proxy may or may not have taken off.
-std::string local_path(const Site& site, const Request& request);
+std::string local_path(const ServerState& server, const Request& request);
 
 }  // namespace regressbot::web

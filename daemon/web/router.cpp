@@ -47,8 +47,8 @@ std::vector<std::string> methods_of(std::string_view path) {
   return methods;
 }
 
-Match find_route(const Site& site, const Request& request) {
-  const std::string path = local_path(site, request);
+Match find_route(const ServerState& server, const Request& request) {
+  const std::string path = local_path(server, request);
   for (const Route& route : routes()) {
     if (route.method == request.method || (route.method == "GET" && request.method == "HEAD")) {
       if (auto captures = match_path(route.pattern, path)) {
@@ -56,31 +56,31 @@ Match find_route(const Site& site, const Request& request) {
       }
     }
   }
-  site.access.check_reader(request);
+  server.access.check_reader(request);
   if (const std::vector<std::string> methods = methods_of(path); !methods.empty()) {
     throw Refusal(405, fmt::format("This address takes only {}.", join(methods, " and ")));
   }
   throw Refusal(404, "There is nothing at this address.");
 }
 
-Match authorize(const Site& site, const Request& request) {
-  site.access.check_host(request);
-  Match match = find_route(site, request);
+Match authorize(const ServerState& server, const Request& request) {
+  server.access.check_host(request);
+  Match match = find_route(server, request);
   switch (match.route->guard) {
     case Guard::none:
       break;
     case Guard::reader:
-      site.access.check_reader(request);
+      server.access.check_reader(request);
       break;
     case Guard::form:
-      site.access.check_session(request);
+      server.access.check_session(request);
       [[fallthrough]];
     case Guard::same_site:
-      site.access.check_origin(request);
+      server.access.check_origin(request);
       break;
     case Guard::bearer:
     case Guard::upload:
-      site.access.check_bearer(request);
+      server.access.check_bearer(request);
       break;
   }
   return match;
@@ -121,18 +121,18 @@ void BodyLimit::check(size_t size) const {
 }
 
 BodyLimit Router::admit(Request& request) const {
-  const bool is_upload = authorize(site_, request).route->guard == Guard::upload;
-  return is_upload ? BodyLimit{site_.config.limits.report_size, "limits.report_size"} : form_limit;
+  const bool is_upload = authorize(server_, request).route->guard == Guard::upload;
+  return is_upload ? BodyLimit{server_.config.limits.report_size, "limits.report_size"} : form_limit;
 }
 
 Response Router::answer(Request& request) const {
   try {
-    Match match = authorize(site_, request);
-    Visit visit(site_, request, std::move(match.captures));
+    Match match = authorize(server_, request);
+    RequestContext context(server_, request, std::move(match.captures));
     if (match.route->guard == Guard::form) {
-      site_.access.check_form_key(request, visit.form().get("key"));
+      server_.access.check_form_key(request, context.form().get("key"));
     }
-    return with_safety_headers(match.route->handler(visit));
+    return with_safety_headers(match.route->handler(context));
   } catch (const std::exception& error) {
     return explain(request, error);
   }
@@ -143,11 +143,11 @@ Response Router::explain(Request& request, const std::exception& error) const {
   const bool lost_a_write = request.method == "POST" && status != 404;
   logging::write(status >= 500 || lost_a_write ? logging::Level::warning : logging::Level::debug,
                  fmt::format("web: {} {}: {} {}", request.method, request.path, status, error.what()));
-  Response response = error_page(Visit(site_, request), status, redact(error.what()));
+  Response response = error_page(RequestContext(server_, request), status, redact(error.what()));
   if (status == 401) {
     response.headers.emplace_back("WWW-Authenticate", R"(Bearer realm="regressbot")");
   } else if (status == 405) {
-    response.headers.emplace_back("Allow", join(methods_of(local_path(site_, request)), ", "));
+    response.headers.emplace_back("Allow", join(methods_of(local_path(server_, request)), ", "));
   } else if (status == 503) {
     response.headers.emplace_back("Retry-After", "5");
   }

@@ -7,7 +7,7 @@
 
 namespace regressbot::web {
 
-struct Site;
+struct ServerState;
 
 struct BodyLimit {
   size_t bytes = 0;
@@ -20,7 +20,7 @@ struct BodyLimit {
 // Finds a request's route, checks that its sender may use it, and runs its handler. Thread-safe.
 class Router {
  public:
-  explicit Router(Site& site) : site_(site) {}
+  explicit Router(ServerState& server) : server_(server) {}
 
   // Judges a request by its headers, before any of its body is read. Throws a Refusal if `answer` would refuse it.
   BodyLimit admit(Request& request) const;
@@ -31,7 +31,7 @@ class Router {
   Response explain(Request& request, const std::exception& error) const;
 
  private:
-  Site& site_;
+  ServerState& server_;
 };
 
 }  // namespace regressbot::web

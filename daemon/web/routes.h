@@ -22,32 +22,32 @@ struct Route {
   std::string_view method;
   std::string_view pattern;  // `*` stands for one segment
   Guard guard;
-  Response (*handler)(Visit&);
+  Response (*handler)(RequestContext&);
 };
 
 std::span<const Route> routes();
 
 // Handlers throw a Refusal or another Error to fail. One that is listed twice serves a page and its JSON.
-Response front_page(Visit& visit);
-Response alerts_page(Visit& visit);
-Response alert_page(Visit& visit);
-Response source_page(Visit& visit);
-Response test_page(Visit& visit);
-Response list_alerts(Visit& visit);
-Response mute_alert(Visit& visit);
-Response unmute_alert(Visit& visit);
-Response accept_alert(Visit& visit);
-Response take_run(Visit& visit);
-Response metrics(Visit& visit);
-Response sign_in_page(Visit& visit);
-Response sign_in(Visit& visit);
-Response sign_out(Visit& visit);
-Response health(Visit& visit);
-Response static_file(Visit& visit);
+Response front_page(RequestContext& context);
+Response alerts_page(RequestContext& context);
+Response alert_page(RequestContext& context);
+Response source_page(RequestContext& context);
+Response test_page(RequestContext& context);
+Response list_alerts(RequestContext& context);
+Response mute_alert(RequestContext& context);
+Response unmute_alert(RequestContext& context);
+Response accept_alert(RequestContext& context);
+Response take_run(RequestContext& context);
+Response metrics(RequestContext& context);
+Response sign_in_page(RequestContext& context);
+Response sign_in(RequestContext& context);
+Response sign_out(RequestContext& context);
+Response health(RequestContext& context);
+Response static_file(RequestContext& context);
 
-Response error_page(const Visit& visit, int status, const std::string& message);
+Response error_page(const RequestContext& context, int status, const std::string& message);
 
 // The sign-in page in place of what was refused, leading back to that.
-Response ask_to_sign_in(const Visit& visit, const std::string& message);
+Response ask_to_sign_in(const RequestContext& context, const std::string& message);
 
 }  // namespace regressbot::web

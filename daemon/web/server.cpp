@@ -13,11 +13,11 @@ void check_settings(const config::Config& config) { read_settings(config); }
 
 struct Server::Parts {
   Parts(const config::Config& config, const Clock& clock, LiveFacts live)
-      : site{.config = config, .clock = clock, .live = std::move(live), .settings = read_settings(config)},
-        router(site),
-        listener(site.settings.listen, router, clock) {}
+      : server{.config = config, .clock = clock, .live = std::move(live), .settings = read_settings(config)},
+        router(server),
+        listener(server.settings.listen, router, clock) {}
 
-  Site site;
+  ServerState server;
   Router router;
   Listener listener;
 };
@@ -31,7 +31,7 @@ Server::Server(const config::Config& config, const Clock& clock, LiveFacts live)
   }
 }
 
-Server::~Server() { parts_->site.stopping.request_stop(); }
+Server::~Server() { parts_->server.stopping.request_stop(); }
 
 std::string Server::url() const {
   Address address = parts_->listener.address();
@@ -42,9 +42,9 @@ std::string Server::url() const {
 }
 
 std::string Server::sign_in_url() const {
-  const Site& site = parts_->site;
-  const std::string front = url() + site.settings.prefix + "/";
-  return site.settings.token.empty() ? front : front + "sign-in?ticket=" + site.access.new_ticket();
+  const ServerState& server = parts_->server;
+  const std::string front = url() + server.settings.prefix + "/";
+  return server.settings.token.empty() ? front : front + "sign-in?ticket=" + server.access.new_ticket();
 }
 
 }  // namespace regressbot::web

@@ -59,13 +59,13 @@ std::string commit_in(const Json& started, const Json& finished) {
 
 class BucketFetcher final : public BuildFetcher {
  public:
-  BucketFetcher(const config::Source& source, const Surroundings& surroundings)
+  BucketFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, source.table.require(&config::Table::text, "url")),
         address_(read_bucket_address(source.table)),
         pages_(without_credentials(read_base_url(source.table, "results_url", ""))),
-        artifacts_(source.table, surroundings.limits, {"junit*.xml", "test.xml"}),
-        clock_(surroundings.clock),
-        store_((address_.is_s3 ? open_s3 : open_gcs)(address_.bucket, source.table, surroundings)) {}
+        artifacts_(source.table, env.limits, {"junit*.xml", "test.xml"}),
+        clock_(env.clock),
+        store_((address_.is_s3 ? open_s3 : open_gcs)(address_.bucket, source.table, env)) {}
 
  private:
   ObjectStore::Listing list_whole(ObjectStore::Query query, const std::stop_token& stop) const {
@@ -97,17 +97,17 @@ class BucketFetcher final : public BuildFetcher {
     return page;
   }
 
-  Reading read_build(Build& build, const std::stop_token& stop) override {
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
     const Json finished = parse_json_or_null(store_->read(build.address + "finished.json", stop).value_or(""));
     const Json started = parse_json_or_null(store_->read(build.address + "started.json", stop).value_or(""));
     Run& run = build.run;
     run.time = time_of_mark(started) ? time_of_mark(started) : time_of_mark(finished);
     if (!time_of_mark(finished)) {
-      return run.time && clock_.now() - *run.time > longest_build ? Reading::nothing : Reading::not_yet;
+      return run.time && clock_.now() - *run.time > longest_build ? Readiness::nothing : Readiness::not_yet;
     }
     const std::string result = json_text(finished, "result");
     if (result == "ABORTED") {
-      return Reading::nothing;
+      return Readiness::nothing;
     }
     const bool passed = json_at(finished, "passed").is_boolean() ? json_flag(finished, "passed") : result == "SUCCESS";
     build.failure = passed ? "" : "the job failed";
@@ -120,7 +120,7 @@ class BucketFetcher final : public BuildFetcher {
       }
     }
     artifacts_.check_whole(run);
-    return Reading::ready;
+    return Readiness::ready;
   }
 
   BucketAddress address_;

@@ -8,19 +8,19 @@
 namespace regressbot::fetchers {
 namespace {
 
-Site gcs_site(const config::Table& table, const Surroundings& surroundings) {
-  Site site = read_site(table, surroundings.limits,
-                        {.advice = "check `url`, and give `credentials` or a `token` that may list and read objects"});
-  read_google_login(table, surroundings, site);
+RemoteSite gcs_site(const config::Table& table, const FetchEnv& env) {
+  RemoteSite site = read_site(
+      table, env.limits, {.advice = "check `url`, and give `credentials` or a `token` that may list and read objects"});
+  read_google_login(table, env, site);
   return site;
 }
 
 class Gcs final : public ObjectStore {
  public:
-  Gcs(const std::string& bucket, const config::Table& table, const Surroundings& surroundings)
+  Gcs(const std::string& bucket, const config::Table& table, const FetchEnv& env)
       : objects_(fmt::format("{}/storage/v1/b/{}/o", read_base_url(table, "api", "https://storage.googleapis.com"),
                              percent_encode(bucket))),
-        web_(surroundings, gcs_site(table, surroundings), objects_) {}
+        web_(env, gcs_site(table, env), objects_) {}
 
   Listing list(const Query& query, const std::stop_token& stop) const override {
     const Json reply =
@@ -51,9 +51,8 @@ class Gcs final : public ObjectStore {
 
 }  // namespace
 
-std::unique_ptr<ObjectStore> open_gcs(const std::string& bucket, const config::Table& table,
-                                      const Surroundings& surroundings) {
-  return std::make_unique<Gcs>(bucket, table, surroundings);
+std::unique_ptr<ObjectStore> open_gcs(const std::string& bucket, const config::Table& table, const FetchEnv& env) {
+  return std::make_unique<Gcs>(bucket, table, env);
 }
 
 }  // namespace regressbot::fetchers

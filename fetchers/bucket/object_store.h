@@ -33,9 +33,7 @@ class ObjectStore {
   virtual std::optional<std::string> read(const std::string& name, const std::stop_token& stop) const = 0;
 };
 
-std::unique_ptr<ObjectStore> open_gcs(const std::string& bucket, const config::Table& table,
-                                      const Surroundings& surroundings);
-std::unique_ptr<ObjectStore> open_s3(const std::string& bucket, const config::Table& table,
-                                     const Surroundings& surroundings);
+std::unique_ptr<ObjectStore> open_gcs(const std::string& bucket, const config::Table& table, const FetchEnv& env);
+std::unique_ptr<ObjectStore> open_s3(const std::string& bucket, const config::Table& table, const FetchEnv& env);
 
 }  // namespace regressbot::fetchers

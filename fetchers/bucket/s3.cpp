@@ -20,16 +20,17 @@ std::string s3_bucket_url(const std::string& bucket, const config::Table& table)
              : fmt::format("https://{}.{}", bucket, host);
 }
 
-Site s3_site(const config::Table& table, const Surroundings& surroundings) {
-  Site site = read_site(table, surroundings.limits,
-                        {.advice = "check `url` and `region`, and give an `access_key` and `secret_key` that may list "
-                                   "and read objects"});
+RemoteSite s3_site(const config::Table& table, const FetchEnv& env) {
+  RemoteSite site =
+      read_site(table, env.limits,
+                {.advice = "check `url` and `region`, and give an `access_key` and `secret_key` that may list "
+                           "and read objects"});
   if (table.has("access_key") || table.has("secret_key")) {
     const AwsLogin login{.access_key = table.require(&config::Table::text, "access_key"),
                          .secret_key = table.require(&config::Table::secret, "secret_key"),
                          .session_token = table.secret("session_token").value_or(Secret()),
                          .region = s3_region(table)};
-    site.authorize = [login, &clock = surroundings.clock](HttpRequest& request, bool /*refused*/) {
+    site.authorize = [login, &clock = env.clock](HttpRequest& request, bool /*refused*/) {
       sign_s3_request(request, login, clock.now());
     };
   }
@@ -38,8 +39,8 @@ Site s3_site(const config::Table& table, const Surroundings& surroundings) {
 
 class S3 final : public ObjectStore {
  public:
-  S3(const std::string& bucket, const config::Table& table, const Surroundings& surroundings)
-      : bucket_(s3_bucket_url(bucket, table)), web_(surroundings, s3_site(table, surroundings), bucket_) {}
+  S3(const std::string& bucket, const config::Table& table, const FetchEnv& env)
+      : bucket_(s3_bucket_url(bucket, table)), web_(env, s3_site(table, env), bucket_) {}
 
   Listing list(const Query& query, const std::stop_token& stop) const override {
     const std::string url = fmt::format("{}/?list-type=2&encoding-type=url&prefix={}{}{}", bucket_,
@@ -81,9 +82,8 @@ class S3 final : public ObjectStore {
 
 }  // namespace
 
-std::unique_ptr<ObjectStore> open_s3(const std::string& bucket, const config::Table& table,
-                                     const Surroundings& surroundings) {
-  return std::make_unique<S3>(bucket, table, surroundings);
+std::unique_ptr<ObjectStore> open_s3(const std::string& bucket, const config::Table& table, const FetchEnv& env) {
+  return std::make_unique<S3>(bucket, table, env);
 }
 
 }  // namespace regressbot::fetchers

@@ -150,8 +150,8 @@ class BuildFetcher::Poll {
 
   void take(Build& build, BuildLedger::Entry& entry) {
     build.memo = entry.memo;
-    const Reading reading = source_.read_build(build, stop_);
-    if (reading == Reading::not_yet) {
+    const Readiness readiness = source_.read_build(build, stop_);
+    if (readiness == Readiness::not_yet) {
       entry.historic = false;
       return;
     }
@@ -161,7 +161,7 @@ class BuildFetcher::Poll {
     run.amends = entry.stored;
     entry.memo = build.memo;
     close(entry, build);
-    if (reading == Reading::nothing) {
+    if (readiness == Readiness::nothing) {
       logging::debug("{}: build {} has nothing to judge", source_.name_, run.id);
     } else if (has_results(run.report) || (!run.breakage.empty() && !run.amends)) {
       entry.stored = true;
@@ -217,7 +217,7 @@ std::vector<Run> BuildFetcher::latest_runs(size_t count) {
   for (Build& build : Poll::list(*this, {}, count, {})) {
     if (is_finished_build(build) && runs.size() < count) {
       // Listing may need no credentials where reading does.
-      has_read_one = has_read_one || read_build(build, {}) != Reading::not_yet;
+      has_read_one = has_read_one || read_build(build, {}) != Readiness::not_yet;
       runs.push_back(std::move(build.run));
     }
   }

@@ -38,7 +38,7 @@ class BuildFetcher : public Fetcher {
     as_listed,  // keys say nothing, and the list is always whole
   };
 
-  enum class Reading {
+  enum class Readiness {
     ready,    // the run is filled in; it may have no results
     not_yet,  // ask again at the next poll
     nothing,  // there is nothing to judge: it was cancelled, or its results have expired or are those already taken
@@ -51,7 +51,7 @@ class BuildFetcher : public Fetcher {
   virtual BuildPage list_builds(const std::string& page, const std::stop_token& stop) = 0;
 
   // Fills in the run of a build that was listed as finished.
-  virtual Reading read_build(Build& build, const std::stop_token& stop) = 0;
+  virtual Readiness read_build(Build& build, const std::stop_token& stop) = 0;
 
  private:
   class Poll;

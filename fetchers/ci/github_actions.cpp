@@ -44,10 +44,11 @@ std::string github_runs_url(const config::Table& table) {
   return github_repository_url(table) + (file.empty() ? "/actions/runs" : "/actions/workflows/" + file + "/runs");
 }
 
-Site github_site(const config::Table& table, const Limits& limits) {
-  Site site = read_site(table, limits,
-                        {.headers = {{"Accept", "application/vnd.github+json"}, {"X-GitHub-Api-Version", "2022-11-28"}},
-                         .advice = "check `repo` and `workflow`, and give a `token` that may read Actions"});
+RemoteSite github_site(const config::Table& table, const Limits& limits) {
+  RemoteSite site =
+      read_site(table, limits,
+                {.headers = {{"Accept", "application/vnd.github+json"}, {"X-GitHub-Api-Version", "2022-11-28"}},
+                 .advice = "check `repo` and `workflow`, and give a `token` that may read Actions"});
   read_login(table, site);
   return site;
 }
@@ -68,7 +69,7 @@ void mark_as_retries(Report& report, std::set<std::pair<std::string, std::string
 
 class GitHubActionsFetcher final : public BuildFetcher {
  public:
-  GitHubActionsFetcher(const config::Source& source, const Surroundings& surroundings)
+  GitHubActionsFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, without_credentials(github_runs_url(source.table))),
         repository_(github_repository_url(source.table)),
         runs_(github_runs_url(source.table)),
@@ -76,10 +77,10 @@ class GitHubActionsFetcher final : public BuildFetcher {
         branch_(source.branch),
         events_(source.table.has("events") ? source.table.texts("events")
                                            : std::vector<std::string>{"push", "schedule", "workflow_dispatch"}),
-        artifacts_(source.table, surroundings.limits,
+        artifacts_(source.table, env.limits,
                    {"*test*", "*unit*", "*result*", "*report*", "*ctrf*", "*trx*", "*bench*", "*.xml"}),
-        clock_(surroundings.clock),
-        web_(surroundings, github_site(source.table, surroundings.limits), repository_) {}
+        clock_(env.clock),
+        web_(env, github_site(source.table, env.limits), repository_) {}
 
  private:
   BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
@@ -156,7 +157,7 @@ class GitHubActionsFetcher final : public BuildFetcher {
   }
 
   // Artifacts do not say which attempt made them, so the memo holds the newest id that was read.
-  Reading read_build(Build& build, const std::stop_token& stop) override {
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
     const int64_t newest_read = parse_integer(build.memo).value_or(0);
     const std::vector<ListedArtifact> listed = list_artifacts(build, stop);
     std::map<std::string, std::set<std::pair<std::string, std::string>>> tried;
@@ -179,7 +180,7 @@ class GitHubActionsFetcher final : public BuildFetcher {
     artifacts_.check_whole(build.run);
     const bool is_old = build.run.time && clock_.now() - *build.run.time > shortest_retention;
     const bool may_have_none = has_expired || !is_one_workflow_ || (is_old && !build.failure.empty());
-    return !has_results(whole) && may_have_none ? Reading::nothing : Reading::ready;
+    return !has_results(whole) && may_have_none ? Readiness::nothing : Readiness::ready;
   }
 
   std::string repository_;

@@ -26,8 +26,8 @@ std::string gitlab_project_url(const config::Table& table) {
   return fmt::format("{}/projects/{}", api, percent_encode(percent_decode(project)));
 }
 
-Site gitlab_site(const config::Table& table, const Limits& limits) {
-  Site site = read_site(table, limits, {.advice = "check `project`, and give a `token` with the scope read_api"});
+RemoteSite gitlab_site(const config::Table& table, const Limits& limits) {
+  RemoteSite site = read_site(table, limits, {.advice = "check `project`, and give a `token` with the scope read_api"});
   if (const std::optional<Secret> token = table.secret("token")) {
     site.headers.emplace_back("PRIVATE-TOKEN", token->reveal());
   }
@@ -54,15 +54,15 @@ Build build_of_pipeline(const Json& pipeline) {
 
 class GitLabFetcher final : public BuildFetcher {
  public:
-  GitLabFetcher(const config::Source& source, const Surroundings& surroundings)
+  GitLabFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, without_credentials(gitlab_project_url(source.table))),
         project_(gitlab_project_url(source.table)),
         branch_(source.branch),
         trigger_(source.table.text("trigger").value_or("")),
         delay_(source.table.duration("delay").value_or(report_cache_time)),
-        limits_(surroundings.limits),
-        clock_(surroundings.clock),
-        web_(surroundings, gitlab_site(source.table, surroundings.limits), project_) {}
+        limits_(env.limits),
+        clock_(env.clock),
+        web_(env, gitlab_site(source.table, env.limits), project_) {}
 
  private:
   BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
@@ -87,19 +87,19 @@ class GitLabFetcher final : public BuildFetcher {
     return builds;
   }
 
-  Reading read_build(Build& build, const std::stop_token& stop) override {
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
     const Duration age = clock_.now() - parse_time(build.version).value_or(TimePoint());
     if (std::chrono::abs(age) < delay_) {
-      return Reading::not_yet;
+      return Readiness::not_yet;
     }
     const std::string url = fmt::format("{}/pipelines/{}/test_report", project_, build.key);
     const std::optional<std::string> body = web_.get_if_there(url, stop);
     if (!body || fingerprint(*body) == build.memo) {
-      return Reading::nothing;  // deleted, or a job without tests was run again
+      return Readiness::nothing;  // deleted, or a job without tests was run again
     }
     build.memo = fingerprint(*body);
     build.run.report = formats::read_report(*body, {.name = name_of_url(url), .format = "gitlab", .limits = limits_});
-    return !has_results(build.run.report) && age > shortest_artifact_life ? Reading::nothing : Reading::ready;
+    return !has_results(build.run.report) && age > shortest_artifact_life ? Readiness::nothing : Readiness::ready;
   }
 
   std::string project_;

@@ -25,12 +25,12 @@ constexpr std::string_view suites_tree =
     "suites[name,enclosingBlockNames,cases[className,name,status,duration,errorDetails,errorStackTrace,skippedMessage,"
     "flakyFailures[message],rerunFailures[message]]]";
 
-Site jenkins_site(const config::Table& table, const Limits& limits) {
+RemoteSite jenkins_site(const config::Table& table, const Limits& limits) {
   if (table.has("token") && !table.has("user")) {
     table.fail("token", "needs the `user` whose API token it is");
   }
-  Site site = read_site(table, limits,
-                        {.advice = "check `url`, and give the `user` and API `token` of one who may read the job"});
+  RemoteSite site = read_site(
+      table, limits, {.advice = "check `url`, and give the `user` and API `token` of one who may read the job"});
   read_login(table, site);
   return site;
 }
@@ -72,13 +72,13 @@ bool is_of_other_branch(const Json& revision, const std::string& branch) {
 
 class JenkinsFetcher final : public BuildFetcher {
  public:
-  JenkinsFetcher(const config::Source& source, const Surroundings& surroundings)
+  JenkinsFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, without_credentials(source.table.require(&config::Table::url, "url"))),
         job_(read_base_url(source.table, "url", "")),
         branch_(source.branch),
         repository_(repository_path(source.repository)),
-        limits_(surroundings.limits),
-        web_(surroundings, jenkins_site(source.table, surroundings.limits), job_) {}
+        limits_(env.limits),
+        web_(env, jenkins_site(source.table, env.limits), job_) {}
 
  private:
   BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
@@ -116,14 +116,14 @@ class JenkinsFetcher final : public BuildFetcher {
     return build;
   }
 
-  Reading read_build(Build& build, const std::stop_token& stop) override {
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
     const std::string tree = fmt::format("{0},childReports[child[number,url],result[{0}]]", suites_tree);
     const std::string url = fmt::format("{}/{}/testReport/api/json?tree={}", job_, build.key, percent_encode(tree));
     if (const std::optional<std::string> body = web_.get_if_there(url, stop)) {
       build.run.report =
           formats::read_report(*body, {.name = name_of_url(url), .format = "jenkins", .limits = limits_});
     }
-    return Reading::ready;
+    return Readiness::ready;
   }
 
   std::string job_;

@@ -21,16 +21,16 @@ constexpr std::string_view export_mask =
     "actions.status_attributes,actions.timing,actions.test_action,actions.file_processing_errors";
 constexpr int most_export_pages = 10'000;
 
-Site resultstore_site(const config::Table& table, const Surroundings& surroundings) {
-  Site site = read_site(table, surroundings.limits,
-                        {.advice = "check `project`, and give `credentials`, `token` or `api_key` that may read it"});
-  read_google_login(table, surroundings, site);
+RemoteSite resultstore_site(const config::Table& table, const FetchEnv& env) {
+  RemoteSite site = read_site(
+      table, env.limits, {.advice = "check `project`, and give `credentials`, `token` or `api_key` that may read it"});
+  read_google_login(table, env, site);
   return site;
 }
 
 class ResultStoreFetcher final : public BuildFetcher {
  public:
-  ResultStoreFetcher(const config::Source& source, const Surroundings& surroundings)
+  ResultStoreFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, source.table.require(&config::Table::text, "project") + " " +
                                  source.table.require(&config::Table::text, "query")),
         api_(read_base_url(source.table, "api", "https://resultstore.googleapis.com/v2")),
@@ -39,8 +39,8 @@ class ResultStoreFetcher final : public BuildFetcher {
         query_(*source.table.text("query")),
         commit_property_(source.table.text("commit_property").value_or("")),
         api_key_(source.table.secret("api_key").value_or(Secret())),
-        limits_(surroundings.limits),
-        web_(surroundings, resultstore_site(source.table, surroundings), api_) {}
+        limits_(env.limits),
+        web_(env, resultstore_site(source.table, env), api_) {}
 
  private:
   std::string url_of(const std::string& call, const std::string& page) const {
@@ -84,22 +84,22 @@ class ResultStoreFetcher final : public BuildFetcher {
     return build;
   }
 
-  Reading read_build(Build& build, const std::stop_token& stop) override {
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
     const std::string invocation = "invocations/" + percent_encode(build.run.id);
     const std::string metadata_url = url_of(invocation + "/downloadMetadata", "");
     const std::optional<std::string> metadata = web_.get_if_there(metadata_url, stop);
     if (!metadata) {
-      return Reading::nothing;
+      return Readiness::nothing;
     }
     if (json_text(parse_reply(*metadata, metadata_url), "uploadStatus") != "IMMUTABLE") {
-      return Reading::not_yet;
+      return Readiness::not_yet;
     }
     build.run.report = read_export(invocation, stop);
     for (Target& target : build.run.report.targets) {
       const std::string label = replace_all(replace_all(percent_encode(target.name), "%3A", ":"), "%40", "@");
       target.url = fmt::format("{}/targets/{}/tests", build.run.url, label);
     }
-    return Reading::ready;
+    return Readiness::ready;
   }
 
   Report read_export(const std::string& invocation, const std::stop_token& stop) const {

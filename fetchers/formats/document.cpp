@@ -21,10 +21,10 @@ constexpr std::array all_formats{
     &gitlab_format, &ctrf_format,   &gbench_format, &tap_format,         &page_format,
 };
 
-std::string describe(const Glimpse& glimpse) {
-  switch (glimpse.syntax) {
+std::string describe(const FileHead& file_head) {
+  switch (file_head.syntax) {
     case Syntax::xml:
-      return fmt::format("XML that starts with <{}>", printable(shorten(glimpse.root, 60)));
+      return fmt::format("XML that starts with <{}>", printable(shorten(file_head.root, 60)));
     case Syntax::html:
       return "an HTML page";
     case Syntax::binary:
@@ -33,38 +33,38 @@ std::string describe(const Glimpse& glimpse) {
     case Syntax::text:
       break;
   }
-  const std::string start = replace_all(printable(shorten(trim(glimpse.head), 60)), "  ", "");
-  return fmt::format("{} that starts with \"{}\"", glimpse.syntax == Syntax::json ? "JSON" : "text", start);
+  const std::string start = replace_all(printable(shorten(trim(file_head.head), 60)), "  ", "");
+  return fmt::format("{} that starts with \"{}\"", file_head.syntax == Syntax::json ? "JSON" : "text", start);
 }
 
 // A tool that is killed while it writes leaves such a file. In a folder it must count as broken, not as a stray.
-void refuse_if_barely_begun(const Glimpse& glimpse, bool is_short, const std::string& name) {
+void refuse_if_barely_begun(const FileHead& file_head, bool is_short, const std::string& name) {
   static const Pattern named_as_report(R"((?i)\.(xml|trx|tap)(\.gz)?$)");
-  if (trim(glimpse.head).empty() && is_short) {
+  if (trim(file_head.head).empty() && is_short) {
     const std::string message = fmt::format("{}: empty, so it holds no test results", name);
     named_as_report.found_in(name) ? throw InputError(message) : throw NotAReport(message);
   }
-  if (glimpse.syntax == Syntax::xml && glimpse.root.empty() && is_short && named_as_report.found_in(name)) {
+  if (file_head.syntax == Syntax::xml && file_head.root.empty() && is_short && named_as_report.found_in(name)) {
     throw InputError(fmt::format("{}: cut off: the XML ends before its first element", name));
   }
 }
 
-const Format& choose_format(const Glimpse& glimpse, const ReadOptions& options) {
-  const auto found = std::ranges::find_if(all_formats, [&](const Format* each) { return each->recognises(glimpse); });
+const Format& choose_format(const FileHead& file_head, const ReadOptions& options) {
+  const auto found = std::ranges::find_if(all_formats, [&](const Format* each) { return each->recognises(file_head); });
   if (options.format.empty()) {
     if (found == all_formats.end()) {
       throw NotAReport(
-          fmt::format("{}: not a test report in any known format: it is {}", options.name, describe(glimpse)));
+          fmt::format("{}: not a test report in any known format: it is {}", options.name, describe(file_head)));
     }
     return **found;
   }
   const Format& wanted = **std::ranges::find(all_formats, options.format, &Format::name);
-  if (wanted.recognises(glimpse) || (found == all_formats.end() && wanted.syntax == glimpse.syntax)) {
+  if (wanted.recognises(file_head) || (found == all_formats.end() && wanted.syntax == file_head.syntax)) {
     return wanted;
   }
-  const bool is_other = found != all_formats.end() && glimpse.syntax != Syntax::html;
+  const bool is_other = found != all_formats.end() && file_head.syntax != Syntax::html;
   throw NotAReport(fmt::format("{}: not in the format {}: it is {}", options.name, wanted.name,
-                               is_other ? std::string((*found)->name) : describe(glimpse)));
+                               is_other ? std::string((*found)->name) : describe(file_head)));
 }
 
 }  // namespace
@@ -88,19 +88,19 @@ void check_format_name(const std::string& format) {
 
 Document read_document(ByteStream bytes, size_t size, const ReadOptions& options, Tally& tally) {
   TextStream text(std::move(bytes));
-  const Glimpse glimpse = glimpse_of(text.head());
-  refuse_if_barely_begun(glimpse, text.is_short(), options.name);
-  const Format& format = choose_format(glimpse, options);
+  const FileHead file_head = file_head_of(text.head());
+  refuse_if_barely_begun(file_head, text.is_short(), options.name);
+  const Format& format = choose_format(file_head, options);
   if (size > options.limits.report_size) {
     refuse_over(Limit::report_size, options.limits, options.name);
   }
   // The readers never see the head again, so it is settled here whether finding nothing is believable.
-  const bool is_recognised = format.recognises(glimpse) || trim(glimpse.head) == "{}";
-  const std::string description = is_recognised ? "" : describe(glimpse);
+  const bool is_recognised = format.recognises(file_head) || trim(file_head.head) == "{}";
+  const std::string description = is_recognised ? "" : describe(file_head);
 
-  Reading reading(options, tally);
-  format.read(text, reading);
-  Document document = std::move(reading).finish();
+  ReportBuilder builder(options, tally);
+  format.read(text, builder);
+  Document document = std::move(builder).finish();
   if (!is_recognised && document.report.targets.empty() &&
       (!document.invocation || document.invocation->targets.empty())) {
     throw NotAReport(fmt::format("{}: not in the format {}: it is {}", options.name, format.name, description));

@@ -66,21 +66,21 @@ std::set<std::string, std::less<>> key_paths(std::string_view json) {
 
 }  // namespace
 
-Glimpse glimpse_of(std::string_view head) {
-  Glimpse glimpse{.head = head};
+FileHead file_head_of(std::string_view head) {
+  FileHead file_head{.head = head};
   const std::string_view start = trim(head);
   if (start.starts_with('<')) {
     std::string_view rest = start;
-    glimpse.root = next_element(rest);
-    glimpse.second = next_element(rest);
-    glimpse.syntax = is_html(head, glimpse.root) ? Syntax::html : Syntax::xml;
+    file_head.root = next_element(rest);
+    file_head.second = next_element(rest);
+    file_head.syntax = is_html(head, file_head.root) ? Syntax::html : Syntax::xml;
   } else if (start.starts_with('{') || (start.starts_with('[') && trim(start.substr(1)).starts_with('{'))) {
-    glimpse.syntax = Syntax::json;
-    glimpse.keys = key_paths(start);
+    file_head.syntax = Syntax::json;
+    file_head.keys = key_paths(start);
   } else if (std::ranges::count_if(head.substr(0, 512), [](char c) { return c >= 0 && c < '\a'; }) > 2) {
-    glimpse.syntax = Syntax::binary;
+    file_head.syntax = Syntax::binary;
   }
-  return glimpse;
+  return file_head;
 }
 
 }  // namespace regressbot::formats

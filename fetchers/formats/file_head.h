@@ -9,7 +9,7 @@ namespace regressbot::formats {
 enum class Syntax { text, html, xml, json, binary };
 
 // What the start of a file shows, from which its format is recognised.
-struct Glimpse {
+struct FileHead {
   Syntax syntax = Syntax::text;
   std::string_view head;
   std::string_view root;                    // XML: the first element, without any prefix
@@ -17,6 +17,6 @@ struct Glimpse {
   std::set<std::string, std::less<>> keys;  // JSON: the paths of keys, three deep and without arrays: "suites/cases"
 };
 
-Glimpse glimpse_of(std::string_view head);
+FileHead file_head_of(std::string_view head);
 
 }  // namespace regressbot::formats

@@ -24,13 +24,13 @@ void fail_target(Target& target, std::string_view cause) {
   }
 }
 
-void Reading::Oddities::add(std::string_view value) {
+void ReportBuilder::Oddities::add(std::string_view value) {
   if (count++ == 0) {
     first = printable(shorten(value, 40));
   }
 }
 
-void Reading::count_name(std::string_view name) {
+void ReportBuilder::count_name(std::string_view name) {
   if (name.size() > options_.limits.name_size) {
     refuse_over(Limit::name_size, options_.limits, options_.name);
   }
@@ -41,7 +41,7 @@ void Reading::count_name(std::string_view name) {
   }
 }
 
-void Reading::add_case(std::vector<Case>& cases, Case&& record) {
+void ReportBuilder::add_case(std::vector<Case>& cases, Case&& record) {
   count_name(record.name);
   if (++tally_.cases > options_.limits.tests) {
     refuse_over(Limit::tests, options_.limits, options_.name);
@@ -56,19 +56,19 @@ void Reading::add_case(std::vector<Case>& cases, Case&& record) {
   cases.push_back(std::move(record));
 }
 
-void Reading::count_target(std::string_view name) {
+void ReportBuilder::count_target(std::string_view name) {
   count_name(name);
   if (++tally_.targets > options_.limits.tests) {
     refuse_over(Limit::tests, options_.limits, options_.name);
   }
 }
 
-void Reading::add_target(Target target) {
+void ReportBuilder::add_target(Target target) {
   count_target(target.name);
   keep_target(std::move(target));
 }
 
-Target& Reading::target_named(std::string_view name) {
+Target& ReportBuilder::target_named(std::string_view name) {
   if (const auto found = targets_by_name_.find(name); found != targets_by_name_.end()) {
     return *found->second;
   }
@@ -78,7 +78,7 @@ Target& Reading::target_named(std::string_view name) {
   return target;
 }
 
-void Reading::keep_target(Target target) {
+void ReportBuilder::keep_target(Target target) {
   if (target.cases.empty() && !target.stated_status) {
     return;
   }
@@ -95,7 +95,7 @@ void Reading::keep_target(Target target) {
   document_.report.targets.push_back(std::move(target));
 }
 
-std::optional<double> Reading::seconds(std::string_view text, TimeUnit unit) {
+std::optional<double> ReportBuilder::seconds(std::string_view text, TimeUnit unit) {
   constexpr double longest_time = 1e15;
   const std::optional<double> amount = parse_amount(text);
   if (amount && *amount >= 0 && *amount < longest_time) {
@@ -107,7 +107,7 @@ std::optional<double> Reading::seconds(std::string_view text, TimeUnit unit) {
   return std::nullopt;
 }
 
-Status Reading::status(std::string_view word) {
+Status ReportBuilder::status(std::string_view word) {
   const std::optional<Status> known = parse_status(word);
   if (!known) {
     odd_statuses_.add(word);
@@ -115,21 +115,23 @@ Status Reading::status(std::string_view word) {
   return known.value_or(Status::unknown);
 }
 
-void Reading::warn(std::string_view text) {
+void ReportBuilder::warn(std::string_view text) {
   constexpr size_t most_warnings = 100;
   if (document_.report.warnings.size() < most_warnings) {
     document_.report.warnings.push_back(printable(fmt::format("{}: {}", options_.name, shorten(text, 500))));
   }
 }
 
-void Reading::mark_incomplete(std::string_view why) {
+void ReportBuilder::mark_incomplete(std::string_view why) {
   document_.report.complete = false;
   warn(why);
 }
 
-void Reading::refuse(std::string_view cause) const { throw InputError(fmt::format("{}: {}", options_.name, cause)); }
+void ReportBuilder::refuse(std::string_view cause) const {
+  throw InputError(fmt::format("{}: {}", options_.name, cause));
+}
 
-Document Reading::finish() && {
+Document ReportBuilder::finish() && {
   for (Target& target : named_targets_) {
     keep_target(std::move(target));
   }

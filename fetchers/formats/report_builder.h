@@ -36,9 +36,9 @@ bool has_failed_case(const std::vector<Case>& cases);
 void fail_target(Target& target, std::string_view cause);
 
 // Where a format's reader puts what it finds. It keeps the limits, and tidies names and messages.
-class Reading {
+class ReportBuilder {
  public:
-  Reading(const ReadOptions& options, Tally& tally) : options_(options), tally_(tally) {}
+  ReportBuilder(const ReadOptions& options, Tally& tally) : options_(options), tally_(tally) {}
 
   const ReadOptions& options() const { return options_; }
   Document& document() { return document_; }

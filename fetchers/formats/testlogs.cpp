@@ -36,7 +36,7 @@ std::string label_of(std::string_view folder) {
                      folder.substr(slash + 1));
 }
 
-std::optional<LogPlace> place_of(const std::string& path, const BazelSurroundings& surroundings) {
+std::optional<LogPlace> place_of(const std::string& path, const BazelContext& env) {
   static const RE2 file_name(R"(((?:.*/)?)(?:test|test_attempts/attempt_(\d{1,6}))\.xml)");
   static const RE2 folder_name(R"((.+?)(?:/(?:shard_(\d{1,6})_of_(\d+))?_?(?:run_(\d{1,6})_of_(\d+))?)?/)");
   std::string folder;
@@ -45,8 +45,8 @@ std::optional<LogPlace> place_of(const std::string& path, const BazelSurrounding
     return std::nullopt;
   }
   // A copy of the folder under another name is known by the log beside each report.
-  std::optional<std::string> below = path_in_testlogs(fmt::format("{}/{}", surroundings.root, path));
-  if (!below && surroundings.folders_with_test_log.contains(folder)) {
+  std::optional<std::string> below = path_in_testlogs(fmt::format("{}/{}", env.root, path));
+  if (!below && env.folders_with_test_log.contains(folder)) {
     below = path;
   }
   std::string target;
@@ -99,13 +99,13 @@ LogFile* find_named(LogFiles& logs, const std::string& uri, const std::string& e
 }
 
 // Returns whether the action has its cases now.
-bool fetch_cases(TestAction& action, LogFile* log, const BazelSurroundings& surroundings, Report& report) {
+bool fetch_cases(TestAction& action, LogFile* log, const BazelContext& env, Report& report) {
   std::optional<Report> test_xml;
   if (log != nullptr) {
     log->is_taken = true;
     test_xml = std::move(log->found->document.report);
   } else {
-    test_xml = surroundings.read_elsewhere(action.test_xml);
+    test_xml = env.read_elsewhere(action.test_xml);
   }
   if (!test_xml || contradicts(action, *test_xml)) {
     action.complete = false;
@@ -116,7 +116,7 @@ bool fetch_cases(TestAction& action, LogFile* log, const BazelSurroundings& surr
   return true;
 }
 
-void resolve_event_file(FoundReport& event_file, LogFiles& logs, const BazelSurroundings& surroundings) {
+void resolve_event_file(FoundReport& event_file, LogFiles& logs, const BazelContext& env) {
   Document& document = event_file.document;
   size_t absent = 0;
   for (auto& [label, configurations] : document.invocation->targets) {
@@ -124,7 +124,7 @@ void resolve_event_file(FoundReport& event_file, LogFiles& logs, const BazelSurr
       for (TestAction& action : configured.actions) {
         if (!action.test_xml.empty()) {
           LogFile* log = find_named(logs, action.test_xml, event_file.path);
-          absent += fetch_cases(action, log, surroundings, document.report) ? 0 : 1;
+          absent += fetch_cases(action, log, env, document.report) ? 0 : 1;
         }
       }
     }
@@ -132,7 +132,7 @@ void resolve_event_file(FoundReport& event_file, LogFiles& logs, const BazelSurr
   if (absent > 0) {
     document.report.warnings.push_back(
         fmt::format("{}: could not get {} (gone, remote or from another invocation); each stands as one result",
-                    surroundings.root, count_of(absent, "test.xml file")));
+                    env.root, count_of(absent, "test.xml file")));
   }
   document.report.targets = targets_of(std::move(*document.invocation));
 }
@@ -166,11 +166,11 @@ std::optional<std::string> path_in_testlogs(std::string_view path) {
   return below.capture(path);
 }
 
-void join_bazel_files(std::vector<FoundReport>& files, const BazelSurroundings& surroundings) {
+void join_bazel_files(std::vector<FoundReport>& files, const BazelContext& env) {
   LogFiles logs;
   for (FoundReport& file : files) {
     if (std::optional<LogPlace> place =
-            file.document.report.format == "junit" ? place_of(file.path, surroundings) : std::nullopt) {
+            file.document.report.format == "junit" ? place_of(file.path, env) : std::nullopt) {
       logs.emplace(place->path, LogFile{*place, &file});
     }
   }
@@ -178,7 +178,7 @@ void join_bazel_files(std::vector<FoundReport>& files, const BazelSurroundings& 
   for (FoundReport& file : files) {
     if (file.document.invocation) {
       has_event_file = true;
-      resolve_event_file(file, logs, surroundings);
+      resolve_event_file(file, logs, env);
     }
   }
   if (has_event_file) {

@@ -48,11 +48,11 @@ Report read_output(const std::string& output, const formats::ReadOptions& option
 
 class CommandFetcher final : public Fetcher {
  public:
-  CommandFetcher(const config::Source& source, const Surroundings& surroundings)
-      : command_(read_command(source.table, surroundings.limits)),
+  CommandFetcher(const config::Source& source, const FetchEnv& env)
+      : command_(read_command(source.table, env.limits)),
         report_path_(source.table.path("report")),
         always_new_(source.table.flag("always_new").value_or(false)),
-        options_(read_options_of(source, surroundings.limits)) {
+        options_(read_options_of(source, env.limits)) {
     options_.name = report_path_ ? report_path_->string() : "the output of " + command_.arguments.front();
     if (options_.target.empty()) {
       options_.target = source.name;

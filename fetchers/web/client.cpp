@@ -50,8 +50,8 @@ std::vector<std::string> with_site_keys(std::vector<std::string> keys) {
   return keys;
 }
 
-Site read_site(const config::Table& table, const Limits& limits, Site usual) {
-  Site site = std::move(usual);
+RemoteSite read_site(const config::Table& table, const Limits& limits, RemoteSite usual) {
+  RemoteSite site = std::move(usual);
   const config::Table headers = table.table("headers");
   for (const std::string& name : headers.keys()) {
     site.headers.emplace_back(name, names_a_credential(name) ? headers.secret(name)->reveal() : *headers.text(name));
@@ -65,7 +65,7 @@ Site read_site(const config::Table& table, const Limits& limits, Site usual) {
   return site;
 }
 
-void read_login(const config::Table& table, Site& site) {
+void read_login(const config::Table& table, RemoteSite& site) {
   const std::optional<std::string> user = table.text("user");
   const std::optional<Secret> secret = table.secret(table.has("password") ? "password" : "token");
   if (user && !secret) {
@@ -87,8 +87,8 @@ std::string read_base_url(const config::Table& table, std::string_view key, cons
   return url;
 }
 
-WebClient::WebClient(const Surroundings& surroundings, Site site, std::string home)
-    : http_(surroundings.http), clock_(surroundings.clock), site_(std::move(site)), home_(std::move(home)) {}
+WebClient::WebClient(const FetchEnv& env, RemoteSite site, std::string home)
+    : http_(env.http), clock_(env.clock), site_(std::move(site)), home_(std::move(home)) {}
 
 Fetched WebClient::get(const std::string& url, const std::stop_token& stop, const HttpHeaders& conditions) const {
   Fetched fetched = follow(url, stop, conditions);

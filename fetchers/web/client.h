@@ -12,7 +12,7 @@
 namespace regressbot::fetchers {
 
 // How to talk to the server of one source.
-struct Site {
+struct RemoteSite {
   HttpHeaders headers;
   // Adds credentials that change with the request or the time. `refused`: the last ones were answered with 401.
   std::function<void(HttpRequest&, bool refused)> authorize;
@@ -26,10 +26,10 @@ struct Site {
 std::vector<std::string> with_site_keys(std::vector<std::string> keys);
 
 // `usual` with the source's `headers`, `timeout` and `max_size` applied.
-Site read_site(const config::Table& table, const Limits& limits, Site usual = {});
+RemoteSite read_site(const config::Table& table, const Limits& limits, RemoteSite usual = {});
 
 // Turns `token` into a Bearer header, or `user` with `password` or `token` into a Basic one.
-void read_login(const config::Table& table, Site& site);
+void read_login(const config::Table& table, RemoteSite& site);
 
 // The setting, or `usual`, without a last slash.
 std::string read_base_url(const config::Table& table, std::string_view key, const std::string& usual);
@@ -44,7 +44,7 @@ struct Fetched {
 class WebClient {
  public:
   // The site's headers and credentials go only to the scheme, host and port of `home`.
-  WebClient(const Surroundings& surroundings, Site site, std::string home);
+  WebClient(const FetchEnv& env, RemoteSite site, std::string home);
 
   // The status is 2xx, or 304 if `conditions` allow that.
   Fetched get(const std::string& url, const std::stop_token& stop, const HttpHeaders& conditions = {}) const;
@@ -61,7 +61,7 @@ class WebClient {
 
   Http& http_;
   Clock& clock_;
-  Site site_;
+  RemoteSite site_;
   std::string home_;
 };
 

@@ -18,8 +18,7 @@ constexpr Duration renewal_margin = std::chrono::minutes(5);
 
 class ServiceAccount {
  public:
-  ServiceAccount(const config::Table& table, const Surroundings& surroundings)
-      : http_(surroundings.http), clock_(surroundings.clock) {
+  ServiceAccount(const config::Table& table, const FetchEnv& env) : http_(env.http), clock_(env.clock) {
     const Json file = parse_json_or_null(decode_text(read_file(*table.path("credentials"), largest_key_file)));
     email_ = json_text(file, "client_email");
     key_ = Secret(json_text(file, "private_key"));
@@ -76,12 +75,12 @@ class ServiceAccount {
 
 }  // namespace
 
-void read_google_login(const config::Table& table, const Surroundings& surroundings, Site& site) {
+void read_google_login(const config::Table& table, const FetchEnv& env, RemoteSite& site) {
   if (table.has("credentials") && table.has("token")) {
     table.fail("token", "cannot be used together with `credentials`");
   }
   if (table.has("credentials")) {
-    site.authorize = ServiceAccount(table, surroundings);
+    site.authorize = ServiceAccount(table, env);
   }
   read_login(table, site);
 }

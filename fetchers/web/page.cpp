@@ -56,16 +56,16 @@ uint32_t hash_of_target(const Target& target) { return static_cast<uint32_t>(sta
 
 class PageFetcher final : public Fetcher {
  public:
-  PageFetcher(const config::Source& source, const Surroundings& surroundings, const std::vector<std::string>& urls,
-              const Site& site)
-      : options_(read_options_of(source, surroundings.limits)) {
+  PageFetcher(const config::Source& source, const FetchEnv& env, const std::vector<std::string>& urls,
+              const RemoteSite& site)
+      : options_(read_options_of(source, env.limits)) {
     for (const std::string& url : urls) {
       // URLs that differ only in what looks like a credential, such as "?key=", are told apart by their place.
       std::string key = fingerprint(without_credentials(url));
       while (std::ranges::find(pages_, key, &WatchedPage::key) != pages_.end()) {
         key = fingerprint(key);
       }
-      pages_.push_back({url, key, WebClient(surroundings, site, url)});
+      pages_.push_back({url, key, WebClient(env, site, url)});
     }
   }
 
@@ -149,22 +149,22 @@ class PageFetcher final : public Fetcher {
   std::vector<WatchedPage> pages_;
 };
 
-std::unique_ptr<Fetcher> make_page_fetcher(const config::Source& source, const Surroundings& surroundings) {
+std::unique_ptr<Fetcher> make_page_fetcher(const config::Source& source, const FetchEnv& env) {
   const config::Table& table = source.table;
   std::vector<std::string> urls = table.urls("urls");
   std::ranges::copy(table.urls("url"), std::back_inserter(urls));
   if (urls.empty()) {
     table.fail("urls", "needs at least one URL");
   }
-  Site site = read_site(table, surroundings.limits, {.timeout = std::chrono::seconds(30)});
+  RemoteSite site = read_site(table, env.limits, {.timeout = std::chrono::seconds(30)});
   read_login(table, site);
   if (!table.has("follow")) {
-    return std::make_unique<PageFetcher>(source, surroundings, urls, site);
+    return std::make_unique<PageFetcher>(source, env, urls, site);
   }
   if (urls.size() > 1) {
     table.fail("follow", "needs exactly one URL, that of the index page");
   }
-  return make_page_index(source, surroundings, urls.front(), std::move(site));
+  return make_page_index(source, env, urls.front(), std::move(site));
 }
 
 }  // namespace

@@ -31,12 +31,12 @@ std::string link_below(const std::string& index, const std::string& link) {
 
 class PageIndex final : public BuildFetcher {
  public:
-  PageIndex(const config::Source& source, const Surroundings& surroundings, const std::string& url, Site site)
+  PageIndex(const config::Source& source, const FetchEnv& env, const std::string& url, RemoteSite site)
       : BuildFetcher(source, without_credentials(url), Order::as_listed),
         url_(url),
         follow_(source.table.require(&config::Table::pattern, "follow")),
-        options_(read_options_of(source, surroundings.limits)),
-        web_(surroundings, std::move(site), url) {
+        options_(read_options_of(source, env.limits)),
+        web_(env, std::move(site), url) {
     if (options_.target.empty()) {
       options_.target = source.name;  // named after its link, it would be another target in every run
     }
@@ -68,9 +68,9 @@ class PageIndex final : public BuildFetcher {
     return {.builds = std::move(builds)};
   }
 
-  Reading read_build(Build& build, const std::stop_token& stop) override {
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
     build.run.report = read_pages(web_, build.address, web_.get(build.address, stop), options_, stop).report;
-    return Reading::ready;
+    return Readiness::ready;
   }
 
   std::string url_;
@@ -81,9 +81,9 @@ class PageIndex final : public BuildFetcher {
 
 }  // namespace
 
-std::unique_ptr<Fetcher> make_page_index(const config::Source& source, const Surroundings& surroundings,
-                                         const std::string& url, Site site) {
-  return std::make_unique<PageIndex>(source, surroundings, url, std::move(site));
+std::unique_ptr<Fetcher> make_page_index(const config::Source& source, const FetchEnv& env, const std::string& url,
+                                         RemoteSite site) {
+  return std::make_unique<PageIndex>(source, env, url, std::move(site));
 }
 
 }  // namespace regressbot::fetchers

@@ -8,7 +8,7 @@
 namespace regressbot::fetchers {
 
 // A `page` source with `follow`: each link of the page at `url` that matches is a run.
-std::unique_ptr<Fetcher> make_page_index(const config::Source& source, const Surroundings& surroundings,
-                                         const std::string& url, Site site);
+std::unique_ptr<Fetcher> make_page_index(const config::Source& source, const FetchEnv& env, const std::string& url,
+                                         RemoteSite site);
 
 }  // namespace regressbot::fetchers

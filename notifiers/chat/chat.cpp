@@ -5,9 +5,9 @@
 
 namespace regressbot::notifiers {
 
-void Chat::deliver(const Bulletin& bulletin, Errand& errand) const {
+void Chat::deliver(const Bulletin& bulletin, SendContext& context) const {
   if (deserves_a_message(bulletin)) {
-    post(compose(bulletin), errand);
+    post(compose(bulletin), context);
   }
 }
 

@@ -11,10 +11,10 @@ namespace regressbot::notifiers {
 // A destination that takes one message at a time and cannot be asked about earlier ones.
 class Chat : public Notifier {
  public:
-  void deliver(const Bulletin& bulletin, Errand& errand) const final;
+  void deliver(const Bulletin& bulletin, SendContext& context) const final;
 
  private:
-  virtual void post(const Message& message, Errand& errand) const = 0;
+  virtual void post(const Message& message, SendContext& context) const = 0;
 };
 
 // Each handle as `spell` gives it, with spaces between.

@@ -50,7 +50,7 @@ class Discord final : public Chat {
   explicit Discord(const config::Table& table) : webhook_(read_webhook(table, "webhook")) {}
 
  private:
-  void post(const Message& message, Errand& errand) const override {
+  void post(const Message& message, SendContext& context) const override {
     constexpr std::array colours{0x8B949E, 0xD1242F, 0xD4860B, 0x1A7F37, 0x8B949E};  // in the order of Tone
     const Tone tone = message.sections.empty() ? Tone::none : message.sections.front().tone;
     const std::string text =
@@ -60,13 +60,13 @@ class Discord final : public Chat {
     // Without `wait`, Discord answers 204 even for a message that it did not save.
     const std::string& url = webhook_.reveal();
     const HttpReply reply =
-        errand.wire.post_json(url + (contains(url, "?") ? "&" : "?") + "wait=true", dump_json(payload),
-                              {{"User-Agent", fmt::format("DiscordBot (regressbot, {})", version())}});
+        context.paced_http.post_json(url + (contains(url, "?") ? "&" : "?") + "wait=true", dump_json(payload),
+                                     {{"User-Agent", fmt::format("DiscordBot (regressbot, {})", version())}});
     if (const auto seconds = json_number(parse_json_or_null(reply.body), "retry_after");
         seconds && reply.status == 429) {
-      throw_rate_limited(reply, *seconds, errand.wire.now());
+      throw_rate_limited(reply, *seconds, context.paced_http.now());
     }
-    errand.wire.expect_success(reply);
+    context.paced_http.expect_success(reply);
   }
 
   Secret webhook_;

@@ -36,7 +36,7 @@ class GoogleChat final : public Chat {
   explicit GoogleChat(const config::Table& table) : webhook_(read_webhook(table, "webhook")) {}
 
  private:
-  void post(const Message& message, Errand& errand) const override {
+  void post(const Message& message, SendContext& context) const override {
     const std::string html =
         render(fit_message(message, room_for(google_card_dialect, google_card_size)), google_card_dialect);
     const Json widget{{"textParagraph", {{"text", replace_all(html, "\n", "<br>")}}}};
@@ -46,7 +46,7 @@ class GoogleChat final : public Chat {
     if (!message.mentions.empty()) {
       payload["text"] = spell_mentions(message.mentions, google_mention);
     }
-    errand.wire.expect_success(errand.wire.post_json(webhook_.reveal(), dump_json(payload)));
+    context.paced_http.expect_success(context.paced_http.post_json(webhook_.reveal(), dump_json(payload)));
   }
 
   Secret webhook_;

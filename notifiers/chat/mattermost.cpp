@@ -16,7 +16,7 @@ class Mattermost final : public Chat {
       : webhook_(read_webhook(table, "webhook")), channel_(table.text("channel")) {}
 
  private:
-  void post(const Message& message, Errand& errand) const override {
+  void post(const Message& message, SendContext& context) const override {
     // It rewrites Slack's <!channel>, <@user> and <url|label> before it looks for code, so none may be left whole.
     const auto disarm = [](std::string_view markdown) {
       static const Pattern slack_markup(R"(<([!@][^<>\n]*|[^<>\n]*\|[^<>\n]*)>)");
@@ -32,7 +32,7 @@ class Mattermost final : public Chat {
     if (channel_) {
       payload["channel"] = *channel_;
     }
-    errand.wire.expect_success(errand.wire.post_json(webhook_.reveal(), dump_json(payload)));
+    context.paced_http.expect_success(context.paced_http.post_json(webhook_.reveal(), dump_json(payload)));
   }
 
   Secret webhook_;

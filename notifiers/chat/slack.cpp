@@ -76,8 +76,9 @@ class SlackWebhook final : public Chat {
   explicit SlackWebhook(const config::Table& table) : webhook_(read_webhook(table, "webhook")) {}
 
  private:
-  void post(const Message& message, Errand& errand) const override {
-    errand.wire.expect_success(errand.wire.post_json(webhook_.reveal(), dump_json(slack_payload(message))));
+  void post(const Message& message, SendContext& context) const override {
+    context.paced_http.expect_success(
+        context.paced_http.post_json(webhook_.reveal(), dump_json(slack_payload(message))));
   }
 
   Secret webhook_;
@@ -91,22 +92,23 @@ class SlackBot final : public Notifier {
         token_(table.require(&config::Table::secret, "token")),
         channel_(table.require(&config::Table::text, "channel")) {}
 
-  void deliver(const Bulletin& bulletin, Errand& errand) const override {
+  void deliver(const Bulletin& bulletin, SendContext& context) const override {
     std::set<std::string> threads;  // "" for an alert that has none
     if (bulletin.type != Bulletin::Type::digest && bulletin.type != Bulletin::Type::notice) {
       for (const News& news : bulletin.news) {
-        threads.insert(errand.memory.get(thread_key(news.alert.id)));
+        threads.insert(context.state.get(thread_key(news.alert.id)));
       }
     }
     // Edits go first because they can be repeated, which a post cannot.
     bool all_are_there = true;
     for (const std::string& thread : threads) {
       const bool is_unchanged = bulletin.type == Bulletin::Type::reminder;
-      all_are_there = !thread.empty() && (is_unchanged || rewrite(thread, bulletin.dashboard, errand)) && all_are_there;
+      all_are_there =
+          !thread.empty() && (is_unchanged || rewrite(thread, bulletin.dashboard, context)) && all_are_there;
     }
     if (deserves_a_message(bulletin)) {
       // News of several threads is still one message, so it goes to the channel.
-      post(bulletin, threads.size() == 1 && all_are_there ? *threads.begin() : "", errand);
+      post(bulletin, threads.size() == 1 && all_are_there ? *threads.begin() : "", context);
     }
   }
 
@@ -116,10 +118,10 @@ class SlackBot final : public Notifier {
   }
   std::string post_key(std::string_view thread) const { return fmt::format("{}/post/{}", channel_, thread); }
 
-  Json call(std::string_view method, const Json& payload, Wire& wire) const {
-    const HttpReply reply = wire.post_json(fmt::format("{}/{}", api_, method), dump_json(payload),
-                                           {{"Authorization", "Bearer " + token_.reveal()}});
-    wire.expect_success(reply);
+  Json call(std::string_view method, const Json& payload, PacedHttp& paced_http) const {
+    const HttpReply reply = paced_http.post_json(fmt::format("{}/{}", api_, method), dump_json(payload),
+                                                 {{"Authorization", "Bearer " + token_.reveal()}});
+    paced_http.expect_success(reply);
     Json answer = parse_json_or_null(reply.body);
     if (json_flag(answer, "ok")) {
       return answer;
@@ -128,17 +130,17 @@ class SlackBot final : public Notifier {
     static const Pattern of_content("blocks|too_long|no_text");
     const std::string error = json_text(answer, "error");
     if (passing.found_in(error)) {
-      throw UnavailableError(describe_reply(reply), requested_wait(reply, wire.now()));
+      throw UnavailableError(describe_reply(reply), requested_wait(reply, paced_http.now()));
     }
     throw RefusedError(describe_reply(reply), of_content.found_in(error));
   }
 
   // Brings a thread's first message up to date. False if Slack no longer lets us.
-  bool rewrite(const std::string& thread, const std::string& dashboard, Errand& errand) const {
-    const Json saved = parse_json_or_null(errand.memory.get(post_key(thread)));
+  bool rewrite(const std::string& thread, const std::string& dashboard, SendContext& context) const {
+    const Json saved = parse_json_or_null(context.state.get(post_key(thread)));
     Bulletin current{.dashboard = dashboard};
     for (const Json& id : json_list(saved, "alerts")) {
-      if (std::optional<News> news = errand.look_up(id.get<AlertId>())) {
+      if (std::optional<News> news = context.look_up(id.get<AlertId>())) {
         current.news.push_back(std::move(*news));
       }
     }
@@ -149,21 +151,21 @@ class SlackBot final : public Notifier {
     payload["channel"] = json_text(saved, "channel");
     payload["ts"] = thread;
     try {
-      call("chat.update", payload, errand.wire);
+      call("chat.update", payload, context.paced_http);
       return true;
     } catch (const RefusedError&) {
       return false;
     }
   }
 
-  void post(const Bulletin& bulletin, const std::string& thread, Errand& errand) const {
+  void post(const Bulletin& bulletin, const std::string& thread, SendContext& context) const {
     Json payload = slack_payload(compose(bulletin));
     payload["channel"] = channel_;
     if (!thread.empty()) {
       payload["thread_ts"] = thread;
       payload["reply_broadcast"] = bulletin.type == Bulletin::Type::reminder;
     }
-    const Json answer = call("chat.postMessage", payload, errand.wire);
+    const Json answer = call("chat.postMessage", payload, context.paced_http);
     if (std::ranges::find(bulletin.news, Turn::opened, &News::turn) == bulletin.news.end() || !thread.empty()) {
       return;
     }
@@ -173,11 +175,11 @@ class SlackBot final : public Notifier {
     for (const News& news : bulletin.news) {
       alerts.push_back(news.alert.id);
     }
-    errand.memory.put(post_key(stamp), dump_json({{"channel", channel}, {"alerts", alerts}}));
+    context.state.put(post_key(stamp), dump_json({{"channel", channel}, {"alerts", alerts}}));
     for (const News& news : bulletin.news) {
       if (news.turn == Turn::opened) {
-        errand.memory.put(thread_key(news.alert.id), stamp);
-        errand.receipts[news.alert.id] =
+        context.state.put(thread_key(news.alert.id), stamp);
+        context.receipts[news.alert.id] =
             fmt::format("https://slack.com/archives/{}/p{}", channel, replace_all(stamp, ".", ""));
       }
     }

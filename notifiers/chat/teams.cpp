@@ -66,7 +66,7 @@ class Teams final : public Chat {
   explicit Teams(const config::Table& table) : webhook_(read_webhook(table, "webhook")) {}
 
  private:
-  void post(const Message& message, Errand& errand) const override {
+  void post(const Message& message, SendContext& context) const override {
     const Room room{teams_card_size / 2, teams_card_size,
                     [](const Section& section) { return dump_json(card_container(section)).size() + 1; }};
     Json body = Json::array();
@@ -90,7 +90,7 @@ class Teams final : public Chat {
     const Json attachment{
         {"contentType", "application/vnd.microsoft.card.adaptive"}, {"contentUrl", nullptr}, {"content", card}};
     const Json payload{{"type", "message"}, {"attachments", Json::array({attachment})}};
-    errand.wire.expect_success(errand.wire.post_json(webhook_.reveal(), dump_json(payload)));
+    context.paced_http.expect_success(context.paced_http.post_json(webhook_.reveal(), dump_json(payload)));
   }
 
   Secret webhook_;

@@ -34,10 +34,12 @@ class Telegram final : public Chat {
         chat_(read_chat(table)),
         topic_(table.integer("topic", 1)) {}
 
-  Pace pace() const override { return {.between_writes = std::chrono::seconds(3)}; }  // a group takes 20 a minute
+  WriteLimits write_limits() const override {
+    return {.between_writes = std::chrono::seconds(3)};
+  }  // a group takes 20 a minute
 
  private:
-  void post(const Message& message, Errand& errand) const override {
+  void post(const Message& message, SendContext& context) const override {
     const std::string mentions =
         message.mentions.empty() ? "" : "\ncc " + escape_angles(spell_mentions(message.mentions, at_handle));
     const Room room =
@@ -50,12 +52,12 @@ class Telegram final : public Chat {
       payload["message_thread_id"] = *topic_;
     }
     const HttpReply reply =
-        errand.wire.post_json(fmt::format("{}/bot{}/sendMessage", api_, token_.reveal()), dump_json(payload));
+        context.paced_http.post_json(fmt::format("{}/bot{}/sendMessage", api_, token_.reveal()), dump_json(payload));
     const Json answer = parse_json_or_null(reply.body);
     if (const std::optional<double> seconds = json_number(json_at(answer, "parameters"), "retry_after")) {
-      throw_rate_limited(reply, *seconds, errand.wire.now());
+      throw_rate_limited(reply, *seconds, context.paced_http.now());
     }
-    errand.wire.expect_success(reply);
+    context.paced_http.expect_success(reply);
   }
 
   std::string api_;

@@ -47,7 +47,7 @@ Secret read_private_key(const config::Table& table) {
 
 // Rate limits come as 403 too, so they are told from a refusal here.
 HttpReply ask_github(std::string_view method, const std::string& url, const Json& body, const std::string& bearer,
-                     Wire& wire) {
+                     PacedHttp& paced_http) {
   HttpRequest request{.method = std::string(method),
                       .url = url,
                       .headers = {{"Authorization", "Bearer " + bearer},
@@ -57,10 +57,10 @@ HttpReply ask_github(std::string_view method, const std::string& url, const Json
     request.headers.emplace_back("Content-Type", "application/json");
     request.body = dump_json(body);
   }
-  HttpReply reply = wire.send(std::move(request));
+  HttpReply reply = paced_http.send(std::move(request));
   if (reply.status == 403 || reply.status == 429) {
     static const Pattern of_a_limit("(?i)rate limit|abuse detection");
-    const std::optional<Duration> wait = requested_wait(reply, wire.now());
+    const std::optional<Duration> wait = requested_wait(reply, paced_http.now());
     if (wait || reply.status == 429 || of_a_limit.found_in(reply.body)) {
       throw UnavailableError(describe_reply(reply), wait.value_or(std::chrono::minutes(1)));
     }
@@ -69,8 +69,8 @@ HttpReply ask_github(std::string_view method, const std::string& url, const Json
 }
 
 // A proxy's sign-in page must not pass for an answer.
-Json github_answer(const HttpReply& reply, Json::value_t expected, const Wire& wire) {
-  wire.expect_success(reply);
+Json github_answer(const HttpReply& reply, Json::value_t expected, const PacedHttp& paced_http) {
+  paced_http.expect_success(reply);
   Json answer = parse_json_or_null(reply.body);
   if (answer.type() != expected) {
     throw UnavailableError("not an answer of GitHub's API: " + describe_reply(reply));
@@ -122,8 +122,8 @@ std::string GithubApi::web_address(const config::Table& table) {
 
 std::string GithubApi::repo_url(std::string_view path) const { return fmt::format("{}/repos/{}{}", api_, repo_, path); }
 
-Secret GithubApi::token(Wire& wire) const {
-  const TimePoint now = wire.now();
+Secret GithubApi::token(PacedHttp& paced_http) const {
+  const TimePoint now = paced_http.now();
   if (const std::scoped_lock lock(mutex_); !app_ || now < renew_at_) {
     return token_;
   }
@@ -131,7 +131,7 @@ Secret GithubApi::token(Wire& wire) const {
   const std::string proof =
       sign_jwt(dump_json({{"iat", seconds - 60}, {"exp", seconds + 480}, {"iss", app_->id}}), app_->key);
   const auto ask = [&](std::string_view method, const std::string& url, const Json& body) {
-    return github_answer(ask_github(method, url, body, proof, wire), Json::value_t::object, wire);
+    return github_answer(ask_github(method, url, body, proof, paced_http), Json::value_t::object, paced_http);
   };
   const std::string installation =
       app_->installation.empty() ? json_text(ask("GET", repo_url("/installation"), {}), "id") : app_->installation;
@@ -144,8 +144,9 @@ Secret GithubApi::token(Wire& wire) const {
   return token_;
 }
 
-HttpReply GithubApi::call(std::string_view method, const std::string& url, const Json& body, Wire& wire) const {
-  HttpReply reply = ask_github(method, url, body, token(wire).reveal(), wire);
+HttpReply GithubApi::call(std::string_view method, const std::string& url, const Json& body,
+                          PacedHttp& paced_http) const {
+  HttpReply reply = ask_github(method, url, body, token(paced_http).reveal(), paced_http);
   if (reply.status != 401 || !app_) {
     return reply;
   }
@@ -153,17 +154,17 @@ HttpReply GithubApi::call(std::string_view method, const std::string& url, const
     const std::scoped_lock lock(mutex_);
     renew_at_ = {};
   }
-  return ask_github(method, url, body, token(wire).reveal(), wire);
+  return ask_github(method, url, body, token(paced_http).reveal(), paced_http);
 }
 
 // Follows Link headers, and counts pages itself where a proxy has dropped them.
 template <typename Visit>
-void GithubApi::for_each_item(const std::string& first_page, Wire& wire, Visit visit) const {
+void GithubApi::for_each_item(const std::string& first_page, PacedHttp& paced_http, Visit visit) const {
   std::set<int64_t> seen;
   std::string url = first_page;
   for (int page = 1; page <= most_github_pages; ++page) {
-    const HttpReply reply = call("GET", url, {}, wire);
-    const Json items = github_answer(reply, Json::value_t::array, wire);
+    const HttpReply reply = call("GET", url, {}, paced_http);
+    const Json items = github_answer(reply, Json::value_t::array, paced_http);
     const size_t seen_before = seen.size();
     for (const Json& item : items) {
       if (seen.insert(json_integer(item, "id").value_or(json_integer(item, "number").value_or(0))).second) {
@@ -178,42 +179,42 @@ void GithubApi::for_each_item(const std::string& first_page, Wire& wire, Visit v
   }
 }
 
-bool GithubApi::check_access(Wire& wire) const {
-  const HttpReply reply = call("GET", repo_url(), {}, wire);
+bool GithubApi::check_access(PacedHttp& paced_http) const {
+  const HttpReply reply = call("GET", repo_url(), {}, paced_http);
   if (reply.status == 404) {
     throw RefusedError(fmt::format("HTTP 404: {} does not exist, or these credentials cannot see it", repo_), false);
   }
-  const Json repository = github_answer(reply, Json::value_t::object, wire);
+  const Json repository = github_answer(reply, Json::value_t::object, paced_http);
   if (json_at(repository, "has_issues") == false || json_flag(repository, "archived")) {
     throw RefusedError(fmt::format("{} is archived or has its issues turned off", repo_), false);
   }
   return app_ || json_at(json_at(repository, "permissions"), "push") != false;
 }
 
-std::string GithubApi::login(Wire& wire) const {
+std::string GithubApi::login(PacedHttp& paced_http) const {
   if (app_) {
     return "";
   }
-  const HttpReply reply = call("GET", api_ + "/user", {}, wire);
+  const HttpReply reply = call("GET", api_ + "/user", {}, paced_http);
   const bool may_not_ask = reply.status == 403 || reply.status == 404;
-  return may_not_ask ? "" : json_text(github_answer(reply, Json::value_t::object, wire), "login");
+  return may_not_ask ? "" : json_text(github_answer(reply, Json::value_t::object, paced_http), "login");
 }
 
-std::optional<Issue> GithubApi::find(int64_t number, Wire& wire) const {
-  const HttpReply reply = call("GET", repo_url(fmt::format("/issues/{}", number)), {}, wire);
+std::optional<Issue> GithubApi::find(int64_t number, PacedHttp& paced_http) const {
+  const HttpReply reply = call("GET", repo_url(fmt::format("/issues/{}", number)), {}, paced_http);
   if (reply.status == 301 || reply.status == 404 || reply.status == 410) {
-    check_access(wire);  // the same answers come when it is the repository that is gone
+    check_access(paced_http);  // the same answers come when it is the repository that is gone
     return std::nullopt;
   }
-  return read_issue(github_answer(reply, Json::value_t::object, wire));
+  return read_issue(github_answer(reply, Json::value_t::object, paced_http));
 }
 
 // Listing, unlike searching, sees an issue as soon as it is made.
-std::vector<Issue> GithubApi::list_holding(std::string_view text, TimePoint closed_since, Wire& wire) const {
+std::vector<Issue> GithubApi::list_holding(std::string_view text, TimePoint closed_since, PacedHttp& paced_http) const {
   const std::string since = format_time(std::chrono::floor<std::chrono::seconds>(closed_since));
   std::vector<Issue> issues;
   for (const std::string& filter : {std::string("state=open"), "state=closed&since=" + since}) {
-    for_each_item(repo_url(fmt::format("/issues?{}&per_page={}", filter, github_page_size)), wire,
+    for_each_item(repo_url(fmt::format("/issues?{}&per_page={}", filter, github_page_size)), paced_http,
                   [&](const Json& item) {
                     if (json_at(item, "pull_request").is_null() && contains(json_text(item, "body"), text)) {
                       issues.push_back(read_issue(item));
@@ -223,26 +224,26 @@ std::vector<Issue> GithubApi::list_holding(std::string_view text, TimePoint clos
   return issues;
 }
 
-Issue GithubApi::create(const NewIssue& issue, Wire& wire) const {
+Issue GithubApi::create(const NewIssue& issue, PacedHttp& paced_http) const {
   Json body{{"title", issue.title}, {"body", issue.body}, {"labels", issue.labels}};
   if (!issue.assignees.empty()) {
     body["assignees"] = issue.assignees;
   }
-  HttpReply reply = call("POST", repo_url("/issues"), body, wire);
+  HttpReply reply = call("POST", repo_url("/issues"), body, paced_http);
   if (reply.status == 422 && !issue.assignees.empty()) {
     // Someone who has left the team must not cost it the issue.
     logging::warning("{}: trying without assignees after {}", repo_, describe_reply(reply));
     body.erase("assignees");
-    reply = call("POST", repo_url("/issues"), body, wire);
+    reply = call("POST", repo_url("/issues"), body, paced_http);
   }
-  const Json answer = github_answer(reply, Json::value_t::object, wire);
+  const Json answer = github_answer(reply, Json::value_t::object, paced_http);
   if (json_list(answer, "labels").empty() && !issue.labels.empty()) {
     logging::warning("{}: GitHub dropped the issue's labels; setting them needs push access", repo_);
   }
   return read_issue(answer);
 }
 
-void GithubApi::edit(int64_t number, const IssueEdit& edit, Wire& wire) const {
+void GithubApi::edit(int64_t number, const IssueEdit& edit, PacedHttp& paced_http) const {
   Json body = Json::object();
   for (const auto& [key, value] : {std::pair{"title", &edit.title},
                                    {"body", &edit.body},
@@ -253,17 +254,18 @@ void GithubApi::edit(int64_t number, const IssueEdit& edit, Wire& wire) const {
     }
   }
   if (!body.empty()) {
-    wire.expect_success(call("PATCH", repo_url(fmt::format("/issues/{}", number)), body, wire));
+    paced_http.expect_success(call("PATCH", repo_url(fmt::format("/issues/{}", number)), body, paced_http));
   }
 }
 
-void GithubApi::comment(int64_t number, const std::string& body, Wire& wire) const {
-  wire.expect_success(call("POST", repo_url(fmt::format("/issues/{}/comments", number)), {{"body", body}}, wire));
+void GithubApi::comment(int64_t number, const std::string& body, PacedHttp& paced_http) const {
+  paced_http.expect_success(
+      call("POST", repo_url(fmt::format("/issues/{}/comments", number)), {{"body", body}}, paced_http));
 }
 
-bool GithubApi::has_comment_holding(int64_t number, std::string_view text, Wire& wire) const {
+bool GithubApi::has_comment_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const {
   bool found = false;
-  for_each_item(repo_url(fmt::format("/issues/{}/comments?per_page={}", number, github_page_size)), wire,
+  for_each_item(repo_url(fmt::format("/issues/{}/comments?per_page={}", number, github_page_size)), paced_http,
                 [&](const Json& item) { found = found || contains(json_text(item, "body"), text); });
   return found;
 }

@@ -53,21 +53,21 @@ class GithubApi {
   const std::string& repo() const { return repo_; }
 
   // Throws RefusedError unless the repository can be seen and has issues. False if labels would be dropped.
-  bool check_access(Wire& wire) const;
+  bool check_access(PacedHttp& paced_http) const;
 
   // Whose token it is; empty for an app or a workflow, which may not ask.
-  std::string login(Wire& wire) const;
+  std::string login(PacedHttp& paced_http) const;
 
   // Nothing if it was moved or deleted.
-  std::optional<Issue> find(int64_t number, Wire& wire) const;
+  std::optional<Issue> find(int64_t number, PacedHttp& paced_http) const;
 
   // Every open issue and those closed since then, if their body holds `text`.
-  std::vector<Issue> list_holding(std::string_view text, TimePoint closed_since, Wire& wire) const;
+  std::vector<Issue> list_holding(std::string_view text, TimePoint closed_since, PacedHttp& paced_http) const;
 
-  Issue create(const NewIssue& issue, Wire& wire) const;
-  void edit(int64_t number, const IssueEdit& edit, Wire& wire) const;
-  void comment(int64_t number, const std::string& body, Wire& wire) const;
-  bool has_comment_holding(int64_t number, std::string_view text, Wire& wire) const;
+  Issue create(const NewIssue& issue, PacedHttp& paced_http) const;
+  void edit(int64_t number, const IssueEdit& edit, PacedHttp& paced_http) const;
+  void comment(int64_t number, const std::string& body, PacedHttp& paced_http) const;
+  bool has_comment_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const;
 
  private:
   struct App {
@@ -77,11 +77,11 @@ class GithubApi {
   };
 
   std::string repo_url(std::string_view path = {}) const;
-  HttpReply call(std::string_view method, const std::string& url, const Json& body, Wire& wire) const;
-  Secret token(Wire& wire) const;
+  HttpReply call(std::string_view method, const std::string& url, const Json& body, PacedHttp& paced_http) const;
+  Secret token(PacedHttp& paced_http) const;
 
   template <typename Visit>
-  void for_each_item(const std::string& first_page, Wire& wire, Visit visit) const;
+  void for_each_item(const std::string& first_page, PacedHttp& paced_http, Visit visit) const;
 
   std::string api_;
   std::string repo_;

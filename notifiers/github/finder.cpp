@@ -27,7 +27,7 @@ TimePoint newest_time(const Alert& alert, RunRef Finding::* run) {
 const std::vector<IssueFinder::Marked>& IssueFinder::marked_issues() {
   if (!marked_) {
     std::vector<Marked> marked;
-    for (Issue& issue : api_.list_holding(Marker::opening, wire_.now() - closed_look_back, wire_)) {
+    for (Issue& issue : api_.list_holding(Marker::opening, paced_http_.now() - closed_look_back, paced_http_)) {
       if (std::optional<Marker> marker = Marker::find_in(issue.body)) {
         marked.push_back({std::move(issue), std::move(*marker)});
       }
@@ -43,7 +43,7 @@ bool IssueFinder::is_ours(const Issue& issue) {
     return true;
   }
   if (!login_) {
-    login_ = api_.login(wire_);
+    login_ = api_.login(paced_http_);
   }
   return !login_->empty() && equals_ignoring_case(issue.author, *login_);
 }
@@ -76,7 +76,7 @@ std::optional<int64_t> IssueFinder::last_closed_issue_about(const News& news, co
 
 Placement IssueFinder::place_after(int64_t closed_number, const News& news, const Marker& wanted) {
   const IssueRecord record = ledger_.record(closed_number);
-  const std::optional<Issue> issue = api_.find(closed_number, wire_);
+  const std::optional<Issue> issue = api_.find(closed_number, paced_http_);
   const std::string& url = issue ? issue->url : record.url;
   Placement anew{.earlier =
                      url.empty() ? fmt::format("#{}", closed_number) : fmt::format("[#{}]({})", closed_number, url)};
@@ -85,7 +85,7 @@ Placement IssueFinder::place_after(int64_t closed_number, const News& news, cons
   }
   const Marker marker = Marker::find_in(issue->body).value_or(Marker{});
   const std::optional<TimePoint> fixed = marker.fixed ? marker.fixed : record.fixed;
-  const TimePoint closed_at = issue->closed_at.value_or(wire_.now());
+  const TimePoint closed_at = issue->closed_at.value_or(paced_http_.now());
   // Without a fix on record a person closed it, and it is the same episode unless the test has been well since.
   const bool is_old_news = fixed ? newest_time(news.alert, &Finding::raised_run) < *fixed
                                  : newest_time(news.alert, &Finding::last_good_run) <= closed_at;
@@ -93,7 +93,7 @@ Placement IssueFinder::place_after(int64_t closed_number, const News& news, cons
     return {Placement::Action::adopt, {*issue}};
   }
   const bool is_recent =
-      wanted.since - fixed.value_or(closed_at) <= relapse_window && wire_.now() - closed_at <= relapse_window;
+      wanted.since - fixed.value_or(closed_at) <= relapse_window && paced_http_.now() - closed_at <= relapse_window;
   const bool is_summary = marker.keys.size() > 1;
   return is_recent && !issue->is_locked && !issue->is_duplicate && !is_summary
              ? Placement{Placement::Action::reopen, {*issue}}

@@ -27,7 +27,8 @@ struct Placement {
 // It lists the repository's issues once, when first asked.
 class IssueFinder {
  public:
-  IssueFinder(const GithubApi& api, const Ledger& ledger, Wire& wire) : api_(api), ledger_(ledger), wire_(wire) {}
+  IssueFinder(const GithubApi& api, const Ledger& ledger, PacedHttp& paced_http)
+      : api_(api), ledger_(ledger), paced_http_(paced_http) {}
 
   struct Marked {
     Issue issue;
@@ -49,7 +50,7 @@ class IssueFinder {
 
   const GithubApi& api_;
   const Ledger& ledger_;
-  Wire& wire_;
+  PacedHttp& paced_http_;
   std::optional<std::vector<Marked>> marked_;
   std::optional<std::string> login_;
 };

@@ -20,24 +20,28 @@ class Github final : public Notifier {
   }
 
   // GitHub's secondary limits are 80 writes a minute and 500 an hour.
-  Pace pace() const override { return {.between_writes = std::chrono::seconds(1), .writes_per_hour = 500}; }
+  WriteLimits write_limits() const override {
+    return {.between_writes = std::chrono::seconds(1), .writes_per_hour = 500};
+  }
 
   bool outlives_the_database() const override { return true; }
   bool shows_history() const override { return true; }
 
-  void deliver(const Bulletin& bulletin, Errand& errand) const override { keep_issues(api_, rules_, bulletin, errand); }
+  void deliver(const Bulletin& bulletin, SendContext& context) const override {
+    keep_issues(api_, rules_, bulletin, context);
+  }
 
-  std::string try_out(Errand& errand) const override {
-    const bool may_label = api_.check_access(errand.wire);
+  std::string try_out(SendContext& context) const override {
+    const bool may_label = api_.check_access(context.paced_http);
     return fmt::format("{} takes issues{}; none was filed", api_.repo(),
                        may_label ? "" : ", but without push access GitHub drops labels and assignees");
   }
 
   // Someone has closed its issue, or was assigned to it by a person.
-  bool is_taken(AlertId alert, Errand& errand) const override {
-    const Ledger ledger(errand.memory, api_.repo());
+  bool is_taken(AlertId alert, SendContext& context) const override {
+    const Ledger ledger(context.state, api_.repo());
     return std::ranges::any_of(ledger.issues_of(alert), [&](int64_t number) {
-      const std::optional<Issue> issue = api_.find(number, errand.wire);
+      const std::optional<Issue> issue = api_.find(number, context.paced_http);
       const std::vector<std::string> ours = ledger.record(number).assignees;
       return !issue || !issue->is_open || std::ranges::any_of(issue->assignees, [&](const std::string& assignee) {
         return std::ranges::find(ours, assignee) == ours.end();

@@ -29,8 +29,8 @@ void add_distinct(std::vector<std::string>& list, const std::vector<std::string>
 
 class IssueKeeper {
  public:
-  IssueKeeper(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, Errand& errand)
-      : api_(api), rules_(rules), bulletin_(bulletin), errand_(errand), ledger_(errand.memory, api.repo()) {}
+  IssueKeeper(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, SendContext& context)
+      : api_(api), rules_(rules), bulletin_(bulletin), context_(context), ledger_(context.state, api.repo()) {}
 
   void tell_changes() {
     let_go_of_lost_issues();
@@ -49,9 +49,10 @@ class IssueKeeper {
   void refresh() {
     for (const auto& [number, news] : news_by_issue()) {
       const IssueRecord record = ledger_.record(number);
-      const std::optional<Issue> issue = record.alerts.size() == 1 ? api_.find(number, errand_.wire) : std::nullopt;
+      const std::optional<Issue> issue =
+          record.alerts.size() == 1 ? api_.find(number, context_.paced_http) : std::nullopt;
       if (issue && issue->is_open && !issue->is_locked && Marker::find_in(issue->body)) {
-        api_.edit(number, edit_for(*issue, record, news), errand_.wire);
+        api_.edit(number, edit_for(*issue, record, news), context_.paced_http);
       }
     }
   }
@@ -71,13 +72,13 @@ class IssueKeeper {
 
   void close_strays() {
     const Alert& inherited = bulletin_.news.front().alert;
-    for (auto& [issue, marker] : IssueFinder(api_, ledger_, errand_.wire).strays_ended_by(inherited)) {
+    for (auto& [issue, marker] : IssueFinder(api_, ledger_, context_.paced_http).strays_ended_by(inherited)) {
       if (IssueRecord record = ledger_.record(issue.number); !issue.is_locked) {
         comment(record, "✅ **Resolved:** the tests of this issue pass again.");
       }
       marker.fixed = last_resolved_run(inherited)->time;
       api_.edit(issue.number, {.body = with_marker(issue.body, marker), .state = "closed", .state_reason = "completed"},
-                errand_.wire);
+                context_.paced_http);
     }
   }
 
@@ -114,7 +115,7 @@ class IssueKeeper {
   void let_go_of_lost_issues() {
     for (auto& [number, news] : news_by_issue()) {
       std::erase_if(news, [](const News& each) { return each.turn != Turn::grew && each.turn != Turn::noted; });
-      if (!news.empty() && !api_.find(number, errand_.wire)) {
+      if (!news.empty() && !api_.find(number, context_.paced_http)) {
         for (const News& each : news) {
           ledger_.unbind(number, each.alert.id);
         }
@@ -124,7 +125,7 @@ class IssueKeeper {
 
   // Gives each alert the issues that are about it already, and returns those that need a new one.
   std::vector<Unfiled> place_all() {
-    IssueFinder finder(api_, ledger_, errand_.wire);
+    IssueFinder finder(api_, ledger_, context_.paced_http);
     std::vector<Unfiled> unfiled;
     for (const News& news : bulletin_.news) {
       if (!ledger_.issues_of(news.alert.id).empty()) {
@@ -147,7 +148,7 @@ class IssueKeeper {
   }
 
   bool is_earlier_episode(AlertId id, const Alert& alert) const {
-    const std::optional<News> other = errand_.look_up(id);
+    const std::optional<News> other = context_.look_up(id);
     return !other || (!other->alert.is_open() && other->alert.key == alert.key);
   }
 
@@ -176,7 +177,7 @@ class IssueKeeper {
       add_distinct(draft.assignees, each.assignees);
     }
     draft.assignees.resize(std::min(draft.assignees.size(), most_assignees));
-    const Issue issue = api_.create(draft, errand_.wire);
+    const Issue issue = api_.create(draft, context_.paced_http);
     ledger_.bind({.number = issue.number, .url = issue.url, .earlier = earlier, .assignees = draft.assignees}, news);
     just_filed_.insert(issue.number);
     give_receipts(issue.url, news);
@@ -184,7 +185,7 @@ class IssueKeeper {
 
   void give_receipts(const std::string& url, std::span<const News> news) {
     for (const News& each : news) {
-      errand_.receipts[each.alert.id] = url;
+      context_.receipts[each.alert.id] = url;
     }
   }
 
@@ -193,20 +194,20 @@ class IssueKeeper {
     for (const AlertId id : record.alerts) {
       // The bulletin's own view wins, so that an issue never closes ahead of the comment that says why.
       const auto told = std::ranges::find(news, id, [](const News& each) { return each.alert.id; });
-      if (std::optional<News> current = told == news.end() ? errand_.look_up(id) : *told) {
+      if (std::optional<News> current = told == news.end() ? context_.look_up(id) : *told) {
         all.push_back(std::move(*current));
       }
     }
     record.fixed = Marker::of(all).fixed;
-    const std::optional<Issue> issue = all.empty() ? std::nullopt : api_.find(record.number, errand_.wire);
+    const std::optional<Issue> issue = all.empty() ? std::nullopt : api_.find(record.number, context_.paced_http);
     if (!issue) {
       logging::info("{}#{} was moved or deleted, so it is left alone", api_.repo(), record.number);
     } else if (issue->is_open || record.must_reopen) {
       comment_on_changes(*issue, record, news);
-      api_.edit(issue->number, edit_for(*issue, record, all), errand_.wire);
+      api_.edit(issue->number, edit_for(*issue, record, all), context_.paced_http);
     } else if (record.fixed && !Marker::find_in(issue->body).value_or(Marker{}).fixed && !issue->is_locked) {
       // A person closed it. It stays closed, but its marker must say that the episode is over.
-      api_.edit(issue->number, {.body = edit_for(*issue, record, all).body}, errand_.wire);
+      api_.edit(issue->number, {.body = edit_for(*issue, record, all).body}, context_.paced_http);
     }
     record.must_reopen = false;
     ledger_.save(record);
@@ -248,7 +249,7 @@ class IssueKeeper {
   }
 
   void comment_if_open(int64_t number, const std::string& text) {
-    if (const std::optional<Issue> issue = api_.find(number, errand_.wire);
+    if (const std::optional<Issue> issue = api_.find(number, context_.paced_http);
         issue && issue->is_open && !issue->is_locked) {
       IssueRecord record = ledger_.record(number);
       comment(record, text, bulletin_.id);
@@ -260,18 +261,18 @@ class IssueKeeper {
     const AlertId episode = record.alerts.empty() ? AlertId{} : record.alerts.back();
     const std::string digest = short_digest(fmt::format("{} {} {}", static_cast<int64_t>(episode), occasion, text));
     const std::string mark = fmt::format("<!-- regressbot:comment {} -->", digest);
-    if (record.comment == digest && api_.has_comment_holding(record.number, mark, errand_.wire)) {
+    if (record.comment == digest && api_.has_comment_holding(record.number, mark, context_.paced_http)) {
       return;
     }
     record.comment = digest;
     ledger_.save(record);
-    api_.comment(record.number, fmt::format("{}\n\n{}", text, mark), errand_.wire);
+    api_.comment(record.number, fmt::format("{}\n\n{}", text, mark), context_.paced_http);
   }
 
   const GithubApi& api_;
   const FilingRules& rules_;
   const Bulletin& bulletin_;
-  Errand& errand_;
+  SendContext& context_;
   Ledger ledger_;
   std::set<int64_t> just_filed_;
   std::optional<std::string> refusal_;
@@ -279,8 +280,8 @@ class IssueKeeper {
 
 }  // namespace
 
-void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, Errand& errand) {
-  IssueKeeper keeper(api, rules, bulletin, errand);
+void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, SendContext& context) {
+  IssueKeeper keeper(api, rules, bulletin, context);
   if (bulletin.type == Bulletin::Type::notice) {
     keeper.pass_on_notice();
   } else if (bulletin.type == Bulletin::Type::reminder) {

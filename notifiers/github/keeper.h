@@ -15,6 +15,6 @@ struct FilingRules {
 };
 
 // Files, edits, closes and reopens issues as the bulletin asks. It can be repeated after a failure at any step.
-void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, Errand& errand);
+void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, SendContext& context);
 
 }  // namespace regressbot::notifiers

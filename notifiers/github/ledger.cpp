@@ -9,14 +9,14 @@
 
 namespace regressbot::notifiers {
 
-Ledger::Ledger(Memory& memory, const std::string& repo) : memory_(memory), repo_(to_lower(repo)) {}
+Ledger::Ledger(NotifierState& state, const std::string& repo) : state_(state), repo_(to_lower(repo)) {}
 
 std::string Ledger::key(std::string_view kind, int64_t number) const {
   return fmt::format("{}/{}/{}", repo_, kind, number);
 }
 
 IssueRecord Ledger::record(int64_t number) const {
-  const Json saved = parse_json_or_null(memory_.get(key("issue", number)));
+  const Json saved = parse_json_or_null(state_.get(key("issue", number)));
   return {.number = number,
           .url = json_text(saved, "url"),
           .alerts = json_list(saved, "alerts").get<std::vector<AlertId>>(),
@@ -28,17 +28,17 @@ IssueRecord Ledger::record(int64_t number) const {
 }
 
 void Ledger::save(const IssueRecord& record) {
-  memory_.put(key("issue", record.number), dump_json({{"url", record.url},
-                                                      {"alerts", record.alerts},
-                                                      {"earlier", record.earlier},
-                                                      {"assignees", record.assignees},
-                                                      {"must_reopen", record.must_reopen},
-                                                      {"comment", record.comment},
-                                                      {"fixed", record.fixed ? format_time(*record.fixed) : ""}}));
+  state_.put(key("issue", record.number), dump_json({{"url", record.url},
+                                                     {"alerts", record.alerts},
+                                                     {"earlier", record.earlier},
+                                                     {"assignees", record.assignees},
+                                                     {"must_reopen", record.must_reopen},
+                                                     {"comment", record.comment},
+                                                     {"fixed", record.fixed ? format_time(*record.fixed) : ""}}));
 }
 
 std::vector<int64_t> Ledger::issues_of(AlertId alert) const {
-  const std::string saved = memory_.get(key("alert", static_cast<int64_t>(alert)));
+  const std::string saved = state_.get(key("alert", static_cast<int64_t>(alert)));
   std::vector<int64_t> numbers;
   for (const std::string_view word : split(saved, ' ')) {
     if (const std::optional<int64_t> number = parse_integer(word)) {
@@ -56,25 +56,25 @@ void Ledger::bind(IssueRecord record, std::span<const News> news) {
   }
   save(record);
   for (const News& each : news) {
-    memory_.put(fmt::format("{}/last/{}", repo_, each.alert.key), std::to_string(record.number));
+    state_.put(fmt::format("{}/last/{}", repo_, each.alert.key), std::to_string(record.number));
     // Last, since this is what stops the alert from being placed again after a crash.
     std::vector<int64_t> numbers = issues_of(each.alert.id);
     numbers.push_back(record.number);
-    memory_.put(key("alert", static_cast<int64_t>(each.alert.id)), fmt::format("{}", fmt::join(numbers, " ")));
+    state_.put(key("alert", static_cast<int64_t>(each.alert.id)), fmt::format("{}", fmt::join(numbers, " ")));
   }
 }
 
 void Ledger::unbind(int64_t number, AlertId alert) {
   std::vector<int64_t> numbers = issues_of(alert);
   std::erase(numbers, number);
-  memory_.put(key("alert", static_cast<int64_t>(alert)), fmt::format("{}", fmt::join(numbers, " ")));
+  state_.put(key("alert", static_cast<int64_t>(alert)), fmt::format("{}", fmt::join(numbers, " ")));
 }
 
 std::optional<int64_t> Ledger::last_issue_like(const Alert& alert) const {
-  return parse_integer(memory_.get(fmt::format("{}/last/{}", repo_, alert.key)));
+  return parse_integer(state_.get(fmt::format("{}/last/{}", repo_, alert.key)));
 }
 
-bool Ledger::was_filed(AlertId alert) const { return !memory_.get(key("filed", static_cast<int64_t>(alert))).empty(); }
-void Ledger::mark_filed(AlertId alert) { memory_.put(key("filed", static_cast<int64_t>(alert)), "yes"); }
+bool Ledger::was_filed(AlertId alert) const { return !state_.get(key("filed", static_cast<int64_t>(alert))).empty(); }
+void Ledger::mark_filed(AlertId alert) { state_.put(key("filed", static_cast<int64_t>(alert)), "yes"); }
 
 }  // namespace regressbot::notifiers

@@ -24,7 +24,7 @@ struct IssueRecord {
 // Which issues of one repository tell of which alerts.
 class Ledger {
  public:
-  Ledger(Memory& memory, const std::string& repo);
+  Ledger(NotifierState& state, const std::string& repo);
 
   IssueRecord record(int64_t number) const;
   void save(const IssueRecord& record);
@@ -48,7 +48,7 @@ class Ledger {
  private:
   std::string key(std::string_view kind, int64_t number) const;
 
-  Memory& memory_;
+  NotifierState& state_;
   std::string repo_;
 };
 

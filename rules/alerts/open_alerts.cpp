@@ -76,7 +76,7 @@ std::string key_of(const Alert& alert) {
 
 }  // namespace
 
-AlertBook::AlertBook(std::string source, std::vector<Alert> open, NextIds next)
+OpenAlerts::OpenAlerts(std::string source, std::vector<Alert> open, NextIds next)
     : source_(std::move(source)), next_(next) {
   for (Alert& alert : open) {
     const AlertId id = alert.id;
@@ -84,7 +84,7 @@ AlertBook::AlertBook(std::string source, std::vector<Alert> open, NextIds next)
   }
 }
 
-void AlertBook::index_findings(const Alert& alert) {
+void OpenAlerts::index_findings(const Alert& alert) {
   for (const Finding& finding : alert.findings) {
     open_.erase(slot_of(alert.kind, finding.series));
   }
@@ -97,25 +97,25 @@ void AlertBook::index_findings(const Alert& alert) {
   }
 }
 
-const Finding* AlertBook::open_finding(Kind kind, TestId series) const {
+const Finding* OpenAlerts::open_finding(Kind kind, TestId series) const {
   const auto found = open_.find(slot_of(kind, series));
   return found == open_.end() ? nullptr : &alerts_.at(found->second.alert).findings[found->second.index];
 }
 
-void AlertBook::start_page() {
+void OpenAlerts::forget_resolved() {
   for (const AlertId id : resolved_) {
     alerts_.erase(id);
   }
   resolved_.clear();
 }
 
-void AlertBook::note_change(AlertId alert, Change change) {
+void OpenAlerts::note_change(AlertId alert, Change change) {
   std::optional<Change>& noted = changed_[alert];
   noted = std::min(noted.value_or(change), change);
 }
 
-void AlertBook::review(const RunRef& run, const std::function<Review(const Alert&, const Finding&)>& review) {
-  start_page();
+void OpenAlerts::review(const RunRef& run, const std::function<Review(const Alert&, const Finding&)>& review) {
+  forget_resolved();
   for (auto& [id, alert] : alerts_) {
     for (Finding& finding : alert.findings) {
       const Review verdict = finding.is_open() ? review(alert, finding) : Review{};
@@ -138,14 +138,14 @@ void AlertBook::review(const RunRef& run, const std::function<Review(const Alert
   }
 }
 
-Alert& AlertBook::open_alert(Kind kind, TimePoint now) {
+Alert& OpenAlerts::open_alert(Kind kind, TimePoint now) {
   const AlertId id = next_.alert;
   next_.alert = static_cast<AlertId>(static_cast<int64_t>(id) + 1);
   note_change(id, Change::opened);
   return alerts_[id] = {.id = id, .source = source_, .kind = kind, .opened_at = now};
 }
 
-std::vector<Alert*> AlertBook::open_alerts_of(Kind kind) {
+std::vector<Alert*> OpenAlerts::open_alerts_of(Kind kind) {
   std::vector<Alert*> open;
   for (auto& [id, alert] : alerts_) {
     if (alert.kind == kind && std::ranges::any_of(alert.findings, &Finding::is_open)) {
@@ -155,14 +155,14 @@ std::vector<Alert*> AlertBook::open_alerts_of(Kind kind) {
   return open;
 }
 
-void AlertBook::join(Alert& alert, Finding finding) {
+void OpenAlerts::join(Alert& alert, Finding finding) {
   finding.id = next_.finding++;
   changed_findings_.insert(finding.id);
   alert.findings.push_back(std::move(finding));
   note_change(alert.id, Change::grew);
 }
 
-std::vector<NewFinding> AlertBook::join_families(Kind kind, std::vector<NewFinding> findings) {
+std::vector<NewFinding> OpenAlerts::join_families(Kind kind, std::vector<NewFinding> findings) {
   std::unordered_map<uint64_t, Alert*> by_family;
   for (Alert* alert : open_alerts_of(kind)) {
     for (const Finding& known : alert->findings) {
@@ -184,8 +184,8 @@ std::vector<NewFinding> AlertBook::join_families(Kind kind, std::vector<NewFindi
   return others;
 }
 
-void AlertBook::add(Kind kind, std::vector<NewFinding> findings, TimePoint now) {
-  start_page();
+void OpenAlerts::add(Kind kind, std::vector<NewFinding> findings, TimePoint now) {
+  forget_resolved();
   if (findings.empty()) {
     return;
   }
@@ -224,8 +224,8 @@ void AlertBook::add(Kind kind, std::vector<NewFinding> findings, TimePoint now) 
   }
 }
 
-void AlertBook::rename(TestId from, TestId to, const Subject& subject) {
-  start_page();
+void OpenAlerts::rename(TestId from, TestId to, const Subject& subject) {
+  forget_resolved();
   for (const Kind kind : all_kinds) {
     if (auto entry = open_.extract(slot_of(kind, from))) {
       Finding& finding = alerts_.at(entry.mapped().alert).findings[entry.mapped().index];
@@ -238,9 +238,9 @@ void AlertBook::rename(TestId from, TestId to, const Subject& subject) {
   }
 }
 
-AlertBook::Page AlertBook::close_page(TimePoint now) {
-  start_page();
-  Page page;
+OpenAlerts::Changes OpenAlerts::take_changes(TimePoint now) {
+  forget_resolved();
+  Changes changed;
   for (auto [id, change] : changed_) {
     Alert& alert = alerts_.at(id);
     std::ranges::sort(alert.findings, {}, [](const Finding& f) { return std::pair(-f.cost, f.id); });
@@ -250,7 +250,7 @@ AlertBook::Page AlertBook::close_page(TimePoint now) {
     for (const Finding& finding : alert.findings) {
       alert.cost += finding.is_open() || !is_open ? finding.cost : 0;
       if (changed_findings_.contains(finding.id)) {
-        page.findings.emplace_back(id, &finding);
+        changed.findings.emplace_back(id, &finding);
       }
     }
     alert.title = title_of(alert);
@@ -260,14 +260,14 @@ AlertBook::Page AlertBook::close_page(TimePoint now) {
       resolved_.push_back(id);
       change = change == Change::opened ? Change::opened : Change::resolved;
     }
-    page.alerts.push_back(&alert);
+    changed.alerts.push_back(&alert);
     if (change) {
-      page.changes.push_back({id, *change});
+      changed.changes.push_back({id, *change});
     }
   }
   changed_.clear();
   changed_findings_ = {};
-  return page;
+  return changed;
 }
 
 }  // namespace regressbot::rules

@@ -25,8 +25,8 @@ struct Review {
 };
 
 // One source's open alerts, and their life: it groups new findings by cause, and resolves an alert with its last
-// finding. Make the changes of one run, then call `close_page`.
-class AlertBook {
+// finding. Make the changes of one run, then call `take_changes`.
+class OpenAlerts {
  public:
   struct NextIds {
     AlertId alert{1};
@@ -34,13 +34,13 @@ class AlertBook {
   };
 
   // What must be saved and told.
-  struct Page {
+  struct Changes {
     std::vector<AlertChange> changes;
-    std::vector<const Alert*> alerts;  // valid until the book is next changed
+    std::vector<const Alert*> alerts;  // valid until the alerts are next changed
     std::vector<std::pair<AlertId, const Finding*>> findings;
   };
 
-  AlertBook(std::string source, std::vector<Alert> open, NextIds next);
+  OpenAlerts(std::string source, std::vector<Alert> open, NextIds next);
 
   // The newest open finding of that kind on that series, or null. Only a slow-down can have several.
   const Finding* open_finding(Kind kind, TestId series) const;
@@ -57,7 +57,7 @@ class AlertBook {
   // Open findings follow a test to its new name.
   void rename(TestId from, TestId to, const Subject& subject);
 
-  Page close_page(TimePoint now);
+  Changes take_changes(TimePoint now);
 
  private:
   struct Place {
@@ -65,7 +65,7 @@ class AlertBook {
     size_t index = 0;
   };
 
-  void start_page();
+  void forget_resolved();
   void note_change(AlertId alert, Change change);
   void index_findings(const Alert& alert);
   Alert& open_alert(Kind kind, TimePoint now);
@@ -81,7 +81,7 @@ class AlertBook {
   std::unordered_map<uint64_t, Place> open_;  // by kind and series
   std::map<AlertId, std::optional<Change>> changed_;
   std::unordered_set<int64_t> changed_findings_;
-  std::vector<AlertId> resolved_;  // on the last page; kept so that the page can point at them
+  std::vector<AlertId> resolved_;  // in the last Changes, which still points at them
 };
 
 }  // namespace regressbot::rules

@@ -17,8 +17,9 @@ struct Confirmation {
   std::string because;
 };
 
-Confirmation confirmation_for(const Hearing& hearing, const TestState& state, const config::RuleSettings& settings) {
-  if (hearing.is_one_off) {
+Confirmation confirmation_for(const RuleContext& context, const TestState& state,
+                              const config::RuleSettings& settings) {
+  if (context.is_one_off) {
     return {1, "it does not fail in the baseline"};
   }
   if (state.failed_in_outage && state.failing > 0) {
@@ -27,7 +28,7 @@ Confirmation confirmation_for(const Hearing& hearing, const TestState& state, co
   if (settings.failure.confirm) {
     return {*settings.failure.confirm, fmt::format("failure.confirm is {}", *settings.failure.confirm)};
   }
-  const int for_source = hearing.memory.totals.record.streak_needed();
+  const int for_source = context.memory.totals.record.streak_needed();
   if (const int for_test = state.failures.streak_needed(); for_test > for_source) {
     return {for_test, fmt::format("it flaked in {} of its last {}, which explains up to {} in a row",
                                   state.failures.flukes, count_of(state.failures.chances, "run"), for_test - 1)};
@@ -38,49 +39,50 @@ Confirmation confirmation_for(const Hearing& hearing, const TestState& state, co
   return {for_source, fmt::format("this source has had flukes of {}", for_source == 2 ? "one run" : "up to two runs")};
 }
 
-bool fails_in_baseline(const Hearing& hearing, TestId id) {
-  return hearing.pinned ? hearing.result_in(hearing.pinned->key, id).status == Status::failed
-                        : hearing.memory.tests[id].failed_from_start;
+bool fails_in_baseline(const RuleContext& context, TestId id) {
+  return context.pinned ? context.result_in(context.pinned->key, id).status == Status::failed
+                        : context.memory.tests[id].failed_from_start;
 }
 
 std::string failed_so_often(int count) {
   return count == 1 ? "Failed once" : fmt::format("Failed {} times in a row", count);
 }
 
-std::vector<NewFinding> raise_broken_source(const Hearing& hearing) {
-  const Memory::Totals& totals = hearing.memory.totals;
-  if (hearing.book.open_finding(Kind::failure, no_test) != nullptr || !hearing.settings_of(no_test).failure.enabled ||
-      hearing.was_accepted(Kind::failure, no_test, totals.broken_since)) {
+std::vector<NewFinding> raise_broken_source(const RuleContext& context) {
+  const Memory::Totals& totals = context.memory.totals;
+  if (context.open_alerts.open_finding(Kind::failure, no_test) != nullptr ||
+      !context.settings_of(no_test).failure.enabled ||
+      context.was_accepted(Kind::failure, no_test, totals.broken_since)) {
     return {};
   }
-  Finding finding = hearing.draft(no_test, totals.broken_since);
+  Finding finding = context.draft(no_test, totals.broken_since);
   finding.evidence = {.headline = "its runs keep breaking before any test",
                       .reason = fmt::format("{} in a row gave no results.", count_of(totals.broken_runs, "run")),
-                      .error = hearing.run->breakage};
+                      .error = context.run->breakage};
   finding.cost = cost_of_broken_source;
   return {{std::move(finding)}};
 }
 
-std::vector<NewFinding> raise_failures(const Hearing& hearing) {
-  if (hearing.seen.outage == Outage::begins) {
+std::vector<NewFinding> raise_failures(const RuleContext& context) {
+  if (context.seen.outage == Outage::begins) {
     return {};
   }
-  if (!hearing.run->breakage.empty()) {
-    return raise_broken_source(hearing);
+  if (!context.run->breakage.empty()) {
+    return raise_broken_source(context);
   }
   std::vector<NewFinding> raised;
-  for (const TestId id : hearing.seen.failing) {
-    const TestState& state = hearing.memory.tests[id];
-    if (hearing.book.open_finding(Kind::failure, id) != nullptr || fails_in_baseline(hearing, id)) {
+  for (const TestId id : context.seen.failing) {
+    const TestState& state = context.memory.tests[id];
+    if (context.open_alerts.open_finding(Kind::failure, id) != nullptr || fails_in_baseline(context, id)) {
       continue;
     }
-    const config::RuleSettings settings = hearing.settings_of(id);
-    const Confirmation needed = confirmation_for(hearing, state, settings);
+    const config::RuleSettings settings = context.settings_of(id);
+    const Confirmation needed = confirmation_for(context, state, settings);
     if (!settings.failure.enabled || state.failing < needed.failures ||
-        hearing.was_accepted(Kind::failure, id, state.failing_since)) {
+        context.was_accepted(Kind::failure, id, state.failing_since)) {
       continue;
     }
-    Finding finding = hearing.draft(id, state.failing_since);
+    Finding finding = context.draft(id, state.failing_since);
     const bool is_new = state.failing == state.failures.chances && finding.evidence.recent.size() == state.failing;
     finding.evidence.reason =
         fmt::format("{}{}; {}.", failed_so_often(state.failing), is_new ? " and has never passed" : "", needed.because);
@@ -90,12 +92,12 @@ std::vector<NewFinding> raise_failures(const Hearing& hearing) {
   return raised;
 }
 
-Review review_failure(const Hearing& hearing, const Finding& finding, const config::RuleSettings& settings) {
+Review review_failure(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
   if (finding.series == no_test) {
     return {Resolution::recovered};
   }
-  const TestState& state = hearing.memory.tests[finding.series];
-  if (hearing.is_removed(finding.series, settings)) {
+  const TestState& state = context.memory.tests[finding.series];
+  if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed, "it was removed, not fixed"};
   }
   if (state.passing >= settings.failure.recover) {
@@ -104,15 +106,15 @@ Review review_failure(const Hearing& hearing, const Finding& finding, const conf
   // Left open, it would hide the day when the test breaks for good.
   if (state.failing == 0 && state.unflipped == 0 && settings.flaky.enabled &&
       state.flips_within(settings.flaky.window) >= settings.flaky.flips &&
-      hearing.book.open_finding(Kind::flaky, finding.series) == nullptr) {
+      context.open_alerts.open_finding(Kind::flaky, finding.series) == nullptr) {
     return {Resolution::superseded, "it turned out to be flaky"};
   }
   return {.note = state.skipping > 0 ? "it is now skipped, which is not a fix" : ""};
 }
 
-std::string explain_failure(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
-  const TestState& state = hearing.memory.tests[id];
-  const Confirmation needed = confirmation_for(hearing, state, settings);
+std::string explain_failure(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  const TestState& state = context.memory.tests[id];
+  const Confirmation needed = confirmation_for(context, state, settings);
   if (state.failing == 0 && state.failed_in_outage) {
     return "It failed in an outage, which counts against no test unless it repeats.";
   }
@@ -122,11 +124,11 @@ std::string explain_failure(const Hearing& hearing, TestId id, const config::Rul
         needed.failures == 1 ? "Its first failure" : fmt::format("{} failures in a row", needed.failures),
         needed.because);
   }
-  if (fails_in_baseline(hearing, id)) {
-    return hearing.pinned ? "It fails in the pinned run too."
+  if (fails_in_baseline(context, id)) {
+    return context.pinned ? "It fails in the pinned run too."
                           : "It has failed since the first run, so nothing got worse.";
   }
-  if (hearing.was_accepted(Kind::failure, id, state.failing_since)) {
+  if (context.was_accepted(Kind::failure, id, state.failing_since)) {
     return "It is failing, and that was accepted.";
   }
   return fmt::format("{}, and it takes {}: {}.", failed_so_often(state.failing), needed.failures, needed.because);

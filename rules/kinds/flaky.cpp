@@ -27,14 +27,14 @@ std::string flips_so_far(const TestState& state, const config::RuleSettings& set
 }
 
 // The run of the earliest trouble among the flips that count.
-RunKey first_flaky_run(const Hearing& hearing, TestId id, int window) {
-  const uint64_t flips = hearing.memory.tests[id].flips << (64 - window) >> (64 - window);
+RunKey first_flaky_run(const RuleContext& context, TestId id, int window) {
+  const uint64_t flips = context.memory.tests[id].flips << (64 - window) >> (64 - window);
   auto verdicts_left = static_cast<int>(std::bit_width(flips));
-  RunKey first = hearing.run->key;
-  const std::span<const RunKey> timeline = hearing.history.timeline();
+  RunKey first = context.run->key;
+  const std::span<const RunKey> timeline = context.history.timeline();
   for (size_t end = timeline.size(); end > 0; --end) {
     const RunKey run = timeline[end - 1];
-    const Result result = hearing.result_in(run, id);
+    const Result result = context.result_in(run, id);
     const bool counts = !result.cached && is_verdict(result.status);
     if (counts && verdicts_left-- <= 0 && result.status != Status::failed) {
       break;
@@ -44,19 +44,19 @@ RunKey first_flaky_run(const Hearing& hearing, TestId id, int window) {
   return first;
 }
 
-std::vector<NewFinding> raise_flaky(const Hearing& hearing) {
+std::vector<NewFinding> raise_flaky(const RuleContext& context) {
   std::vector<NewFinding> raised;
-  for (const TestId id : hearing.is_one_off ? std::span<const TestId>() : hearing.seen.flipped) {
-    if (hearing.book.open_finding(Kind::flaky, id) != nullptr) {
+  for (const TestId id : context.is_one_off ? std::span<const TestId>() : context.seen.flipped) {
+    if (context.open_alerts.open_finding(Kind::flaky, id) != nullptr) {
       continue;
     }
-    const TestState& state = hearing.memory.tests[id];
-    const config::RuleSettings settings = hearing.settings_of(id);
+    const TestState& state = context.memory.tests[id];
+    const config::RuleSettings settings = context.settings_of(id);
     const int flips = state.flips_within(settings.flaky.window);
-    if (!settings.flaky.enabled || flips < settings.flaky.flips || hearing.last_accepted(Kind::flaky, id)) {
+    if (!settings.flaky.enabled || flips < settings.flaky.flips || context.last_accepted(Kind::flaky, id)) {
       continue;
     }
-    Finding finding = hearing.draft(id, first_flaky_run(hearing, id, settings.flaky.window));
+    Finding finding = context.draft(id, first_flaky_run(context, id, settings.flaky.window));
     finding.evidence.reason = fmt::format("It {}.", flips_so_far(state, settings));
     finding.cost = cost_of_always_flaking * flips / settings.flaky.window;
     raised.push_back({std::move(finding)});
@@ -64,24 +64,24 @@ std::vector<NewFinding> raise_flaky(const Hearing& hearing) {
   return raised;
 }
 
-Review review_flaky(const Hearing& hearing, const Finding& finding, const config::RuleSettings& settings) {
-  const TestState& state = hearing.memory.tests[finding.series];
-  if (hearing.is_removed(finding.series, settings)) {
+Review review_flaky(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  const TestState& state = context.memory.tests[finding.series];
+  if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed};
   }
   const bool is_steady = std::min(state.unflipped, state.passing) >= clean_stretch_needed(state, settings);
   return {is_steady ? Resolution::recovered : Resolution::none};
 }
 
-std::string explain_flaky(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
-  if (hearing.last_accepted(Kind::flaky, id)) {
+std::string explain_flaky(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  if (context.last_accepted(Kind::flaky, id)) {
     return "Its flaking was accepted.";
   }
-  if (const TestState& state = hearing.memory.tests[id]; state.flips_within(settings.flaky.window) == 0) {
+  if (const TestState& state = context.memory.tests[id]; state.flips_within(settings.flaky.window) == 0) {
     return fmt::format("It has not flipped in its last {}.",
                        count_of(std::min<int>(settings.flaky.window, state.failures.chances), "run"));
   }
-  return fmt::format("It {}; it takes {}.", flips_so_far(hearing.memory.tests[id], settings), settings.flaky.flips);
+  return fmt::format("It {}; it takes {}.", flips_so_far(context.memory.tests[id], settings), settings.flaky.flips);
 }
 
 }  // namespace

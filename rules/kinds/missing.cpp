@@ -14,31 +14,31 @@ constexpr double cost_of_missing_group = 10;
 constexpr int runs_to_be_regular = 3;
 constexpr double most_absence_of_a_regular = 0.25;
 
-bool was_regular(const Hearing& hearing, TestId id, int runs_since) {
-  if (hearing.pinned) {
-    return hearing.result_in(hearing.pinned->key, id).is_present();
+bool was_regular(const RuleContext& context, TestId id, int runs_since) {
+  if (context.pinned) {
+    return context.result_in(context.pinned->key, id).is_present();
   }
-  const Record& record = hearing.memory.tests[id].absences;
-  const int runs_before = static_cast<int>(hearing.memory.totals.runs) - runs_since;
+  const FlakeCounts& record = context.memory.tests[id].absences;
+  const int runs_before = static_cast<int>(context.memory.totals.runs) - runs_since;
   return record.chances >= std::min(runs_to_be_regular, runs_before) && record.rate() <= most_absence_of_a_regular;
 }
 
-int absences_needed(const Hearing& hearing, const TestState& state, const config::RuleSettings& settings) {
-  return hearing.is_one_off ? 1 : std::max(settings.missing.confirm, state.absences.streak_needed());
+int absences_needed(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
+  return context.is_one_off ? 1 : std::max(settings.missing.confirm, state.absences.streak_needed());
 }
 
-void raise_absent(const Hearing& hearing, std::vector<NewFinding>& raised) {
-  for (const TestId id : hearing.seen.absent) {
-    const TestState& state = hearing.memory.tests[id];
-    if (hearing.book.open_finding(Kind::missing, id) != nullptr || !was_regular(hearing, id, state.absent)) {
+void raise_absent(const RuleContext& context, std::vector<NewFinding>& raised) {
+  for (const TestId id : context.seen.absent) {
+    const TestState& state = context.memory.tests[id];
+    if (context.open_alerts.open_finding(Kind::missing, id) != nullptr || !was_regular(context, id, state.absent)) {
       continue;
     }
-    const config::RuleSettings settings = hearing.settings_of(id);
-    if (!settings.missing.enabled || state.absent < absences_needed(hearing, state, settings) ||
-        hearing.was_accepted(Kind::missing, id, state.away_since)) {
+    const config::RuleSettings settings = context.settings_of(id);
+    if (!settings.missing.enabled || state.absent < absences_needed(context, state, settings) ||
+        context.was_accepted(Kind::missing, id, state.away_since)) {
       continue;
     }
-    Finding finding = hearing.draft(id, state.away_since);
+    Finding finding = context.draft(id, state.away_since);
     finding.evidence.reason =
         fmt::format("It used to be there, and is absent from {}.", count_of(state.absent, "complete report"));
     finding.cost = finding.subject.test ? cost_of_missing_test : cost_of_missing_group;
@@ -46,50 +46,50 @@ void raise_absent(const Hearing& hearing, std::vector<NewFinding>& raised) {
   }
 }
 
-void raise_renames(const Hearing& hearing, std::vector<NewFinding>& raised) {
-  const std::vector<Rename>& renames = hearing.seen.renames;
+void raise_renames(const RuleContext& context, std::vector<NewFinding>& raised) {
+  const std::vector<Rename>& renames = context.seen.renames;
   for (const auto [from, to] : renames) {
-    const bool with_its_target = std::ranges::binary_search(renames, hearing.catalog.parent_of(to), {}, &Rename::to);
-    if (with_its_target || !was_regular(hearing, to, 1) || !hearing.settings_of(from).missing.enabled) {
+    const bool with_its_target = std::ranges::binary_search(renames, context.catalog.parent_of(to), {}, &Rename::to);
+    if (with_its_target || !was_regular(context, to, 1) || !context.settings_of(from).missing.enabled) {
       continue;
     }
     // A run is judged again when a later part joins it.
-    if (const auto told = hearing.history.last_resolved(Kind::missing, from);
-        told && told->first_run->key == hearing.run->key) {
+    if (const auto told = context.history.last_resolved(Kind::missing, from);
+        told && told->first_run->key == context.run->key) {
       continue;
     }
-    Finding finding = hearing.draft(to, hearing.run->key);
-    const Subject now = std::exchange(finding.subject, hearing.subject_of(from));
+    Finding finding = context.draft(to, context.run->key);
+    const Subject now = std::exchange(finding.subject, context.subject_of(from));
     const bool has_moved = now.test && now.target != finding.subject.target;
     finding.evidence = {
         .reason = "It left as one with a like name appeared, so its history carries over.",
-        .renamed_to = has_moved ? fmt::format("{} in {}", *now.test, *now.target) : hearing.catalog.name_of(to),
+        .renamed_to = has_moved ? fmt::format("{} in {}", *now.test, *now.target) : context.catalog.name_of(to),
         .recent = finding.evidence.recent};
     finding.series = from;
     finding.resolution = Resolution::renamed;
-    finding.resolved_run = hearing.run;
+    finding.resolved_run = context.run;
     raised.push_back({std::move(finding)});
   }
 }
 
 // Lost parts and shards are one finding, however many tests they held.
-void raise_lost_work(const Hearing& hearing, std::vector<NewFinding>& raised) {
-  const std::vector<LostShard>& shards = hearing.seen.lost_shards;
-  if (shards.empty() && hearing.run->lost_parts == 0) {
+void raise_lost_work(const RuleContext& context, std::vector<NewFinding>& raised) {
+  const std::vector<LostShard>& shards = context.seen.lost_shards;
+  if (shards.empty() && context.run->lost_parts == 0) {
     return;
   }
   const TestId id = !shards.empty() && shards.front().target == shards.back().target ? shards.front().target : no_test;
-  if (hearing.book.open_finding(Kind::missing, id) != nullptr || !hearing.settings_of(id).missing.enabled) {
+  if (context.open_alerts.open_finding(Kind::missing, id) != nullptr || !context.settings_of(id).missing.enabled) {
     return;
   }
   int tests = 0;
   for (const LostShard& shard : shards) {
     tests += shard.tests;
   }
-  Finding finding = hearing.draft(id, hearing.run->key);
+  Finding finding = context.draft(id, context.run->key);
   if (shards.empty()) {
     finding.evidence = {
-        .headline = count_of(hearing.run->lost_parts, "part") + " of the run never arrived",
+        .headline = count_of(context.run->lost_parts, "part") + " of the run never arrived",
         .reason = "The run was judged without them once `settle` had passed. Their tests are not counted as missing."};
   } else {
     finding.evidence = {.headline = shards.size() == 1
@@ -98,53 +98,53 @@ void raise_lost_work(const Hearing& hearing, std::vector<NewFinding>& raised) {
                         .reason = fmt::format("Other shards reported, but {} got no result.", count_of(tests, "test"))};
   }
   finding.cost = cost_of_missing_group;
-  if (const auto accepted = hearing.last_accepted(Kind::missing, id);
+  if (const auto accepted = context.last_accepted(Kind::missing, id);
       !accepted || accepted->evidence.headline != finding.evidence.headline) {
     raised.push_back({std::move(finding)});
   }
 }
 
-std::vector<NewFinding> raise_missing(const Hearing& hearing) {
+std::vector<NewFinding> raise_missing(const RuleContext& context) {
   std::vector<NewFinding> raised;
-  raise_absent(hearing, raised);
-  raise_renames(hearing, raised);
-  raise_lost_work(hearing, raised);
+  raise_absent(context, raised);
+  raise_renames(context, raised);
+  raise_lost_work(context, raised);
   return raised;
 }
 
-Review review_missing(const Hearing& hearing, const Finding& finding, const config::RuleSettings& /*settings*/) {
+Review review_missing(const RuleContext& context, const Finding& finding, const config::RuleSettings& /*settings*/) {
   const TestId id = finding.series;
-  const std::vector<LostShard>& shards = hearing.seen.lost_shards;
-  if (hearing.source.partial && id != no_test) {
+  const std::vector<LostShard>& shards = context.seen.lost_shards;
+  if (context.source.partial && id != no_test) {
     return {Resolution::disabled, "the source is now declared partial"};
   }
-  const bool is_back = id == no_test ? shards.empty() && hearing.run->lost_parts == 0
-                                     : hearing.history.result(hearing.run->key, id).is_present() &&
+  const bool is_back = id == no_test ? shards.empty() && context.run->lost_parts == 0
+                                     : context.history.result(context.run->key, id).is_present() &&
                                            !std::ranges::binary_search(shards, id, {}, &LostShard::target);
   return {is_back ? Resolution::recovered : Resolution::none};
 }
 
-std::string explain_missing(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
-  const TestState& state = hearing.memory.tests[id];
-  if (hearing.source.partial) {
+std::string explain_missing(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  const TestState& state = context.memory.tests[id];
+  if (context.source.partial) {
     return "The source is declared partial, so nothing is missing from it.";
   }
   if (!state.seen) {
     return "It was renamed, and its history went with it.";
   }
   if (state.absent == 0) {
-    return hearing.memory.tests[hearing.catalog.target_of(id)].absent > 0
+    return context.memory.tests[context.catalog.target_of(id)].absent > 0
                ? "Its whole target is absent, and is judged as one."
                : "No complete report has left it out since it last ran.";
   }
-  if (!was_regular(hearing, id, state.absent)) {
+  if (!was_regular(context, id, state.absent)) {
     return "It is absent, but was never regularly there.";
   }
-  if (hearing.was_accepted(Kind::missing, id, state.away_since)) {
+  if (context.was_accepted(Kind::missing, id, state.away_since)) {
     return "It is absent, and that was accepted.";
   }
   return fmt::format("Absent from {}, and it takes {}.", count_of(state.absent, "complete report"),
-                     absences_needed(hearing, state, settings));
+                     absences_needed(context, state, settings));
 }
 
 }  // namespace

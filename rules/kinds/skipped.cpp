@@ -10,38 +10,38 @@ namespace {
 
 constexpr double cost_of_skipped_test = 2;
 
-int skips_needed(const Hearing& hearing, const TestState& state, const config::RuleSettings& settings) {
-  return hearing.is_one_off ? 1 : settings.skipped.confirm.value_or(state.skips.streak_needed());
+int skips_needed(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
+  return context.is_one_off ? 1 : settings.skipped.confirm.value_or(state.skips.streak_needed());
 }
 
-bool ran_in_baseline(const Hearing& hearing, TestId id) {
-  if (!hearing.pinned) {
-    return hearing.memory.tests[id].has_run;
+bool ran_in_baseline(const RuleContext& context, TestId id) {
+  if (!context.pinned) {
+    return context.memory.tests[id].has_run;
   }
-  return is_verdict(hearing.result_in(hearing.pinned->key, id).status);
+  return is_verdict(context.result_in(context.pinned->key, id).status);
 }
 
-bool is_skipped_since_accepted(const Hearing& hearing, TestId id) {
-  const std::optional<Finding> accepted = hearing.last_accepted(Kind::skipped, id);
-  const auto has_run_in = [&](RunKey run) { return is_verdict(hearing.result_in(run, id).status); };
+bool is_skipped_since_accepted(const RuleContext& context, TestId id) {
+  const std::optional<Finding> accepted = context.last_accepted(Kind::skipped, id);
+  const auto has_run_in = [&](RunKey run) { return is_verdict(context.result_in(run, id).status); };
   return accepted &&
-         std::ranges::none_of(hearing.history.timeline().subspan(position_of(hearing.history, *accepted->resolved_run)),
+         std::ranges::none_of(context.history.timeline().subspan(position_of(context.history, *accepted->resolved_run)),
                               has_run_in);
 }
 
-std::vector<NewFinding> raise_skips(const Hearing& hearing) {
+std::vector<NewFinding> raise_skips(const RuleContext& context) {
   std::vector<NewFinding> raised;
-  for (const TestId id : hearing.seen.skipped) {
-    if (hearing.book.open_finding(Kind::skipped, id) != nullptr || !ran_in_baseline(hearing, id)) {
+  for (const TestId id : context.seen.skipped) {
+    if (context.open_alerts.open_finding(Kind::skipped, id) != nullptr || !ran_in_baseline(context, id)) {
       continue;
     }
-    const TestState& state = hearing.memory.tests[id];
-    const config::RuleSettings settings = hearing.settings_of(id);
-    if (!settings.skipped.enabled || state.skipping < skips_needed(hearing, state, settings) ||
-        is_skipped_since_accepted(hearing, id)) {
+    const TestState& state = context.memory.tests[id];
+    const config::RuleSettings settings = context.settings_of(id);
+    if (!settings.skipped.enabled || state.skipping < skips_needed(context, state, settings) ||
+        is_skipped_since_accepted(context, id)) {
       continue;
     }
-    Finding finding = hearing.draft(id, state.away_since);
+    Finding finding = context.draft(id, state.away_since);
     finding.evidence.reason =
         fmt::format("It {}, and has now been skipped in {}.", state.failing > 0 ? "was failing" : "used to run",
                     count_of(state.skipping, "run"));
@@ -51,26 +51,26 @@ std::vector<NewFinding> raise_skips(const Hearing& hearing) {
   return raised;
 }
 
-Review review_skip(const Hearing& hearing, const Finding& finding, const config::RuleSettings& settings) {
-  if (hearing.is_removed(finding.series, settings)) {
+Review review_skip(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed};
   }
-  return {hearing.memory.tests[finding.series].skipping == 0 ? Resolution::recovered : Resolution::none};
+  return {context.memory.tests[finding.series].skipping == 0 ? Resolution::recovered : Resolution::none};
 }
 
-std::string explain_skip(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
-  const TestState& state = hearing.memory.tests[id];
+std::string explain_skip(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  const TestState& state = context.memory.tests[id];
   if (state.skipping == 0) {
     return "It is not skipped.";
   }
-  if (!ran_in_baseline(hearing, id)) {
-    return hearing.pinned ? "It did not run in the pinned run either." : "It has never run, so nothing got worse.";
+  if (!ran_in_baseline(context, id)) {
+    return context.pinned ? "It did not run in the pinned run either." : "It has never run, so nothing got worse.";
   }
-  if (is_skipped_since_accepted(hearing, id)) {
+  if (is_skipped_since_accepted(context, id)) {
     return "It is skipped, and that was accepted.";
   }
   return fmt::format("Skipped in {}, and it takes {}{}.", count_of(state.skipping, "run"),
-                     skips_needed(hearing, state, settings),
+                     skips_needed(context, state, settings),
                      settings.skipped.confirm ? "" : ": it has been skipped now and then before");
 }
 

@@ -33,12 +33,12 @@ std::string describe_slowdown(const Slowdown& slowdown, const config::RuleSettin
   return {};
 }
 
-Finding finding_of(const Hearing& hearing, TestId id, const Slowdown& slowdown,
+Finding finding_of(const RuleContext& context, TestId id, const Slowdown& slowdown,
                    const config::RuleSettings::Slower& settings) {
-  const std::span<const RunKey> timeline = hearing.history.timeline();
+  const std::span<const RunKey> timeline = context.history.timeline();
   const Series& series = slowdown.series;
-  Finding finding = hearing.draft(id, timeline[series[slowdown.shift.start].position]);
-  finding.last_good_run = hearing.history.run(timeline[series[slowdown.shift.start - 1].position]);
+  Finding finding = context.draft(id, timeline[series[slowdown.shift.start].position]);
+  finding.last_good_run = context.history.run(timeline[series[slowdown.shift.start - 1].position]);
   Evidence& evidence = finding.evidence;
   evidence.reason = describe_slowdown(slowdown, settings) + ".";
   evidence.before_seconds = Elapsed(slowdown.before_seconds).seconds();
@@ -51,19 +51,19 @@ Finding finding_of(const Hearing& hearing, TestId id, const Slowdown& slowdown,
 }
 
 // A single run has nothing to screen with, so every test that is long enough is a suspect.
-std::vector<Suspect> suspects_of(const Hearing& hearing) {
-  if (!hearing.is_one_off && !hearing.pinned) {
-    return hearing.seen.suspects;
+std::vector<Suspect> suspects_of(const RuleContext& context) {
+  if (!context.is_one_off && !context.pinned) {
+    return context.seen.suspects;
   }
   std::vector<Suspect> all;
   for (const GroupPace& pace :
-       hearing.history.timeline().size() > least_baseline || !hearing.is_one_off ? hearing.seen.pace : Pace()) {
+       context.history.timeline().size() > least_baseline || !context.is_one_off ? context.seen.pace : Pace()) {
     if (pace.seconds > 0) {
       all.push_back({pace.group});
     }
   }
-  for (const Result& result : hearing.results.results) {
-    const double floor = hearing.loosest.min_delta_for(is_benchmark(hearing, result.test));
+  for (const Result& result : context.results.results) {
+    const double floor = context.loosest.min_delta_for(is_benchmark(context, result.test));
     if (result.is_timed() && result.time.seconds() >= floor) {
       all.push_back({result.test});
     }
@@ -71,18 +71,18 @@ std::vector<Suspect> suspects_of(const Hearing& hearing) {
   return all;
 }
 
-std::vector<NewFinding> raise_slowdowns(const Hearing& hearing) {
+std::vector<NewFinding> raise_slowdowns(const RuleContext& context) {
   std::vector<NewFinding> raised;
-  Peers peers(hearing);
-  for (const Suspect& suspect : suspects_of(hearing)) {
-    const config::RuleSettings::Slower settings = hearing.settings_of(suspect.id).slower;
+  Peers peers(context);
+  for (const Suspect& suspect : suspects_of(context)) {
+    const config::RuleSettings::Slower settings = context.settings_of(suspect.id).slower;
     if (!settings.enabled || (!raised.empty() && raised.back().finding.series == suspect.id)) {
       continue;
     }
-    const SlowdownSearch search(hearing, suspect.id, settings);
+    const SlowdownSearch search(context, suspect.id, settings);
     if (const auto slowdown = suspect.of_creep ? search.find_creep() : search.find(peers);
         slowdown && slowdown->is_worth_telling()) {
-      Finding finding = finding_of(hearing, suspect.id, *slowdown, settings);
+      Finding finding = finding_of(context, suspect.id, *slowdown, settings);
       const bool is_whole_variant = !finding.subject.target;
       raised.push_back({std::move(finding), is_whole_variant});
     }
@@ -90,35 +90,35 @@ std::vector<NewFinding> raise_slowdowns(const Hearing& hearing) {
   return raised;
 }
 
-Review review_slowdown(const Hearing& hearing, const Finding& finding, const config::RuleSettings& settings) {
-  if (hearing.is_removed(finding.series, settings)) {
+Review review_slowdown(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed};
   }
-  const bool has_recovered = SlowdownSearch(hearing, finding.series, settings.slower).has_recovered(finding);
+  const bool has_recovered = SlowdownSearch(context, finding.series, settings.slower).has_recovered(finding);
   return {has_recovered ? Resolution::recovered : Resolution::none};
 }
 
-std::string explain_slowdown(const Hearing& hearing, TestId id, const config::RuleSettings& settings) {
-  const SlowdownSearch search(hearing, id, settings.slower);
-  for (TestId group = hearing.catalog.parent_of(id); group != no_test; group = hearing.catalog.parent_of(group)) {
-    if (const Finding* open = hearing.book.open_finding(Kind::slower, group)) {
+std::string explain_slowdown(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  const SlowdownSearch search(context, id, settings.slower);
+  for (TestId group = context.catalog.parent_of(id); group != no_test; group = context.catalog.parent_of(group)) {
+    if (const Finding* open = context.open_alerts.open_finding(Kind::slower, group)) {
       return fmt::format("It has no slow-down of its own, but {} has been slower since run {}.", name_of(open->subject),
                          open->first_run->id);
     }
   }
   const size_t needed = least_before_step + settings.slower.confirm;
-  if (const size_t count = search.load(needed).size(); count < needed && !hearing.pinned) {
+  if (const size_t count = search.load(needed).size(); count < needed && !context.pinned) {
     return fmt::format("It has {} at its present level, and it takes {}.",
                        count_of(count, "timed pass", "timed passes"), needed);
   }
-  Peers peers(hearing);
+  Peers peers(context);
   const std::optional<Slowdown> slowdown = search.find(peers);
   if (!slowdown || slowdown->shift.size <= slowdown->shift.noise) {
     return fmt::format("Its time has not held a higher level for {}, once the machine's speed is taken out.",
                        count_of(settings.slower.confirm, "run"));
   }
   const std::string floors = fmt::format("{:g}× and {}", settings.slower.min_ratio,
-                                         format_seconds(settings.slower.min_delta_for(is_benchmark(hearing, id))));
+                                         format_seconds(settings.slower.min_delta_for(is_benchmark(context, id))));
   return fmt::format("{}. {}", describe_slowdown(*slowdown, settings.slower),
                      !slowdown->is_large     ? fmt::format("That is not clearly past both floors, {}.", floors)
                      : !slowdown->is_certain ? "That could still be noise."

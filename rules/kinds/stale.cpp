@@ -40,7 +40,8 @@ Duration usual_patience(const std::vector<TimePoint>& run_times) {
   return std::max<Duration>(2 * longest, knows_a_week ? hours(0) : run_times.size() < 2 ? hours(48) : hours(24));
 }
 
-Review end_silence(const Hearing& /*hearing*/, const Finding& /*finding*/, const config::RuleSettings& /*settings*/) {
+Review end_silence(const RuleContext& /*context*/, const Finding& /*finding*/,
+                   const config::RuleSettings& /*settings*/) {
   return {Resolution::recovered};
 }
 
@@ -78,6 +79,6 @@ std::optional<Finding> judge_silence(const Silence& silence, const config::Sourc
       .series = no_test};
 }
 
-const Rule stale_rule{Kind::stale, [](const Hearing&) { return std::vector<NewFinding>(); }, end_silence, nullptr};
+const Rule stale_rule{Kind::stale, [](const RuleContext&) { return std::vector<NewFinding>(); }, end_silence, nullptr};
 
 }  // namespace regressbot::rules

@@ -21,7 +21,7 @@ struct Silence {
 // The shortest silence that can be stale for this source, or nothing if none can. It needs no history.
 std::optional<Duration> least_stale_silence(const config::Source& source, const config::RuleSettings::Stale& settings);
 
-// Time alone raises this finding, so it is not raised in a hearing as the others are. The next run resolves it.
+// Time alone raises this finding, so it is not raised by a run as the others are. The next run resolves it.
 std::optional<Finding> judge_silence(const Silence& silence, const config::Source& source,
                                      const config::RuleSettings::Stale& settings);
 

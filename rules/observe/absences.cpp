@@ -14,19 +14,19 @@ constexpr double same_time_margin = 0.2;
 constexpr int longest_counted_gap = 4;  // a test that was away for long and came back is not an irregular one
 
 // The tests and targets that this run should have held and does not, in order of id.
-std::vector<TestId> find_absent(const Memory& memory, const Sighting& sighting, const RollCall& roll) {
+std::vector<TestId> find_absent(const Memory& memory, const ObservedRun& observed, const RunIndex& index) {
   std::vector<TestId> absent;
-  if (sighting.settings.partial || sighting.run.lost_parts > 0) {
+  if (observed.settings.partial || observed.run.lost_parts > 0) {
     return absent;
   }
-  const Catalog& catalog = sighting.catalog;
+  const Catalog& catalog = observed.catalog;
   for (TestId id = 0; id < catalog.size(); ++id) {
     const TestId parent = catalog.parent_of(id);
-    if (roll.is_present(id) || parent == no_test || !memory.tests[id].seen || memory.tests[id].absent == UINT8_MAX) {
+    if (index.is_present(id) || parent == no_test || !memory.tests[id].seen || memory.tests[id].absent == UINT8_MAX) {
       continue;
     }
     const bool is_test = catalog.level_of(id) == Catalog::Level::test;
-    if (is_test ? roll.lists_all(parent) : roll.is_present(parent) && !sighting.run.selective) {
+    if (is_test ? index.lists_all(parent) : index.is_present(parent) && !observed.run.selective) {
       absent.push_back(id);
     }
   }
@@ -34,7 +34,7 @@ std::vector<TestId> find_absent(const Memory& memory, const Sighting& sighting, 
 }
 
 // Takes out of `absent` the tests that did not get to run: their shard was lost, or the target stopped at a failure.
-void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Sighting& sighting, const RollCall& roll,
+void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const ObservedRun& observed, const RunIndex& index,
                       Observation& seen) {
   struct Count {
     int present = 0;
@@ -42,7 +42,7 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Sightin
     bool may_have_stopped = false;  // a test of it has just begun to fail, or it had stopped last time
   };
   std::map<TestId, std::map<uint16_t, Count>> by_shard;
-  const Catalog& catalog = sighting.catalog;
+  const Catalog& catalog = observed.catalog;
   for (const TestId id : absent) {
     if (memory.tests[id].absent == 0 && catalog.level_of(id) == Catalog::Level::test) {
       Count& count = by_shard[catalog.parent_of(id)][memory.tests[id].shard];
@@ -50,7 +50,7 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Sightin
       count.may_have_stopped |= memory.tests[id].unreached;
     }
   }
-  for (const Result& result : by_shard.empty() ? std::span<const Result>() : sighting.results) {
+  for (const Result& result : by_shard.empty() ? std::span<const Result>() : observed.results) {
     if (const auto target = by_shard.find(catalog.parent_of(result.test)); target != by_shard.end()) {
       Count& count = target->second[result.shard];
       ++count.present;
@@ -65,7 +65,7 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Sightin
       if (is_lost) {
         seen.lost_shards.push_back({target, shard, count.gone});
       }
-      if (is_lost || (roll.has_failed_test(target) && count.may_have_stopped && count.gone >= 3 &&
+      if (is_lost || (index.has_failed_test(target) && count.may_have_stopped && count.gone >= 3 &&
                       4 * count.gone >= count.present)) {
         unreached.emplace(target, shard);
       }
@@ -78,12 +78,12 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Sightin
 }
 
 // Hands the state of each renamed test and target to its new id.
-void follow_renames(Memory& memory, const Sighting& sighting, std::vector<TestId>& absent, Observation& seen) {
-  const Catalog& catalog = sighting.catalog;
+void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<TestId>& absent, Observation& seen) {
+  const Catalog& catalog = observed.catalog;
   std::vector<TestId> gone;
   std::ranges::copy_if(absent, std::back_inserter(gone), [&](TestId id) { return memory.tests[id].absent == 0; });
   std::vector<TestId> fresh;
-  for (const Result& result : gone.empty() ? std::span<const Result>() : sighting.results) {
+  for (const Result& result : gone.empty() ? std::span<const Result>() : observed.results) {
     if (!memory.tests[result.test].seen) {
       fresh.push_back(result.test);
     }
@@ -99,11 +99,12 @@ void follow_renames(Memory& memory, const Sighting& sighting, std::vector<TestId
     }
   }
   const auto keeps_its_time = [&](const Rename& rename) {
-    const Track& track = memory.tests[rename.from].time;
-    const Result now = find_result(sighting.results, rename.to);
-    return track.noise > 0 && now.is_timed() && std::abs(std::log(now.time.seconds()) - track.level) < same_time_margin;
+    const TimeLevel& time_level = memory.tests[rename.from].time;
+    const Result now = find_result(observed.results, rename.to);
+    return time_level.noise > 0 && now.is_timed() &&
+           std::abs(std::log(now.time.seconds()) - time_level.level) < same_time_margin;
   };
-  seen.renames = match_renames(catalog, gone, fresh, {sighting.settings.rewrites, keeps_its_time});
+  seen.renames = match_renames(catalog, gone, fresh, {observed.settings.rewrites, keeps_its_time});
   for (const auto [from, to] : seen.renames) {
     memory.tests[to] = std::exchange(memory.tests[from], {});
     memory.former_ids[to] = from;
@@ -113,17 +114,17 @@ void follow_renames(Memory& memory, const Sighting& sighting, std::vector<TestId
 
 }  // namespace
 
-Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen) {
-  const Catalog& catalog = sighting.catalog;
-  seen.absent = find_absent(memory, sighting, roll);
-  excuse_unreached(seen.absent, memory, sighting, roll, seen);
-  follow_renames(memory, sighting, seen.absent, seen);
+Absences note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
+  const Catalog& catalog = observed.catalog;
+  seen.absent = find_absent(memory, observed, index);
+  excuse_unreached(seen.absent, memory, observed, index, seen);
+  follow_renames(memory, observed, seen.absent, seen);
 
-  Attendance reshuffled;
+  Absences reshuffled;
   for (const TestId id : seen.absent) {
     TestState& state = memory.tests[id];
     if (state.absent++ == 0) {
-      state.away_since = sighting.run.key;
+      state.away_since = observed.run.key;
     }
     // A test that comes and goes all the time is part of the others' usual noise.
     if (state.absent == 1 && state.absences.flukes == 0) {
@@ -131,7 +132,7 @@ Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollC
       first_gone = std::min(first_gone, id);
     }
   }
-  for (const Result& result : sighting.results) {
+  for (const Result& result : observed.results) {
     TestState& state = memory.tests[result.test];
     const TestId parent = catalog.parent_of(result.test);
     const bool shard_changed = state.seen && state.shard != result.shard && state.shard != 0 && result.shard != 0;

@@ -13,9 +13,9 @@ struct Reshuffle {
   TestId first_gone = no_test;  // of the tests that left
 };
 
-using Attendance = std::map<TestId, Reshuffle>;
+using Absences = std::map<TestId, Reshuffle>;
 
 // Notes who is absent, who is back, which shards were lost and who was renamed.
-Attendance take_attendance(Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen);
+Absences note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen);
 
 }  // namespace regressbot::rules

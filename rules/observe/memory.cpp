@@ -19,7 +19,7 @@ constexpr float least_noise = 0.02F;
 constexpr float first_noise = 0.1F;
 constexpr float far_in_scales = 4;
 constexpr int far_values_to_jump = 4;
-constexpr int track_span = 16;  // values that the level and the noise average over
+constexpr int level_span = 16;  // values that the level and the noise average over
 constexpr int lowest_span = 300;
 constexpr float suspect_excess = 4;
 constexpr float longest_suspicion = 20;  // values, once the level has caught up
@@ -43,7 +43,7 @@ void read_map(ByteReader& reader, std::map<TestId, Value>& map) {
 
 }  // namespace
 
-void Record::add_chance() {
+void FlakeCounts::add_chance() {
   if (chances == UINT8_MAX) {
     chances /= 2;
     flukes /= 2;
@@ -51,27 +51,27 @@ void Record::add_chance() {
   ++chances;
 }
 
-void Record::add_flukes(int count) { flukes = static_cast<uint8_t>(std::min<int>(flukes + count, chances)); }
+void FlakeCounts::add_flukes(int count) { flukes = static_cast<uint8_t>(std::min<int>(flukes + count, chances)); }
 
-double Record::rate() const { return flukes / static_cast<double>(chances + clean_runs_assumed); }
+double FlakeCounts::rate() const { return flukes / static_cast<double>(chances + clean_runs_assumed); }
 
-int Record::streak_needed() const {
+int FlakeCounts::streak_needed() const {
   if (flukes == 0) {
     return 1;
   }
   return std::min(static_cast<int>(std::ceil(std::log(tolerated_chance) / std::log(rate()))), longest_streak_needed);
 }
 
-bool Track::has_risen() const { return excess >= suspect_excess; }
+bool TimeLevel::has_risen() const { return excess >= suspect_excess; }
 
-float Track::scale() const { return std::max(noise, least_noise); }
+float TimeLevel::scale() const { return std::max(noise, least_noise); }
 
-float Track::pull(float distance) const {
+float TimeLevel::pull(float distance) const {
   const float scaled = distance / scale();
   return std::abs(scaled) > far_in_scales ? 0 : std::clamp(scaled, -1.0F, 1.0F);
 }
 
-void Track::add(float value, float least_rise) {
+void TimeLevel::add(float value, float least_rise) {
   if (count == 0) {
     *this = {.level = value, .noise = first_noise, .lowest = value, .count = 1};
     return;
@@ -79,7 +79,7 @@ void Track::add(float value, float least_rise) {
   count = static_cast<uint16_t>(std::min<int>(count + 1, UINT16_MAX));
   const float distance = value - level;
   const float scaled = std::clamp(distance / scale(), -far_in_scales, far_in_scales);
-  const float gain = 1.0F / static_cast<float>(std::min<int>(count, track_span));
+  const float gain = 1.0F / static_cast<float>(std::min<int>(count, level_span));
   const float allowance = std::clamp(least_rise / (2 * scale()), 0.5F, far_in_scales / 2);
   const float most_excess = suspect_excess + allowance * longest_suspicion;
   excess = std::clamp(excess + scaled - allowance, 0.0F, most_excess);
@@ -94,14 +94,14 @@ void Track::add(float value, float least_rise) {
     level += gain * pull(distance) * scale();
   }
   noise = std::max(noise + gain * (std::abs(scaled) * scale() - noise), least_noise);
-  lowest = count <= track_span / 2 ? level : std::min(level, lowest + (level - lowest) / lowest_span);
+  lowest = count <= level_span / 2 ? level : std::min(level, lowest + (level - lowest) / lowest_span);
 }
 
 int TestState::flips_within(int verdicts) const {
   return std::popcount(verdicts >= 64 ? flips : flips & ((uint64_t{1} << verdicts) - 1));
 }
 
-int SourceRecord::streak_needed() const {
+int StreakCounts::streak_needed() const {
   const auto [one, two, more] = ended_after;
   // One streak of two is as likely a break that was fixed quickly, so it takes a second to count.
   if (two > 1 && two > 0.25F * (two + more)) {

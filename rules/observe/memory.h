@@ -13,7 +13,7 @@
 namespace regressbot::rules {
 
 // How often something has happened to a test for no lasting reason. Older runs count for less.
-struct Record {
+struct FlakeCounts {
   uint8_t flukes = 0;
   uint8_t chances = 0;
 
@@ -26,7 +26,7 @@ struct Record {
 };
 
 // A running summary of a series of log times: enough to say whether its full history is worth reading.
-struct Track {
+struct TimeLevel {
   float level = 0;
   float noise = 0;   // the mean distance from the level
   float excess = 0;  // a cumulative sum of how far recent values lay above the level, in units of noise
@@ -46,16 +46,16 @@ struct Track {
 // What the rules remember of a test, a target or a variant. Streaks stop at the largest value that fits.
 struct TestState {
   uint64_t flips = 0;  // a bit a verdict, newest lowest: set where a pass ended a failure or needed a retry
-  Track time;
+  TimeLevel time;
   RunKey failing_since = RunKey::none;
   RunKey away_since = RunKey::none;  // skipped or absent
   uint16_t failing = 0;
   uint16_t passing = 0;
   uint16_t unflipped = 0;  // verdicts since the last flip
   uint16_t shard = 0;
-  Record failures;
-  Record skips;
-  Record absences;
+  FlakeCounts failures;
+  FlakeCounts skips;
+  FlakeCounts absences;
   uint8_t skipping = 0;
   uint8_t absent = 0;
   bool seen : 1 = false;
@@ -70,7 +70,7 @@ struct TestState {
 };
 
 // How the failures of tests with a clean record have ended, over the whole source.
-struct SourceRecord {
+struct StreakCounts {
   std::array<float, 3> ended_after{};  // one run, two runs, and more
 
   // How many failures in a row it takes before most such streaks turn out to last.
@@ -80,7 +80,7 @@ struct SourceRecord {
 // The derived state of a source: a function of its runs so far, and of nothing else but ObserveSettings.
 struct Memory {
   struct Totals {
-    SourceRecord record;
+    StreakCounts record;
     uint32_t runs = 0;
     uint32_t broken_runs = 0;  // in a row
     RunKey broken_since = RunKey::none;

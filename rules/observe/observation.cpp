@@ -31,48 +31,48 @@ void count_up(Counter& counter) {
   }
 }
 
-int count_usual_tests(const Memory& memory, const Catalog& catalog, const RollCall& roll) {
+int count_usual_tests(const Memory& memory, const Catalog& catalog, const RunIndex& index) {
   int count = 0;
   for (TestId id = 0; id < catalog.size(); ++id) {
     const TestState& state = memory.tests[id];
     const bool is_live = state.seen && state.absent == 0 && state.skipping == 0 && catalog.parent_of(id) != no_test;
     const TestId target = catalog.target_of(id);
     // A target that gave no tests, as when it failed to build, counts in their place.
-    const bool stands_alone = roll.is_present(target) && !roll.has_tests(target);
+    const bool stands_alone = index.is_present(target) && !index.has_tests(target);
     if (is_live && stands_alone == (id == target) && memory.tests[target].absent == 0 &&
-        roll.is_present(catalog.variant_of(id))) {
+        index.is_present(catalog.variant_of(id))) {
       ++count;
     }
   }
   return count;
 }
 
-void detect_outage(const Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen) {
+void detect_outage(const Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
   int newly = 0;
   int again = 0;
-  for (const Result& result : sighting.results) {
+  for (const Result& result : observed.results) {
     const TestState& state = memory.tests[result.test];
-    if (roll.own_status(result) == Status::failed && !result.cached && state.failing == 0 && state.seen) {
+    if (index.own_status(result) == Status::failed && !result.cached && state.failing == 0 && state.seen) {
       ++(state.failed_in_outage ? again : newly);
     }
   }
-  if (!sighting.may_be_outage || newly + again < sighting.settings.outage_tests) {
+  if (!observed.may_be_outage || newly + again < observed.settings.outage_tests) {
     return;
   }
-  seen.usual_tests = count_usual_tests(memory, sighting.catalog, roll);
-  if (newly + again >= sighting.settings.outage_share * seen.usual_tests) {
+  seen.usual_tests = count_usual_tests(memory, observed.catalog, index);
+  if (newly + again >= observed.settings.outage_share * seen.usual_tests) {
     // Which tests an outage hits is partly chance, so it has repeated if a fair part of them are the same.
     seen.outage = 4 * again >= newly + again ? Outage::repeats : Outage::begins;
   }
 }
 
 // All that an outage leaves behind is who failed, in case it repeats.
-void note_outage(Memory& memory, const Sighting& sighting, const RollCall& roll, Observation& seen) {
-  for (const Result& result : sighting.results) {
+void note_outage(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
+  for (const Result& result : observed.results) {
     TestState& state = memory.tests[result.test];
     if (state.failing == 0) {
-      state.failed_in_outage = roll.own_status(result) == Status::failed;
-      state.failing_since = state.failed_in_outage ? sighting.run.key : RunKey::none;
+      state.failed_in_outage = index.own_status(result) == Status::failed;
+      state.failing_since = state.failed_in_outage ? observed.run.key : RunKey::none;
       if (state.failed_in_outage) {
         seen.failing.push_back(result.test);
       }
@@ -82,8 +82,8 @@ void note_outage(Memory& memory, const Sighting& sighting, const RollCall& roll,
 
 class StatusTally {
  public:
-  StatusTally(Memory& memory, const Sighting& sighting, Observation& seen)
-      : memory_(memory), sighting_(sighting), seen_(seen), source_flakes_(memory.totals.record.streak_needed() > 1) {}
+  StatusTally(Memory& memory, const ObservedRun& observed, Observation& seen)
+      : memory_(memory), observed_(observed), seen_(seen), source_flakes_(memory.totals.record.streak_needed() > 1) {}
 
   void add(const Result& result, Status status) {
     TestState& state = memory_.tests[result.test];
@@ -107,14 +107,14 @@ class StatusTally {
       float& count = memory_.totals.record.ended_after[i];
       count = count * source_record_fade + (ended_[i] ? 1.0F : 0.0F);
     }
-    for (const Result& result : sighting_.results) {
-      memory_.tests[sighting_.catalog.parent_of(result.test)].seen = true;
+    for (const Result& result : observed_.results) {
+      memory_.tests[observed_.catalog.parent_of(result.test)].seen = true;
     }
   }
 
  private:
   void add_skip(TestId id, TestState& state) {
-    state.away_since = state.skipping == 0 ? sighting_.run.key : state.away_since;
+    state.away_since = state.skipping == 0 ? observed_.run.key : state.away_since;
     count_up(state.skipping);
     if (state.has_run && state.skipping < UINT8_MAX) {
       state.skips.add_chance();
@@ -143,8 +143,8 @@ class StatusTally {
       const bool continues_outage = seen_.outage == Outage::repeats && state.failed_in_outage;
       state.failed_in_outage = seen_.outage == Outage::repeats;
       state.failing = continues_outage ? 1 : 0;
-      state.failing_since = continues_outage ? state.failing_since : sighting_.run.key;
-      state.failed_from_start = !memory_.tests[sighting_.catalog.variant_of(id)].seen;
+      state.failing_since = continues_outage ? state.failing_since : observed_.run.key;
+      state.failed_from_start = !memory_.tests[observed_.catalog.variant_of(id)].seen;
     }
     count_up(state.failing);
     state.passing = 0;
@@ -193,7 +193,7 @@ class StatusTally {
   }
 
   Memory& memory_;
-  const Sighting& sighting_;
+  const ObservedRun& observed_;
   Observation& seen_;
   bool source_flakes_;
   std::array<bool, 3> ended_{};
@@ -230,27 +230,27 @@ std::string ObserveSettings::stamp() const {
   return text;
 }
 
-Observation observe(Memory& memory, const Sighting& sighting) {
-  memory.tests.resize(sighting.catalog.size());
+Observation observe(Memory& memory, const ObservedRun& observed) {
+  memory.tests.resize(observed.catalog.size());
   Memory::Totals& totals = memory.totals;
   Observation seen;
-  if (!sighting.run.breakage.empty()) {
-    totals.broken_since = totals.broken_runs++ == 0 ? sighting.run.key : totals.broken_since;
+  if (!observed.run.breakage.empty()) {
+    totals.broken_since = totals.broken_runs++ == 0 ? observed.run.key : totals.broken_since;
     seen.outage = totals.broken_runs == 1 ? Outage::begins : Outage::repeats;
     return seen;
   }
   totals.broken_runs = 0;
-  const RollCall roll(sighting.catalog, sighting.results);
-  detect_outage(memory, sighting, roll, seen);
+  const RunIndex index(observed.catalog, observed.results);
+  detect_outage(memory, observed, index, seen);
   if (seen.outage == Outage::begins) {
-    note_outage(memory, sighting, roll, seen);
+    note_outage(memory, observed, index, seen);
     return seen;
   }
-  const Attendance attendance = take_attendance(memory, sighting, roll, seen);
-  observe_times(memory, sighting, roll, attendance, seen);
-  StatusTally tally(memory, sighting, seen);
-  for (const Result& result : sighting.results) {
-    tally.add(result, roll.own_status(result));
+  const Absences absences = note_absences(memory, observed, index, seen);
+  observe_times(memory, observed, index, absences, seen);
+  StatusTally tally(memory, observed, seen);
+  for (const Result& result : observed.results) {
+    tally.add(result, index.own_status(result));
   }
   tally.finish();
   ++totals.runs;

@@ -61,7 +61,7 @@ struct Observation {
 };
 
 // One run with what is needed to read it.
-struct Sighting {
+struct ObservedRun {
   const ObserveSettings& settings;
   const Catalog& catalog;
   const RunInfo& run;
@@ -70,6 +70,6 @@ struct Sighting {
 };
 
 // Adds the next run to the memory. It knows nothing of findings, so doing it again from the first run gives the same.
-Observation observe(Memory& memory, const Sighting& sighting);
+Observation observe(Memory& memory, const ObservedRun& observed);
 
 }  // namespace regressbot::rules

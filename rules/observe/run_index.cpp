@@ -2,7 +2,7 @@
 
 namespace regressbot::rules {
 
-RollCall::RollCall(const Catalog& catalog, std::span<const Result> results) : entries_(catalog.size()) {
+RunIndex::RunIndex(const Catalog& catalog, std::span<const Result> results) : entries_(catalog.size()) {
   for (const Result& result : results) {
     Entry& own = entries_[result.test];
     own.is_present = true;
@@ -17,12 +17,12 @@ RollCall::RollCall(const Catalog& catalog, std::span<const Result> results) : en
   }
 }
 
-bool RollCall::lists_all(TestId target) const {
+bool RunIndex::lists_all(TestId target) const {
   const Entry& entry = entries_[target];
   return entry.has_tests && !entry.is_unfinished && (!entry.has_failed || entry.has_failed_test);
 }
 
-Status RollCall::own_status(const Result& result) const {
+Status RunIndex::own_status(const Result& result) const {
   const Entry& entry = entries_[result.test];
   if (!entry.has_tests) {
     return result.status;

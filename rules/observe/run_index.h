@@ -9,9 +9,9 @@
 namespace regressbot::rules {
 
 // Who is in one run, and what each target's status means once its tests are known.
-class RollCall {
+class RunIndex {
  public:
-  RollCall(const Catalog& catalog, std::span<const Result> results);
+  RunIndex(const Catalog& catalog, std::span<const Result> results);
 
   // A variant is present if any of its targets is.
   bool is_present(TestId id) const { return entries_[id].is_present; }

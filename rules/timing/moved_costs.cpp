@@ -16,10 +16,10 @@ constexpr float far_drop_in_scales = 5;
 float largest_drop(const TargetTimes& target, const Memory& memory, float least_ratio) {
   float largest = 0;
   for (const Timing& timing : target.timings) {
-    const Track& track = memory.tests[timing.test].time;
-    const float drop = track.level + target.offset - timing.value;
-    if (track.count > 0 && drop > std::max(std::log(least_ratio), far_drop_in_scales * track.scale())) {
-      largest = std::max(largest, std::exp(track.level + target.offset) - timing.seconds);
+    const TimeLevel& time_level = memory.tests[timing.test].time;
+    const float drop = time_level.level + target.offset - timing.value;
+    if (time_level.count > 0 && drop > std::max(std::log(least_ratio), far_drop_in_scales * time_level.scale())) {
+      largest = std::max(largest, std::exp(time_level.level + target.offset) - timing.seconds);
     }
   }
   return largest;

@@ -41,14 +41,14 @@ float count_votes(std::vector<Vote>& votes, float usual) {
 
 class TimeObserver {
  public:
-  TimeObserver(Memory& memory, const Sighting& sighting, const RollCall& roll, const Attendance& attendance,
+  TimeObserver(Memory& memory, const ObservedRun& observed, const RunIndex& index, const Absences& absences,
                Observation& seen)
       : memory_(memory),
-        sighting_(sighting),
-        roll_(roll),
-        attendance_(attendance),
+        observed_(observed),
+        index_(index),
+        absences_(absences),
         seen_(seen),
-        least_rise_(static_cast<float>(std::log(sighting.settings.min_ratio))) {}
+        least_rise_(static_cast<float>(std::log(observed.settings.min_ratio))) {}
 
   void observe() {
     for (auto& [variant, timings] : collect()) {
@@ -69,29 +69,29 @@ class TimeObserver {
 
   std::map<TestId, std::vector<Timing>> collect() {
     std::map<TestId, std::vector<Timing>> by_variant;
-    const std::array floors{shortest_time(sighting_.settings.min_delta),
-                            shortest_time(sighting_.settings.benchmark_min_delta)};
+    const std::array floors{shortest_time(observed_.settings.min_delta),
+                            shortest_time(observed_.settings.benchmark_min_delta)};
     const std::array log_floors{static_cast<float>(std::log(floors[0])), static_cast<float>(std::log(floors[1]))};
-    for (const Result& result : sighting_.results) {
+    for (const Result& result : observed_.results) {
       if (!result.is_timed()) {
         continue;
       }
-      const TestId target = sighting_.catalog.target_of(result.test);
-      const size_t scale = roll_.is_benchmark(target) ? 1 : 0;
-      for (const TestId id : {result.test, target, sighting_.catalog.parent_of(target)}) {
+      const TestId target = observed_.catalog.target_of(result.test);
+      const size_t scale = index_.is_benchmark(target) ? 1 : 0;
+      for (const TestId id : {result.test, target, observed_.catalog.parent_of(target)}) {
         memory_.tests[id].benchmark = scale == 1;
       }
-      Track& track = track_of(result.test, false);
+      TimeLevel& time_level = track_of(result.test, false);
       const double seconds = result.time.seconds();
-      if (seconds <= floors[scale] && (track.count == 0 || track.level <= log_floors[scale])) {
+      if (seconds <= floors[scale] && (time_level.count == 0 || time_level.level <= log_floors[scale])) {
         // Most tests are too quick to matter. Keeping their tracks alike makes the memory small and quick to save.
-        track = {.level = log_floors[scale], .lowest = log_floors[scale], .count = 1};
+        time_level = {.level = log_floors[scale], .lowest = log_floors[scale], .count = 1};
         continue;
       }
       const float value = std::max(std::log(static_cast<float>(seconds)), log_floors[scale]);
-      const bool is_measurable = std::min(value, track.level) > log_floors[scale] + 0.3F;
-      by_variant[sighting_.catalog.parent_of(target)].push_back(
-          {target, result.test, value, static_cast<float>(seconds), track.count > 0 && is_measurable});
+      const bool is_measurable = std::min(value, time_level.level) > log_floors[scale] + 0.3F;
+      by_variant[observed_.catalog.parent_of(target)].push_back(
+          {target, result.test, value, static_cast<float>(seconds), time_level.count > 0 && is_measurable});
     }
     return by_variant;
   }
@@ -100,7 +100,7 @@ class TimeObserver {
     return memory_.tests[group].timed_as_group ? memory_.tests[group].time.level : 0;
   }
 
-  Track& track_of(TestId id, bool as_group) {
+  TimeLevel& track_of(TestId id, bool as_group) {
     TestState& state = memory_.tests[id];
     if (state.timed_as_group != as_group) {
       state.time = {};
@@ -124,9 +124,9 @@ class TimeObserver {
       float pull = 0;
       float stiffness = 0;
       for (size_t i = 0; i < timings.size(); ++i) {
-        const Track& track = memory_.tests[timings[i].test].time;
-        pull += track.pull(static_cast<float>(distances_[i]) - offset);
-        stiffness += 1 / track.scale();
+        const TimeLevel& time_level = memory_.tests[timings[i].test].time;
+        pull += time_level.pull(static_cast<float>(distances_[i]) - offset);
+        stiffness += 1 / time_level.scale();
       }
       offset += 1.5F * pull / stiffness;
     }
@@ -179,41 +179,42 @@ class TimeObserver {
       follow_group(pace);
     }
     const float offset = variant_offset + pace.offset;
-    if (const auto reshuffle = attendance_.find(pace.group); reshuffle != attendance_.end()) {
-      note_moved_costs({target.timings, sighting_.results, offset}, reshuffle->second, memory_, pace);
+    if (const auto reshuffle = absences_.find(pace.group); reshuffle != absences_.end()) {
+      note_moved_costs({target.timings, observed_.results, offset}, reshuffle->second, memory_, pace);
     }
     if (pace.seconds > 0 || pace.most_moved > 0) {
       seen_.pace.push_back(pace);
     }
-    const double min_delta = sighting_.settings.min_delta_for(roll_.is_benchmark(pace.group));
+    const double min_delta = observed_.settings.min_delta_for(index_.is_benchmark(pace.group));
     for (const Timing& timing : target.timings) {
       follow(timing.test, memory_.tests[timing.test].time, timing.value - offset, timing.seconds >= min_delta);
     }
   }
 
   void follow_group(const GroupPace& pace) {
-    Track& track = track_of(pace.group, true);
-    if (track.count == 0) {
-      track.add(0, least_rise_);  // the first run, which the levels were taken from
+    TimeLevel& time_level = track_of(pace.group, true);
+    if (time_level.count == 0) {
+      time_level.add(0, least_rise_);  // the first run, which the levels were taken from
     }
-    follow(pace.group, track, pace.offset, true);
+    follow(pace.group, time_level, pace.offset, true);
   }
 
-  void follow(TestId id, Track& track, float value, bool is_long_enough) {
-    track.add(value, least_rise_);
-    const bool is_high = value - track.lowest >= least_rise_ / 2 && is_long_enough;
-    if (is_high && track.has_risen()) {
+  void follow(TestId id, TimeLevel& time_level, float value, bool is_long_enough) {
+    time_level.add(value, least_rise_);
+    const bool is_high = value - time_level.lowest >= least_rise_ / 2 && is_long_enough;
+    if (is_high && time_level.has_risen()) {
       seen_.suspects.push_back({id, false});
     }
-    if (is_high && track.level - track.lowest >= 0.7F * least_rise_ && track.count % creep_check_interval == 0) {
+    if (is_high && time_level.level - time_level.lowest >= 0.7F * least_rise_ &&
+        time_level.count % creep_check_interval == 0) {
       seen_.suspects.push_back({id, true});
     }
   }
 
   Memory& memory_;
-  const Sighting& sighting_;
-  const RollCall& roll_;
-  const Attendance& attendance_;
+  const ObservedRun& observed_;
+  const RunIndex& index_;
+  const Absences& absences_;
   Observation& seen_;
   float least_rise_;
   std::vector<double> distances_;
@@ -221,9 +222,9 @@ class TimeObserver {
 
 }  // namespace
 
-void observe_times(Memory& memory, const Sighting& sighting, const RollCall& roll, const Attendance& attendance,
+void observe_times(Memory& memory, const ObservedRun& observed, const RunIndex& index, const Absences& absences,
                    Observation& seen) {
-  TimeObserver(memory, sighting, roll, attendance, seen).observe();
+  TimeObserver(memory, observed, index, absences, seen).observe();
 }
 
 }  // namespace regressbot::rules

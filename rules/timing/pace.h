@@ -11,7 +11,7 @@ inline double shortest_time(double min_delta) { return min_delta > 1e-11 ? min_d
 
 // Works out how fast this run's machines were from how all its tests did, takes that out of each test's time, and
 // lists as suspects the tests, targets and variants whose level seems to have risen.
-void observe_times(Memory& memory, const Sighting& sighting, const RollCall& roll, const Attendance& attendance,
+void observe_times(Memory& memory, const ObservedRun& observed, const RunIndex& index, const Absences& absences,
                    Observation& seen);
 
 }  // namespace regressbot::rules

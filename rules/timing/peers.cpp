@@ -48,15 +48,15 @@ std::optional<Peer> line_up(const Series& other, const Series& series, size_t st
 }  // namespace
 
 std::vector<TestId> Peers::candidates_for(TestId id) const {
-  const Catalog& catalog = hearing_.catalog;
-  const float shortest = static_cast<float>(std::log(hearing_.loosest.min_delta * shortest_peer));
+  const Catalog& catalog = context_.catalog;
+  const float shortest = static_cast<float>(std::log(context_.loosest.min_delta * shortest_peer));
   std::vector<TestId> candidates;
   for (TestId away = 1; away <= furthest_candidate && candidates.size() < most_candidates; ++away) {
     for (const TestId other : {id - away, id + away}) {
-      if (other < catalog.size() && hearing_.memory.tests[other].time.count >= least_shared_runs &&
-          hearing_.memory.tests[other].time.level > shortest && !is_group(hearing_, other) &&
+      if (other < catalog.size() && context_.memory.tests[other].time.count >= least_shared_runs &&
+          context_.memory.tests[other].time.level > shortest && !is_group(context_, other) &&
           catalog.variant_of(other) == catalog.variant_of(id) &&
-          hearing_.book.open_finding(Kind::slower, other) == nullptr) {
+          context_.open_alerts.open_finding(Kind::slower, other) == nullptr) {
         candidates.push_back(other);
       }
     }
@@ -70,7 +70,7 @@ const Series& Peers::series_of(TestId id) {
   }
   const auto [entry, is_new] = loaded_.try_emplace(id);
   if (is_new) {
-    entry->second = load_series(hearing_, id, peer_window, {0, hearing_.history.timeline().size()});
+    entry->second = load_series(context_, id, peer_window, {0, context_.history.timeline().size()});
   }
   return entry->second;
 }

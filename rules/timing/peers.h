@@ -12,7 +12,7 @@ namespace regressbot::rules {
 // Judged against those, a step that is lost in the test's own noise stands out.
 class Peers {
  public:
-  explicit Peers(const Hearing& hearing) : hearing_(hearing) {}
+  explicit Peers(const RuleContext& context) : context_(context) {}
 
   // The series' values, less what the tests that moved with it before `start` did in the same runs.
   // Nothing if no tests moved with it closely enough to help.
@@ -22,7 +22,7 @@ class Peers {
   std::vector<TestId> candidates_for(TestId id) const;
   const Series& series_of(TestId id);
 
-  const Hearing& hearing_;
+  const RuleContext& context_;
   std::map<TestId, Series> loaded_;
 };
 

@@ -15,41 +15,41 @@ constexpr double jumps_in_jitters = 2.5;
 // How far a test's response to its machine is expected to differ from the others', before its history says more.
 constexpr double slope_spread = 0.4;
 
-std::optional<Sample> sample_of_group(const Hearing& hearing, TestId id, RunKey run) {
-  const GroupPace own = hearing.history.pace(run, id);
+std::optional<Sample> sample_of_group(const RuleContext& context, TestId id, RunKey run) {
+  const GroupPace own = context.history.pace(run, id);
   if (own.seconds == 0) {
     return std::nullopt;
   }
-  const TestId variant = hearing.catalog.variant_of(id);
-  const double shared = variant == id ? 0 : hearing.history.pace(run, variant).offset;
+  const TestId variant = context.catalog.variant_of(id);
+  const double shared = variant == id ? 0 : context.history.pace(run, variant).offset;
   return Sample{.seconds = own.seconds, .value = own.offset + shared, .pace = shared};
 }
 
-std::optional<Sample> sample_of_test(const Hearing& hearing, TestId id, RunKey run, double shortest) {
-  const Result result = hearing.result_in(run, id);
+std::optional<Sample> sample_of_test(const RuleContext& context, TestId id, RunKey run, double shortest) {
+  const Result result = context.result_in(run, id);
   if (!result.is_timed()) {
     return std::nullopt;
   }
-  const TestId target = hearing.catalog.target_of(result.test);
-  const GroupPace pace = hearing.history.pace(run, target);
+  const TestId target = context.catalog.target_of(result.test);
+  const GroupPace pace = context.history.pace(run, target);
   const double seconds = result.time.seconds();
   return Sample{.seconds = seconds,
                 .value = std::log(std::max(seconds, shortest)),
-                .pace = pace.offset + hearing.history.pace(run, hearing.catalog.parent_of(target)).offset,
+                .pace = pace.offset + context.history.pace(run, context.catalog.parent_of(target)).offset,
                 .least_moved = pace.least_moved,
                 .most_moved = pace.most_moved};
 }
 
 }  // namespace
 
-bool is_group(const Hearing& hearing, TestId id) { return hearing.memory.tests[id].timed_as_group; }
+bool is_group(const RuleContext& context, TestId id) { return context.memory.tests[id].timed_as_group; }
 
-bool is_benchmark(const Hearing& hearing, TestId id) { return hearing.memory.tests[id].benchmark; }
+bool is_benchmark(const RuleContext& context, TestId id) { return context.memory.tests[id].benchmark; }
 
-Series load_series(const Hearing& hearing, TestId id, size_t most, Stretch within, Stretch except) {
-  const std::span<const RunKey> timeline = hearing.history.timeline();
-  const bool of_group = is_group(hearing, id);
-  const double shortest = shortest_time(hearing.loosest.min_delta_for(is_benchmark(hearing, id)));
+Series load_series(const RuleContext& context, TestId id, size_t most, Stretch within, Stretch except) {
+  const std::span<const RunKey> timeline = context.history.timeline();
+  const bool of_group = is_group(context, id);
+  const double shortest = shortest_time(context.loosest.min_delta_for(is_benchmark(context, id)));
   Series series;
   series.reserve(most);
   for (size_t end = within.end; end > within.first && within.end - end < most_runs_searched && series.size() < most;
@@ -58,8 +58,8 @@ Series load_series(const Hearing& hearing, TestId id, size_t most, Stretch withi
     if (at >= except.first && at < except.end) {
       continue;
     }
-    if (auto sample = of_group ? sample_of_group(hearing, id, timeline[at])
-                               : sample_of_test(hearing, id, timeline[at], shortest)) {
+    if (auto sample = of_group ? sample_of_group(context, id, timeline[at])
+                               : sample_of_test(context, id, timeline[at], shortest)) {
       sample->position = at;
       series.push_back(*sample);
     }

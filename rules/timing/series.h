@@ -26,11 +26,11 @@ struct Stretch {
   size_t end = 0;
 };
 
-bool is_group(const Hearing& hearing, TestId id);
-bool is_benchmark(const Hearing& hearing, TestId id);
+bool is_group(const RuleContext& context, TestId id);
+bool is_benchmark(const RuleContext& context, TestId id);
 
 // The last `most` samples in `within` that are not in `except`.
-Series load_series(const Hearing& hearing, TestId id, size_t most, Stretch within, Stretch except = {});
+Series load_series(const RuleContext& context, TestId id, size_t most, Stretch within, Stretch except = {});
 
 // Drops the samples from before a set-up cost last moved to or from the test: it has had another level since.
 void drop_before_moved_cost(Series& series, double min_delta);

@@ -39,45 +39,45 @@ bool is_sudden(std::span<const double> values, const Shift& shift) {
 
 }  // namespace
 
-SlowdownSearch::SlowdownSearch(const Hearing& hearing, TestId id, const config::RuleSettings::Slower& settings)
-    : hearing_(hearing),
+SlowdownSearch::SlowdownSearch(const RuleContext& context, TestId id, const config::RuleSettings::Slower& settings)
+    : context_(context),
       id_(id),
       settings_(settings),
-      min_delta_(settings.min_delta_for(is_benchmark(hearing, id))),
-      open_(hearing.book.open_finding(Kind::slower, id)),
-      within_{0, hearing.history.timeline().size()} {
+      min_delta_(settings.min_delta_for(is_benchmark(context, id))),
+      open_(context.open_alerts.open_finding(Kind::slower, id)),
+      within_{0, context.history.timeline().size()} {
   if (open_ != nullptr) {
-    within_.first = position_of(hearing.history, *open_->first_run);
+    within_.first = position_of(context.history, *open_->first_run);
   }
-  if (const std::optional<Finding> accepted = hearing.last_accepted(Kind::slower, id)) {
+  if (const std::optional<Finding> accepted = context.last_accepted(Kind::slower, id)) {
     // What was accepted is the level at that moment, which after a creep is not the level at its start.
-    const size_t end = position_of(hearing.history, *accepted->resolved_run) + 1;
-    accepted_from_ = std::max(position_of(hearing.history, *accepted->first_run), end - std::min(end, least_baseline));
+    const size_t end = position_of(context.history, *accepted->resolved_run) + 1;
+    accepted_from_ = std::max(position_of(context.history, *accepted->first_run), end - std::min(end, least_baseline));
     within_.first = std::max(within_.first, accepted_from_);
   }
-  if (const auto last = hearing.history.last_resolved(Kind::slower, id);
+  if (const auto last = context.history.last_resolved(Kind::slower, id);
       last && last->resolution == Resolution::recovered) {
     // The slow stretch is no part of the baseline, or a relapse would look like old noise.
-    const size_t end = position_of(hearing.history, *last->resolved_run) + 1;
-    except_ = {position_of(hearing.history, *last->first_run), end - std::min<size_t>(end, settings.recover)};
+    const size_t end = position_of(context.history, *last->resolved_run) + 1;
+    except_ = {position_of(context.history, *last->first_run), end - std::min<size_t>(end, settings.recover)};
   }
 }
 
 Series SlowdownSearch::load(size_t most) const {
-  Series series = load_series(hearing_, id_, most, within_, except_);
+  Series series = load_series(context_, id_, most, within_, except_);
   drop_before_moved_cost(series, min_delta_);
   return series;
 }
 
 double SlowdownSearch::rounding_in(const Series& series) const {
-  return is_group(hearing_, id_) ? 0 : rounding_noise(series, series.back().seconds);
+  return is_group(context_, id_) ? 0 : rounding_noise(series, series.back().seconds);
 }
 
 Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shift& shift) const {
   const double ratio = std::exp(shift.size);
   double before = median_seconds(std::span(series).first(shift.start));
   double after = before * ratio;
-  if (is_group(hearing_, id_)) {
+  if (is_group(context_, id_)) {
     // Its members come and go, so only its present total means anything.
     after = median_seconds(std::span(series).last(std::min(series.size() - shift.start, least_baseline)));
     before = after / ratio;
@@ -97,10 +97,10 @@ Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shi
 }
 
 std::optional<Slowdown> SlowdownSearch::find(Peers& peers) const {
-  if (hearing_.is_one_off) {
+  if (context_.is_one_off) {
     return find_in_one_run();
   }
-  return hearing_.pinned && open_ == nullptr && within_.first == 0 && pinned_sample() ? find_against_pinned()
+  return context_.pinned && open_ == nullptr && within_.first == 0 && pinned_sample() ? find_against_pinned()
                                                                                       : find_step(peers);
 }
 
@@ -123,7 +123,7 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
                            shift.evidence >= least_evidence_for_peers &&
                            (shift.evidence < settings_.evidence || shift.sure_size < least_size);
   if (const auto adjusted =
-          is_in_doubt && !is_group(hearing_, id_) ? peers.adjust(id_, series, *start) : std::nullopt) {
+          is_in_doubt && !is_group(context_, id_) ? peers.adjust(id_, series, *start) : std::nullopt) {
     Shift among_peers = weigh_step(*adjusted, likeliest_step(*adjusted, settings_.confirm).value_or(*start), rounding);
     among_peers.level = shift.level;
     shift = among_peers;
@@ -135,7 +135,7 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
 }
 
 std::optional<Slowdown> SlowdownSearch::find_creep() const {
-  if (open_ != nullptr || hearing_.pinned || hearing_.is_one_off) {
+  if (open_ != nullptr || context_.pinned || context_.is_one_off) {
     return std::nullopt;
   }
   Series series = load(creep_window);
@@ -147,9 +147,9 @@ std::optional<Slowdown> SlowdownSearch::find_creep() const {
 }
 
 std::optional<Sample> SlowdownSearch::pinned_sample() const {
-  const size_t position = position_of(hearing_.history, *hearing_.pinned);
-  const Series one = load_series(hearing_, id_, 1, {position, position + 1});
-  if (one.empty() && is_group(hearing_, id_) && position == 0) {
+  const size_t position = position_of(context_.history, *context_.pinned);
+  const Series one = load_series(context_, id_, 1, {position, position + 1});
+  if (one.empty() && is_group(context_, id_) && position == 0) {
     return Sample{};  // paces are measured from the first run
   }
   return one.empty() ? std::nullopt : std::optional(one.front());
@@ -157,7 +157,7 @@ std::optional<Sample> SlowdownSearch::pinned_sample() const {
 
 std::optional<Slowdown> SlowdownSearch::find_against_pinned() const {
   const Sample pinned = *pinned_sample();
-  Series series = load_series(hearing_, id_, step_window, {pinned.position + 1, within_.end});
+  Series series = load_series(context_, id_, step_window, {pinned.position + 1, within_.end});
   series.insert(series.begin(), pinned);
   drop_before_moved_cost(series, min_delta_);
   const std::vector<double> values = PaceFit(std::span(series).first(1)).adjust(series);
@@ -174,7 +174,7 @@ std::optional<Slowdown> SlowdownSearch::find_against_pinned() const {
   Slowdown found = measure(Slowdown::Shape::from_pinned, std::move(series),
                            {.start = start, .level = level, .noise = noise, .size = size, .sure_size = size});
   found.is_certain = size >= (clear_of_noise - 1) * noise;
-  if (!is_group(hearing_, id_)) {
+  if (!is_group(context_, id_)) {
     found.before_seconds = found.series.front().seconds;
     found.after_seconds = std::exp(level + size);
   }
@@ -183,7 +183,7 @@ std::optional<Slowdown> SlowdownSearch::find_against_pinned() const {
 
 std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
   Series series = load(step_window);
-  if (const std::optional<Sample> pinned = hearing_.pinned && !series.empty() ? pinned_sample() : std::nullopt) {
+  if (const std::optional<Sample> pinned = context_.pinned && !series.empty() ? pinned_sample() : std::nullopt) {
     series = {*pinned, series.back()};
   }
   if (series.size() < 2 || series.back().position + 1 != within_.end) {

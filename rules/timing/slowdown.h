@@ -29,9 +29,9 @@ struct Slowdown {
 // Reads the history of one suspect.
 class SlowdownSearch {
  public:
-  SlowdownSearch(const Hearing& hearing, TestId id, const config::RuleSettings::Slower& settings);
+  SlowdownSearch(const RuleContext& context, TestId id, const config::RuleSettings::Slower& settings);
 
-  // A step, or whatever the hearing has in its place: a pinned run or a single run to compare.
+  // A step, or whatever the context has in its place: a pinned run or a single run to compare.
   std::optional<Slowdown> find(Peers& peers) const;
   std::optional<Slowdown> find_creep() const;
 
@@ -52,7 +52,7 @@ class SlowdownSearch {
   bool has_left_slow_level(size_t first, std::span<const Sample> latest, double size) const;
   double rounding_in(const Series& series) const;
 
-  const Hearing& hearing_;
+  const RuleContext& context_;
   TestId id_;
   config::RuleSettings::Slower settings_;
   double min_delta_;

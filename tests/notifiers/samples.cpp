@@ -31,10 +31,10 @@ config::Notifier notifier_settings(const std::string& keys) {
 
 void Sender::send(const notifiers::Bulletin& bulletin) {
   CurlHttp http;
-  notifiers::Wire wire(http, clock, notifier_->pace(), {});
+  notifiers::PacedHttp paced_http(http, clock, notifier_->write_limits(), {});
   std::ostringstream console;
-  notifiers::Errand errand{wire, *this, console, [](AlertId) { return std::nullopt; }};
-  notifier_->deliver(bulletin, errand);
+  notifiers::SendContext context{paced_http, *this, console, [](AlertId) { return std::nullopt; }};
+  notifier_->deliver(bulletin, context);
 }
 
 }  // namespace regressbot::testing

@@ -17,7 +17,7 @@ notifiers::News failing(const std::string& test, const std::string& error = "exp
 config::Notifier notifier_settings(const std::string& keys);
 
 // One notifier, with real HTTP and a fake clock.
-class Sender final : public notifiers::Memory {
+class Sender final : public notifiers::NotifierState {
  public:
   explicit Sender(const std::string& keys) : notifier_(notifiers::make_notifier(notifier_settings(keys))) {}
 

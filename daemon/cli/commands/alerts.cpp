@@ -63,7 +63,7 @@ void print_mutes(std::span<const Mute> mutes) {
 
 Exit run_alerts(const Arguments& arguments) {
   const config::Config config = load_required_config(arguments);
-  store::AlertFilter filter{.with_resolved = arguments.has("--all")};
+  store::AlertQuery filter{.with_resolved = arguments.has("--all")};
   if (arguments.has("--source")) {
     filter.source = config.source(arguments.text("--source")).name;
   }

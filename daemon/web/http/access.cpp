@@ -51,7 +51,7 @@ void Access::check_origin(const Request& request) const {
   const std::string site = request.header("Sec-Fetch-Site");
   const std::string origin = request.header("Origin");
   const std::string host = request.header("Host");
-  // Browsers send Sec-Fetch-Site only over HTTPS and to loopback. It holds even where a proxy changes the Host.
+  // Browsers send Sec-Fetch-ServerState only over HTTPS and to loopback. It holds even where a proxy changes the Host.
   const bool is_ours = site.empty()
                            ? origin.empty() || origin == settings_.public_origin ||
                                  same_origin(origin, "http://" + host) || same_origin(origin, "https://" + host)

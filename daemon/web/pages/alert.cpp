@@ -44,16 +44,16 @@ Json range_of(const config::Source* source, const Alert& alert) {
   return range;
 }
 
-std::vector<store::Event> undelivered_events(Visit& visit) {
-  const store::Outbox outbox(visit.database());
+std::vector<store::Event> undelivered_events(RequestContext& context) {
+  const store::Outbox outbox(context.database());
   std::vector<store::Event> events = outbox.parked();
-  for (const config::Notifier& notifier : visit.config().notifiers) {
+  for (const config::Notifier& notifier : context.config().notifiers) {
     std::ranges::move(outbox.waiting(notifier.name), std::back_inserter(events));
   }
   return events;
 }
 
-Json deliveries_model(Visit& visit, AlertId alert) {
+Json deliveries_model(RequestContext& context, AlertId alert) {
   Json deliveries = Json::array();
   const auto add = [&](const std::string& destination, std::string_view state, TimePoint time) -> Json& {
     return deliveries.emplace_back(Json{{"destination", destination},
@@ -62,11 +62,11 @@ Json deliveries_model(Visit& visit, AlertId alert) {
                                         {"url", nullptr},
                                         {"error", nullptr}});
   };
-  for (const daemon::Delivery& delivery : daemon::deliveries_of(alert, visit.config(), visit.database())) {
+  for (const daemon::Delivery& delivery : daemon::deliveries_of(alert, context.config(), context.database())) {
     add(delivery.destination, "delivered", delivery.time)["url"] = json_or_null(delivery.link);
   }
   std::set<std::string> behind;
-  for (const store::Event& event : undelivered_events(visit)) {
+  for (const store::Event& event : undelivered_events(context)) {
     const bool is_about_it = std::ranges::find(event.changes, alert, &AlertChange::alert) != event.changes.end();
     if (is_about_it && behind.insert(event.destination).second) {
       add(event.destination, event.parked_reason ? "refused" : "waiting", event.created_at)["error"] =
@@ -78,22 +78,22 @@ Json deliveries_model(Visit& visit, AlertId alert) {
 
 }  // namespace
 
-Response alert_page(Visit& visit) {
-  store::Alerts alerts(visit.database());
-  const Alert head = visit.alert(findings_a_page);
-  const Paging paging(visit.request().query, alerts.count_findings(head.id), findings_a_page);
-  Json model = alert_model(visit, paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin()));
+Response alert_page(RequestContext& context) {
+  store::Alerts alerts(context.database());
+  const Alert head = context.alert(findings_a_page);
+  const Paging paging(context.request().query, alerts.count_findings(head.id), findings_a_page);
+  Json model = alert_model(context, paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin()));
   model["paging"] = paging.model();
-  const config::Source* source = visit.find_source(head.source);  // it may have left the config
+  const config::Source* source = context.find_source(head.source);  // it may have left the config
   model["range"] = range_of(source, head);
-  model["deliveries"] = deliveries_model(visit, head.id);
+  model["deliveries"] = deliveries_model(context, head.id);
   const Finding& costliest = head.findings.front();
   if (head.kind == Kind::slower && costliest.is_open() && costliest.subject.target && source != nullptr) {
-    add_durations(model, visit,
-                  daemon::SourceView(visit.config(), *source, visit.database()).explain(costliest.series));
+    add_durations(model, context,
+                  daemon::SourceView(context.config(), *source, context.database()).explain(costliest.series));
     model["charted"] = name_of(costliest.subject);
   }
-  return visit.show("alert", std::move(model));
+  return context.show("alert", std::move(model));
 }
 
 }  // namespace regressbot::web

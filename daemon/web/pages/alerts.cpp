@@ -10,14 +10,14 @@ namespace {
 
 constexpr size_t alerts_a_page = 25;
 
-store::AlertFilter filter_in_query(const Visit& visit) {
-  const std::string source = visit.parameter("source");
+store::AlertQuery filter_in_query(const RequestContext& context) {
+  const std::string source = context.parameter("source");
   return {.source = source.empty() ? std::nullopt : std::optional(source),
-          .with_resolved = visit.request().query.flag("all")};
+          .with_resolved = context.request().query.flag("all")};
 }
 
-size_t limit_in_query(const Visit& visit, const std::string& name) {
-  const std::string text = visit.parameter(name);
+size_t limit_in_query(const RequestContext& context, const std::string& name) {
+  const std::string text = context.parameter(name);
   const int64_t limit = text.empty() ? INT64_MAX : parse_integer(text).value_or(0);
   if (limit < 1) {
     throw InputError(name + ": must be a whole number, 1 or more");
@@ -27,25 +27,25 @@ size_t limit_in_query(const Visit& visit, const std::string& name) {
 
 }  // namespace
 
-Response alerts_page(Visit& visit) {
-  store::AlertFilter filter = filter_in_query(visit);
-  const size_t total = store::Census(visit.database()).count_alerts(filter.source, filter.with_resolved);
-  const Paging paging(visit.request().query, total, alerts_a_page);
+Response alerts_page(RequestContext& context) {
+  store::AlertQuery filter = filter_in_query(context);
+  const size_t total = store::Census(context.database()).count_alerts(filter.source, filter.with_resolved);
+  const Paging paging(context.request().query, total, alerts_a_page);
   filter.skipped_alerts = paging.begin();
   filter.most_alerts = paging.size();
   Json model;
   model["only_source"] = json_or_null(filter.source);
   model["all"] = filter.with_resolved;
-  model["alerts"] = alert_cards(visit, filter);
+  model["alerts"] = alert_cards(context, filter);
   model["paging"] = paging.model();
-  return visit.show("alerts", std::move(model));
+  return context.show("alerts", std::move(model));
 }
 
-Response list_alerts(Visit& visit) {
-  store::AlertFilter filter = filter_in_query(visit);
-  filter.most_alerts = limit_in_query(visit, "limit");
-  filter.most_findings = limit_in_query(visit, "findings");
-  return json_response(alerts_to_json(store::Alerts(visit.database()).list(filter)));
+Response list_alerts(RequestContext& context) {
+  store::AlertQuery filter = filter_in_query(context);
+  filter.most_alerts = limit_in_query(context, "limit");
+  filter.most_findings = limit_in_query(context, "findings");
+  return json_response(alerts_to_json(store::Alerts(context.database()).list(filter)));
 }
 
 }  // namespace regressbot::web

@@ -19,12 +19,12 @@ std::string_view heading_for(int status) {
 
 }  // namespace
 
-Response error_page(const Visit& visit, int status, const std::string& message) {
-  if (visit.wants_json()) {
+Response error_page(const RequestContext& context, int status, const std::string& message) {
+  if (context.wants_json()) {
     return json_response(dump_json({{"error", message}}), status);
   }
-  return status == 401 ? ask_to_sign_in(visit, message)
-                       : visit.show("error", {{"heading", heading_for(status)}, {"message", message}}, status);
+  return status == 401 ? ask_to_sign_in(context, message)
+                       : context.show("error", {{"heading", heading_for(status)}, {"message", message}}, status);
 }
 
 }  // namespace regressbot::web

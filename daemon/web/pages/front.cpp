@@ -13,9 +13,9 @@ constexpr size_t open_alerts_a_page = 20;
 constexpr size_t lately_resolved = 5;
 constexpr Duration usual_delivery = std::chrono::minutes(2);
 
-Json counts_by_kind(std::span<const store::OpenAlerts> open_alerts) {
+Json counts_by_kind(std::span<const store::OpenAlertCount> open_alerts) {
   std::map<Kind, size_t> counts;
-  for (const store::OpenAlerts& alerts : open_alerts) {
+  for (const store::OpenAlertCount& alerts : open_alerts) {
     counts[alerts.kind] += alerts.count;
   }
   Json kinds = Json::array();
@@ -26,10 +26,10 @@ Json counts_by_kind(std::span<const store::OpenAlerts> open_alerts) {
 }
 
 // The destinations that are behind. The dashboard may be the only place where anyone learns of that.
-Json undelivered(Visit& visit) {
+Json undelivered(RequestContext& context) {
   Json behind = Json::array();
-  for (const store::Backlog& backlog : store::Outbox(visit.database()).backlogs()) {
-    if (backlog.parked > 0 || (backlog.oldest && visit.now() - *backlog.oldest > usual_delivery)) {
+  for (const store::Backlog& backlog : store::Outbox(context.database()).backlogs()) {
+    if (backlog.parked > 0 || (backlog.oldest && context.now() - *backlog.oldest > usual_delivery)) {
       Json& entry = behind.emplace_back();
       entry["destination"] = backlog.destination;
       entry["waiting"] = backlog.waiting;
@@ -42,29 +42,29 @@ Json undelivered(Visit& visit) {
 
 }  // namespace
 
-Response front_page(Visit& visit) {
-  const store::Census census(visit.database());
-  const std::vector<store::OpenAlerts> open_alerts = census.open_alerts();
+Response front_page(RequestContext& context) {
+  const store::Census census(context.database());
+  const std::vector<store::OpenAlertCount> open_alerts = census.open_alerts();
   const size_t open = census.count_alerts(std::nullopt, false);
-  const Paging paging(visit.request().query, open, open_alerts_a_page);
+  const Paging paging(context.request().query, open, open_alerts_a_page);
   Json sources = Json::array();
-  for (const config::Source& source : visit.config().sources) {
-    sources.push_back(source_model(visit, source, open_alerts));
+  for (const config::Source& source : context.config().sources) {
+    sources.push_back(source_model(context, source, open_alerts));
   }
   Json model;
-  model["alerts"] = alert_cards(visit, {.skipped_alerts = paging.begin(), .most_alerts = paging.size()});
+  model["alerts"] = alert_cards(context, {.skipped_alerts = paging.begin(), .most_alerts = paging.size()});
   model["paging"] = paging.model();
   model["kinds"] = counts_by_kind(open_alerts);
   model["resolved"] =
-      alert_cards(visit, {.with_resolved = true, .skipped_alerts = open, .most_alerts = lately_resolved});
-  model["undelivered"] = undelivered(visit);
-  if (!visit.wants_json()) {
+      alert_cards(context, {.with_resolved = true, .skipped_alerts = open, .most_alerts = lately_resolved});
+  model["undelivered"] = undelivered(context);
+  if (!context.wants_json()) {
     model["has_runs"] =
         std::any_of(sources.begin(), sources.end(), [](const Json& s) { return s["last_run"].is_object(); });
     model["first_source"] = sources.empty() ? Json() : sources.front();
   }
   model["sources"] = std::move(sources);
-  return visit.show("front", std::move(model));
+  return context.show("front", std::move(model));
 }
 
 }  // namespace regressbot::web

@@ -4,12 +4,13 @@
 namespace regressbot::web {
 
 // Open to anyone, so that a load balancer needs no token. Only a reader learns which loop is stuck.
-Response health(Visit& visit) {
-  const std::vector<std::string> stuck = visit.site().live.stuck_loops();
+Response health(RequestContext& context) {
+  const std::vector<std::string> stuck = context.server().live.stuck_loops();
   Response response{.content_type = "text/plain; charset=utf-8", .body = "ok\n"};
   if (!stuck.empty()) {
     response.status = 503;
-    response.body = visit.site().access.may_read(visit.request()) ? "stuck: " + join(stuck, ", ") + "\n" : "stuck\n";
+    response.body =
+        context.server().access.may_read(context.request()) ? "stuck: " + join(stuck, ", ") + "\n" : "stuck\n";
   }
   return response;
 }

@@ -46,15 +46,15 @@ class Scrape {
 
 double unix_seconds(std::optional<TimePoint> time) { return to_seconds(time.value_or(TimePoint()).time_since_epoch()); }
 
-void measure_sources(Scrape& scrape, Visit& visit) {
-  Tallies polls = visit.site().live.polls();
+void measure_sources(Scrape& scrape, RequestContext& context) {
+  Tallies polls = context.server().live.polls();
   std::map<std::pair<std::string, Kind>, size_t> open;
-  for (const store::OpenAlerts& alerts : store::Census(visit.database()).open_alerts()) {
+  for (const store::OpenAlertCount& alerts : store::Census(context.database()).open_alerts()) {
     open[{alerts.source, alerts.kind}] = alerts.count;
   }
-  for (const config::Source& source : visit.config().sources) {
+  for (const config::Source& source : context.config().sources) {
     const Labels labels{{"source", source.name}};
-    const store::Runs runs(visit.database(), source.name);
+    const store::Runs runs(context.database(), source.name);
     const std::vector<store::StoredRun> newest = runs.newest(1);
     const auto arrival = newest.empty() ? std::nullopt : std::optional(newest.front().arrived_at);
     const Tally& tally = polls[source.name];
@@ -65,7 +65,7 @@ void measure_sources(Scrape& scrape, Visit& visit) {
                unix_seconds(arrival));
     scrape.add("last_success_timestamp_seconds", "When a poll last succeeded, or a pushed run arrived; 0 if never.",
                labels,
-               unix_seconds(source.is_polled() ? store::Sources(visit.database()).state(source.name).last_success_at
+               unix_seconds(source.is_polled() ? store::Sources(context.database()).state(source.name).last_success_at
                                                : arrival));
     for (const Kind kind : all_kinds) {
       scrape.add("open_alerts", "Alerts that are open.", {labels.front(), {"kind", std::string(to_string(kind))}},
@@ -74,11 +74,11 @@ void measure_sources(Scrape& scrape, Visit& visit) {
   }
 }
 
-void measure_destinations(Scrape& scrape, Visit& visit) {
-  Tallies deliveries = visit.site().live.deliveries();
-  const std::vector<store::Backlog> backlogs = store::Outbox(visit.database()).backlogs();
-  const TimePoint now = visit.now();
-  for (const config::Notifier& notifier : visit.config().notifiers) {
+void measure_destinations(Scrape& scrape, RequestContext& context) {
+  Tallies deliveries = context.server().live.deliveries();
+  const std::vector<store::Backlog> backlogs = store::Outbox(context.database()).backlogs();
+  const TimePoint now = context.now();
+  for (const config::Notifier& notifier : context.config().notifiers) {
     const Labels labels{{"destination", notifier.name}};
     const auto found = std::ranges::find(backlogs, notifier.name, &store::Backlog::destination);
     const store::Backlog backlog = found == backlogs.end() ? store::Backlog() : *found;
@@ -93,12 +93,12 @@ void measure_destinations(Scrape& scrape, Visit& visit) {
 
 }  // namespace
 
-Response metrics(Visit& visit) {
+Response metrics(RequestContext& context) {
   Scrape scrape;
   scrape.add("build_info", "Always 1.", {{"version", std::string(version())}}, 1);
-  scrape.add("stuck_loops", "Loops that have stopped turning.", {}, visit.site().live.stuck_loops().size());
-  measure_sources(scrape, visit);
-  measure_destinations(scrape, visit);
+  scrape.add("stuck_loops", "Loops that have stopped turning.", {}, context.server().live.stuck_loops().size());
+  measure_sources(scrape, context);
+  measure_destinations(scrape, context);
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = scrape.text()};
 }
 

@@ -28,13 +28,13 @@ Json rows_model(daemon::SourceView& view, const Ranking& ranking, const std::vec
   return rows;
 }
 
-void add_grid(Json& model, Visit& visit, daemon::SourceView& view, Ranking& ranking) {
+void add_grid(Json& model, RequestContext& context, daemon::SourceView& view, Ranking& ranking) {
   const std::span<const RunKey> timeline = view.timeline();
-  const Paging rows(visit.request().query, ranking.size(), tests_a_page);
-  const Paging columns(visit.request().query, timeline.size(), runs_a_page, "runs");
+  const Paging rows(context.request().query, ranking.size(), tests_a_page);
+  const Paging columns(context.request().query, timeline.size(), runs_a_page, "runs");
   const std::vector<TestId> ids = ranking.most_troubled(rows.begin(), rows.end());
   Json tests = rows_model(view, ranking, ids);
-  const store::Results stored(visit.database(), visit.source().name);
+  const store::Results stored(context.database(), context.source().name);
   model["runs"] = Json::array();
   for (size_t back = columns.begin(); back < columns.end(); ++back) {
     const RunRef run = view.run(timeline[timeline.size() - 1 - back]);
@@ -61,20 +61,20 @@ Json waiting_runs(const store::Runs& runs) {
 
 }  // namespace
 
-Response source_page(Visit& visit) {
-  const config::Source& source = visit.source();
-  const std::string query(trim(visit.parameter("q")));
-  const store::Census census(visit.database());
-  daemon::SourceView view(visit.config(), source, visit.database());
+Response source_page(RequestContext& context) {
+  const config::Source& source = context.source();
+  const std::string query(trim(context.parameter("q")));
+  const store::Census census(context.database());
+  daemon::SourceView view(context.config(), source, context.database());
   Ranking ranking(view, census.open_findings(source.name), query);
-  Json model = source_model(visit, source, census.open_alerts());
+  Json model = source_model(context, source, census.open_alerts());
   model["source"] = source.name;
   model["query"] = json_or_null(query);
-  model["waiting_runs"] = waiting_runs(store::Runs(visit.database(), source.name));
+  model["waiting_runs"] = waiting_runs(store::Runs(context.database(), source.name));
   model["flakiest"] = rows_model(view, ranking, ranking.flakiest(tests_in_a_top_list));
   model["slowest"] = rows_model(view, ranking, ranking.slowest(tests_in_a_top_list));
-  add_grid(model, visit, view, ranking);
-  return visit.show("source", std::move(model));
+  add_grid(model, context, view, ranking);
+  return context.show("source", std::move(model));
 }
 
 }  // namespace regressbot::web

@@ -5,10 +5,10 @@
 
 namespace regressbot::web {
 
-Response static_file(Visit& visit) {
+Response static_file(RequestContext& context) {
   constexpr std::array types{std::pair{".css", "text/css; charset=utf-8"},
                              std::pair{".js", "text/javascript; charset=utf-8"}, std::pair{".svg", "image/svg+xml"}};
-  const auto file = assets().find(visit.capture(0));
+  const auto file = assets().find(context.capture(0));
   for (const auto& [ending, type] : types) {
     if (file != assets().end() && file->first.ends_with(ending)) {
       // Pages name these files with a digest of their content, so a browser may keep them.

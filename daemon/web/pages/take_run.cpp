@@ -63,21 +63,21 @@ Run run_in_query(const Fields& query) {
   return run;
 }
 
-Report read_body(const Visit& visit) {
-  Request& request = visit.request();
+Report read_body(const RequestContext& context) {
+  Request& request = context.request();
   if (request.header("Content-Type").starts_with("multipart/")) {
     throw InputError("send the report itself as the body, as `curl --data-binary @FILE` does, not in a form");
   }
   const formats::ByteStream stream = [&](std::span<char> buffer) {
-    if (visit.site().stopping.stop_requested()) {
+    if (context.server().stopping.stop_requested()) {
       throw UnavailableError("the server is stopping");
     }
     return request.body.read(buffer);
   };
   return formats::read_report(stream, {.name = "report",
-                                       .format = visit.parameter("format"),
-                                       .target = visit.parameter("target"),
-                                       .limits = visit.config().limits});
+                                       .format = context.parameter("format"),
+                                       .target = context.parameter("target"),
+                                       .limits = context.config().limits});
 }
 
 Json brief_alerts(std::vector<Alert> alerts) {
@@ -102,18 +102,18 @@ void add_intake(Json& receipt, const daemon::Intake& intake, store::Database& da
 
 }  // namespace
 
-Response take_run(Visit& visit) {
-  const config::Source& source = visit.source();
-  Run run = run_in_query(visit.request().query);
-  const std::scoped_lock one_at_a_time(visit.site().intake);
-  daemon::attach_report(run, read_body(visit));
-  daemon::set_variant(run, visit.parameter("variant"));
+Response take_run(RequestContext& context) {
+  const config::Source& source = context.source();
+  Run run = run_in_query(context.request().query);
+  const std::scoped_lock one_at_a_time(context.server().intake);
+  daemon::attach_report(run, read_body(context));
+  daemon::set_variant(run, context.parameter("variant"));
   Json receipt{{"source", source.name}, {"tests", count_cases(run.report)}, {"warnings", run.report.warnings}};
-  store::Database database(visit.config().database);
-  daemon::Judge judge(visit.config(), database, visit.site().clock);
+  store::Database database(context.config().database);
+  daemon::Judge judge(context.config(), database, context.server().clock);
   if (judge.is_own_branch(source, run.branch)) {
     add_intake(receipt, judge.take(source, std::move(run)), database);
-    visit.site().live.wake_courier();
+    context.server().live.wake_courier();
     logging::info("{}: run {} came over HTTP: {}", source.name, json_text(receipt, "run"),
                   json_text(receipt, "outcome"));
   } else {

@@ -71,10 +71,10 @@ void add_reasoning(Json& model, rules::Explanation explanation) {
 
 }  // namespace
 
-Response test_page(Visit& visit) {
-  const config::Source& source = visit.source();
-  daemon::SourceView view(visit.config(), source, visit.database());
-  const int64_t number = parse_integer(visit.capture(1)).value_or(-1);
+Response test_page(RequestContext& context) {
+  const config::Source& source = context.source();
+  daemon::SourceView view(context.config(), source, context.database());
+  const int64_t number = parse_integer(context.capture(1)).value_or(-1);
   const auto test = static_cast<TestId>(number);
   if (number < 0 || number >= view.catalog().size() || view.catalog().level_of(test) == Catalog::Level::variant) {
     throw Refusal(404, "This source has no test with that number.");
@@ -86,14 +86,14 @@ Response test_page(Visit& visit) {
   model["results"] = results_model(with_absences(view, explanation.results));
   model["errors"] = errors_model(view, test, explanation.results);
   model["alerts"] = alert_cards(
-      visit, {.source = source.name, .series = test, .with_resolved = true, .most_alerts = most_alerts_shown});
-  add_durations(model, visit, explanation);
+      context, {.source = source.name, .series = test, .with_resolved = true, .most_alerts = most_alerts_shown});
+  add_durations(model, context, explanation);
   add_reasoning(model, explanation);
-  if (!visit.wants_json()) {
+  if (!context.wants_json()) {
     model["name"] = name_of(explanation.subject);
     model["latest"] = model["results"].empty() ? Json() : Json(model["results"].back());
   }
-  return visit.show("test", std::move(model));
+  return context.show("test", std::move(model));
 }
 
 }  // namespace regressbot::web

@@ -48,9 +48,10 @@ void add_latest_results(Json& findings, store::Database& database, const Alert& 
 }
 
 // When the last of the mutes and overrides that cover the finding ends.
-Json muted_until(const Visit& visit, std::span<const Mute> mutes, const Alert& alert, const Finding& finding) {
-  const TimePoint now = visit.now();
-  TimePoint until = visit.config().rules.settings_for(alert.source, finding.subject).mute_until.value_or(now);
+Json muted_until(const RequestContext& context, std::span<const Mute> mutes, const Alert& alert,
+                 const Finding& finding) {
+  const TimePoint now = context.now();
+  TimePoint until = context.config().rules.settings_for(alert.source, finding.subject).mute_until.value_or(now);
   for (const Mute& mute : mutes) {
     if (mute_covers(mute, alert, finding, now)) {
       until = std::max(until, mute.until);
@@ -61,8 +62,8 @@ Json muted_until(const Visit& visit, std::span<const Mute> mutes, const Alert& a
 
 }  // namespace
 
-Json alert_model(Visit& visit, const Alert& alert) {
-  const std::vector<Mute> mutes = store::Mutes(visit.database()).in_force(visit.now());
+Json alert_model(RequestContext& context, const Alert& alert) {
+  const std::vector<Mute> mutes = store::Mutes(context.database()).in_force(context.now());
   Json model = parse_json_or_null(alert_to_json(alert));
   Json& mute = model["mute"];
   if (const auto own = std::ranges::find(mutes, std::optional(alert.id), &Mute::alert);
@@ -74,25 +75,25 @@ Json alert_model(Visit& visit, const Alert& alert) {
     const Finding& finding = alert.findings[i];
     Json& entry = model["findings"][i];
     entry["test_id"] = finding.subject.target ? Json(finding.series) : Json();
-    entry["muted_until"] = muted_until(visit, mutes, alert, finding);
+    entry["muted_until"] = muted_until(context, mutes, alert, finding);
     entry["latest_results"] = Json::array();
-    if (!visit.wants_json()) {
+    if (!context.wants_json()) {
       entry["name"] = name_of(finding.subject);
       entry["results_when_raised"] = strip_of(finding.evidence.recent);
       entry["repeats_error"] = i > 0 && finding.evidence.error == alert.findings[i - 1].evidence.error;
       entry["spark"] = spark_points(finding.evidence.recent_seconds);
     }
   }
-  add_latest_results(model["findings"], visit.database(), alert);
+  add_latest_results(model["findings"], context.database(), alert);
   return model;
 }
 
-Json alert_cards(Visit& visit, store::AlertFilter filter) {
-  store::Alerts alerts(visit.database());
+Json alert_cards(RequestContext& context, store::AlertQuery filter) {
+  store::Alerts alerts(context.database());
   filter.most_findings = findings_on_a_card;
   Json cards = Json::array();
   for (const Alert& alert : alerts.list(filter)) {
-    Json& card = cards.emplace_back(alert_model(visit, alert));
+    Json& card = cards.emplace_back(alert_model(context, alert));
     card["error"] = json_or_null(alert.findings.front().evidence.error);
     card["reason"] = json_or_null(alert.findings.front().evidence.reason);
     card["more_findings"] = alerts.count_findings(alert.id) - alert.findings.size();

@@ -22,15 +22,16 @@ Json subject_model(TestId id, const Subject& subject);
 Json result_model(const RunInfo& run, const Result& result);
 
 // Adds a test's baseline and where it changed, and for a page their chart.
-void add_durations(Json& model, const Visit& visit, const rules::Explanation& explanation);
+void add_durations(Json& model, const RequestContext& context, const rules::Explanation& explanation);
 
 // As `alerts --json` gives it, with its mute, and the latest results of each open finding.
-Json alert_model(Visit& visit, const Alert& alert);
+Json alert_model(RequestContext& context, const Alert& alert);
 
 // The alerts that `filter` lists, each with only its first few findings.
-Json alert_cards(Visit& visit, store::AlertFilter filter);
+Json alert_cards(RequestContext& context, store::AlertQuery filter);
 
 // A source's health and last runs.
-Json source_model(Visit& visit, const config::Source& source, std::span<const store::OpenAlerts> open_alerts);
+Json source_model(RequestContext& context, const config::Source& source,
+                  std::span<const store::OpenAlertCount> open_alerts);
 
 }  // namespace regressbot::web

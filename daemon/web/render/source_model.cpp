@@ -66,24 +66,25 @@ Json result_model(const RunInfo& run, const Result& result) {
   return model;
 }
 
-void add_durations(Json& model, const Visit& visit, const rules::Explanation& explanation) {
+void add_durations(Json& model, const RequestContext& context, const rules::Explanation& explanation) {
   const std::optional<rules::Baseline>& baseline = explanation.baseline;
   model["baseline"] =
       baseline
           ? Json{{"seconds", baseline->seconds}, {"low_seconds", baseline->low()}, {"high_seconds", baseline->high()}}
           : Json();
   model["slower_since_run"] = explanation.slower_since ? Json(explanation.slower_since->id) : Json();
-  if (!visit.wants_json()) {
+  if (!context.wants_json()) {
     model["chart"] = lay_out(chart_of(explanation));
   }
 }
 
-Json source_model(Visit& visit, const config::Source& source, std::span<const store::OpenAlerts> open_alerts) {
-  const store::SourceState state = store::Sources(visit.database()).state(source.name);
-  const std::vector<store::StoredRun> runs = store::Runs(visit.database(), source.name).newest(runs_in_a_strip);
+Json source_model(RequestContext& context, const config::Source& source,
+                  std::span<const store::OpenAlertCount> open_alerts) {
+  const store::SourceState state = store::Sources(context.database()).state(source.name);
+  const std::vector<store::StoredRun> runs = store::Runs(context.database(), source.name).newest(runs_in_a_strip);
   size_t open = 0;
   bool is_stale = false;
-  for (const store::OpenAlerts& alerts : open_alerts) {
+  for (const store::OpenAlertCount& alerts : open_alerts) {
     if (alerts.source == source.name) {
       open += alerts.count;
       is_stale = is_stale || alerts.kind == Kind::stale;

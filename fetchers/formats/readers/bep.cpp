@@ -11,10 +11,10 @@
 namespace regressbot::formats {
 namespace {
 
-Status bazel_status(const std::string& word, Reading& reading) {
+Status bazel_status(const std::string& word, ReportBuilder& builder) {
   const bool did_not_run =
       word.empty() || word == "NO_STATUS" || word == "REMOTE_FAILURE" || word.starts_with("TOOL_HALTED");
-  return did_not_run ? Status::unknown : reading.status(word);
+  return did_not_run ? Status::unknown : builder.status(word);
 }
 
 // Some versions spell the main repository out.
@@ -31,7 +31,7 @@ int ordinal_in(const Json& id, std::string_view key) {
 
 class BuildEventReader {
  public:
-  explicit BuildEventReader(Reading& reading) : reading_(reading), run_(reading.document().report.run) {}
+  explicit BuildEventReader(ReportBuilder& builder) : builder_(builder), run_(builder.document().report.run) {}
 
   void read_event(const Json& event) {
     const Json& ids = json_at(event, "id");
@@ -46,7 +46,7 @@ class BuildEventReader {
     } else if (kind == "testResult") {
       read_result(id, json_at(event, kind));
     } else if (kind == "testSummary") {
-      target_in(id).status = bazel_status(json_text(json_at(event, kind), "overallStatus"), reading_);
+      target_in(id).status = bazel_status(json_text(json_at(event, kind), "overallStatus"), builder_);
     } else if (kind == "targetCompleted" && !id.contains("aspect") &&
                !json_flag(json_at(event, "completed"), "success")) {
       fail_build(id, json_text(json_at(json_at(event, "completed"), "failureDetail"), "message"));
@@ -59,7 +59,7 @@ class BuildEventReader {
 
   void finish() {
     if (!has_ended_) {
-      reading_.mark_incomplete("cut off: the last build event is missing");
+      builder_.mark_incomplete("cut off: the last build event is missing");
     }
     for (auto& [label, configurations] : invocation_.targets) {
       // A target that fails before it is configured is told of both without a configuration and with one.
@@ -68,13 +68,13 @@ class BuildEventReader {
         configurations.erase(unconfigured);
       }
     }
-    reading_.document().invocation = std::move(invocation_);
+    builder_.document().invocation = std::move(invocation_);
   }
 
  private:
   ConfiguredTarget& target_in(const Json& id) {
     const std::string label = label_in(id);
-    reading_.count_target(label);
+    builder_.count_target(label);
     return invocation_.targets[label][configuration_in(id)];
   }
 
@@ -83,12 +83,12 @@ class BuildEventReader {
         .shard = ordinal_in(id, "shard"),
         .run = ordinal_in(id, "run"),
         .attempt = ordinal_in(id, "attempt"),
-        .status = bazel_status(json_text(result, "status"), reading_),
+        .status = bazel_status(json_text(result, "status"), builder_),
         .cached = json_flag(result, "cachedLocally") || json_flag(json_at(result, "executionInfo"), "cachedRemotely"),
         .message = tidy_message(json_text(result, "statusDetails"))};
     action.seconds = result.contains("testAttemptDuration")
-                         ? seconds_at(reading_, result, "testAttemptDuration")
-                         : seconds_at(reading_, result, "testAttemptDurationMillis", TimeUnit::milliseconds);
+                         ? seconds_at(builder_, result, "testAttemptDuration")
+                         : seconds_at(builder_, result, "testAttemptDurationMillis", TimeUnit::milliseconds);
     if (action.message.empty() && json_text(result, "status") == "TIMEOUT") {
       action.message = "timed out";
     }
@@ -118,14 +118,14 @@ class BuildEventReader {
     if (is_target && (reason == "ANALYSIS_FAILURE" || reason == "LOADING_FAILURE")) {
       fail_build(id, description.empty() ? root_cause_of(event) : description);
     } else if (kind == "configuredLabel" || kind == "unconfiguredLabel") {
-      reading_.count_target(label_in(id));
+      builder_.count_target(label_in(id));
       root_causes_[label_in(id)] = tidy_message(description);
     } else if (kind == "pattern" || kind == "patternSkipped") {
-      reading_.mark_incomplete(join_message("Bazel could not load some packages:", description));
+      builder_.mark_incomplete(join_message("Bazel could not load some packages:", description));
     } else if (kind == "testSummary" && reason != "SKIPPED") {
       target_in(id).status = Status::unknown;
     } else if (is_target && reason != "SKIPPED" && reason != "NO_BUILD" && !std::exchange(was_stopped_, true)) {
-      reading_.mark_incomplete(fmt::format("Bazel stopped before it had built {}", label_in(id)));
+      builder_.mark_incomplete(fmt::format("Bazel stopped before it had built {}", label_in(id)));
     }
   }
 
@@ -148,11 +148,11 @@ class BuildEventReader {
     static const Pattern ran_to_its_end("^(|SUCCESS|TESTS_FAILED|BUILD_FAILURE|NO_TESTS_FOUND)$");
     if (const std::string exit = json_text(json_at(json_at(event, "finished"), "exitCode"), "name");
         !ran_to_its_end.found_in(exit)) {
-      reading_.mark_incomplete(fmt::format("Bazel ended with {}", exit));
+      builder_.mark_incomplete(fmt::format("Bazel ended with {}", exit));
     }
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   RunFacts& run_;
   Invocation invocation_;
   std::map<std::string, std::string> root_causes_;  // by label
@@ -160,15 +160,15 @@ class BuildEventReader {
   bool was_stopped_ = false;
 };
 
-bool is_bep(const Glimpse& glimpse) {
-  const auto& keys = glimpse.keys;
+bool is_bep(const FileHead& file_head) {
+  const auto& keys = file_head.keys;
   return keys.contains("id/started") || keys.contains("id/testResult") || keys.contains("id/testSummary") ||
          keys.contains("id/targetCompleted") || keys.contains("id/progress");
 }
 
-void read_bep(TextStream& text, Reading& reading) {
-  BuildEventReader reader(reading);
-  scan_json(text, reading, [&](std::string_view path, const Json& object) {
+void read_bep(TextStream& text, ReportBuilder& builder) {
+  BuildEventReader reader(builder);
+  scan_json(text, builder, [&](std::string_view path, const Json& object) {
     if (path.empty()) {
       reader.read_event(object);
     }

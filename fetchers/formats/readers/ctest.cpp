@@ -12,13 +12,13 @@ namespace {
 
 class CtestReader final : public XmlHandler {
  public:
-  explicit CtestReader(Reading& reading) : reading_(reading) {}
+  explicit CtestReader(ReportBuilder& builder) : builder_(builder) {}
 
   TextSink open(const Element& element) override {
     // <TestList> has a <Test> for each as well, with only its name.
     if (element.name == "Test") {
       test_ = {.status =
-                   element.parent == "Testing" ? std::optional(reading_.status(element["Status"])) : std::nullopt};
+                   element.parent == "Testing" ? std::optional(builder_.status(element["Status"])) : std::nullopt};
     } else if (element.parent == "Test") {
       return {element.name == "Name" ? &test_.name : element.name == "Path" ? &test_.folder : nullptr};
     } else if (element.name == "NamedMeasurement") {
@@ -41,17 +41,17 @@ class CtestReader final : public XmlHandler {
       return;
     }
     const std::string_view folder = trim(test_.folder);
-    Target& target = reading_.target_named(folder == "." ? "" : folder.substr(folder.starts_with("./") ? 2 : 0));
+    Target& target = builder_.target_named(folder == "." ? "" : folder.substr(folder.starts_with("./") ? 2 : 0));
     const std::string_view completion = trim(test_.completion);
     const std::string_view ending = completion == "Completed" || completion.empty() ? trim(test_.exit) : completion;
     const std::string_view output = end_of_log(test_.output);
     if (completion == ctest_not_built) {
       fail_target(target, fmt::format("{}: {}", trim(test_.name), ctest_not_built));
     }
-    reading_.add_case(target.cases,
+    builder_.add_case(target.cases,
                       {.name = std::string(trim(test_.name)),
                        .message = join_message(ending == "Failed" && !output.empty() ? "" : ending, output),
-                       .seconds = reading_.seconds(test_.time),
+                       .seconds = builder_.seconds(test_.time),
                        .status = *std::exchange(test_.status, std::nullopt)});
   }
 
@@ -66,17 +66,17 @@ class CtestReader final : public XmlHandler {
     std::string output;
   };
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   Test test_;
   std::string* measurement_ = nullptr;
 };
 
 // Build.xml and Configure.xml beside it have the same root.
-bool is_ctest(const Glimpse& glimpse) { return glimpse.root == "Site" && contains(glimpse.head, "<Testing"); }
+bool is_ctest(const FileHead& file_head) { return file_head.root == "Site" && contains(file_head.head, "<Testing"); }
 
-void read_ctest(TextStream& text, Reading& reading) {
-  CtestReader reader(reading);
-  scan_xml(text, reading.options(), reader);
+void read_ctest(TextStream& text, ReportBuilder& builder) {
+  CtestReader reader(builder);
+  scan_xml(text, builder.options(), reader);
 }
 
 }  // namespace

@@ -16,29 +16,30 @@ std::string ctrf_target(const Json& test) {
   return stable_name(!suite.empty() ? suite : absolute.found_in(file) ? std::string(base_name(file)) : file);
 }
 
-Case ctrf_case(const Json& test, Reading& reading) {
+Case ctrf_case(const Json& test, ReportBuilder& builder) {
   const std::string word = json_text(test, "status");
   Case record{.name = json_text(test, "name"),
               .message = join_message(json_text(test, "message"), json_text(test, "trace")),
-              .seconds = seconds_at(reading, test, "duration", TimeUnit::milliseconds),
-              .status = word == "other" ? Status::unknown : reading.status(word)};
+              .seconds = seconds_at(builder, test, "duration", TimeUnit::milliseconds),
+              .status = word == "other" ? Status::unknown : builder.status(word)};
   const bool was_retried = json_flag(test, "flaky") || json_number(test, "retries") > 0;
   record.status = record.status == Status::passed && was_retried ? Status::flaky : record.status;
   return record;
 }
 
-bool is_ctrf(const Glimpse& glimpse) {
-  const auto& keys = glimpse.keys;
-  return keys.contains("results/tool/name") || (keys.contains("reportFormat") && contains(glimpse.head, "\"CTRF\"")) ||
+bool is_ctrf(const FileHead& file_head) {
+  const auto& keys = file_head.keys;
+  return keys.contains("results/tool/name") ||
+         (keys.contains("reportFormat") && contains(file_head.head, "\"CTRF\"")) ||
          (keys.contains("results/tests/name") && keys.contains("results/tests/status"));
 }
 
-void read_ctrf(TextStream& text, Reading& reading) {
-  scan_json(text, reading, [&](std::string_view path, const Json& object) {
+void read_ctrf(TextStream& text, ReportBuilder& builder) {
+  scan_json(text, builder, [&](std::string_view path, const Json& object) {
     if (path != "results/tests") {
       return false;
     }
-    reading.add_case(reading.target_named(ctrf_target(object)).cases, ctrf_case(object, reading));
+    builder.add_case(builder.target_named(ctrf_target(object)).cases, ctrf_case(object, builder));
     return true;
   });
 }

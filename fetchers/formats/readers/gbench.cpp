@@ -10,7 +10,7 @@
 namespace regressbot::formats {
 namespace {
 
-Case gbench_case(const Json& row, std::string name, Reading& reading) {
+Case gbench_case(const Json& row, std::string name, ReportBuilder& builder) {
   if (json_flag(row, "error_occurred")) {
     return {.name = std::move(name), .message = json_text(row, "error_message"), .status = Status::failed};
   }
@@ -19,27 +19,27 @@ Case gbench_case(const Json& row, std::string name, Reading& reading) {
   }
   const std::string unit = json_text(row, "time_unit");
   const std::optional<double> scale = parse_seconds("1" + (unit.empty() ? "ns" : unit));
-  const std::optional<double> amount = seconds_at(reading, row, row.contains("real_time") ? "real_time" : "cpu_time");
+  const std::optional<double> amount = seconds_at(builder, row, row.contains("real_time") ? "real_time" : "cpu_time");
   return {.name = std::move(name),
           .seconds = amount && scale ? std::optional(*amount * *scale) : std::nullopt,
           .status = Status::passed};
 }
 
-bool is_gbench(const Glimpse& glimpse) {
-  const auto& keys = glimpse.keys;
+bool is_gbench(const FileHead& file_head) {
+  const auto& keys = file_head.keys;
   return keys.contains("benchmarks/real_time") || keys.contains("benchmarks/cpu_time") ||
          keys.contains("context/mhz_per_cpu") || (keys.contains("context") && keys.contains("benchmarks"));
 }
 
-void read_gbench(TextStream& text, Reading& reading) {
+void read_gbench(TextStream& text, ReportBuilder& builder) {
   // Versions without `run_type` mark their statistics only by name.
   static const Pattern not_a_time("_(stddev|cv|BigO|RMS)$");
   std::vector<Case> cases;
   std::set<std::string> measured;
-  scan_json(text, reading, [&](std::string_view path, const Json& object) {
+  scan_json(text, builder, [&](std::string_view path, const Json& object) {
     if (path.empty()) {
       const std::string program(base_name(json_text(json_at(object, "context"), "executable")));
-      reading.add_target({.name = stable_name(program), .cases = std::exchange(cases, {}), .benchmark = true});
+      builder.add_target({.name = stable_name(program), .cases = std::exchange(cases, {}), .benchmark = true});
       measured.clear();
     }
     if (path != "benchmarks") {
@@ -53,7 +53,7 @@ void read_gbench(TextStream& text, Reading& reading) {
                             : !type.empty() || !not_a_time.found_in(name);
     if (counts) {
       measured.insert(name);
-      reading.add_case(cases, gbench_case(object, name, reading));
+      builder.add_case(cases, gbench_case(object, name, builder));
     }
     return true;
   });

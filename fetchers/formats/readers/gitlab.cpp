@@ -11,11 +11,11 @@
 namespace regressbot::formats {
 namespace {
 
-Case gitlab_case(const Json& object, Reading& reading) {
+Case gitlab_case(const Json& object, ReportBuilder& builder) {
   return {.name = qualified_name(json_text(object, "classname"), json_text(object, "name")),
           .message = join_message(all_text(json_at(object, "system_output"), "\n"), json_text(object, "stack_trace")),
-          .seconds = seconds_at(reading, object, "execution_time"),
-          .status = reading.status(json_text(object, "status"))};
+          .seconds = seconds_at(builder, object, "execution_time"),
+          .status = builder.status(json_text(object, "status"))};
 }
 
 // A suite is named after its job. Which of the parallel jobs "rspec 2/8" ran a test is chance.
@@ -24,13 +24,13 @@ std::string job_group(const std::string& job) {
   return parallel_index.replace_all(job, "");
 }
 
-bool is_gitlab(const Glimpse& glimpse) { return glimpse.keys.contains("test_suites"); }
+bool is_gitlab(const FileHead& file_head) { return file_head.keys.contains("test_suites"); }
 
-void read_gitlab(TextStream& text, Reading& reading) {
+void read_gitlab(TextStream& text, ReportBuilder& builder) {
   std::vector<Case> cases;
-  scan_json(text, reading, [&](std::string_view path, const Json& object) {
+  scan_json(text, builder, [&](std::string_view path, const Json& object) {
     if (path == "test_suites/test_cases") {
-      reading.add_case(cases, gitlab_case(object, reading));
+      builder.add_case(cases, gitlab_case(object, builder));
       return true;
     }
     if (path != "test_suites") {
@@ -38,12 +38,12 @@ void read_gitlab(TextStream& text, Reading& reading) {
     }
     Target target{.name = job_group(json_text(object, "name")), .cases = std::exchange(cases, {})};
     if (const std::string error = json_text(object, "suite_error"); !error.empty()) {
-      reading.warn(fmt::format("GitLab could not read a report of {}: {}", target.name, error));
+      builder.warn(fmt::format("GitLab could not read a report of {}: {}", target.name, error));
       target.stated_status = Status::unknown;
       target.message = error;
       target.complete = false;
     }
-    reading.add_target(std::move(target));
+    builder.add_target(std::move(target));
     return true;
   });
 }

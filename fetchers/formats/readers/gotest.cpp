@@ -33,14 +33,14 @@ std::string package_built(const std::string& import_path) {
 
 class GoTestReader {
  public:
-  explicit GoTestReader(Reading& reading) : reading_(reading) {}
+  explicit GoTestReader(ReportBuilder& builder) : builder_(builder) {}
 
   void read_event(const Json& event) {
     const std::string action = json_text(event, "Action");
     const std::string test = json_text(event, "Test");
     const bool is_build = action.starts_with("build-");
     const std::string name = is_build ? package_built(json_text(event, "ImportPath")) : json_text(event, "Package");
-    Target& target = reading_.target_named(name);
+    Target& target = builder_.target_named(name);
     Package& package = packages_[name];
     if (action == "output" || action == "build-output") {
       const auto running = package.running.find(test);
@@ -60,15 +60,15 @@ class GoTestReader {
   void read_stray_line(std::string_view line) {
     static const Pattern not_built(R"(^FAIL\s+(\S+) \[(?:build|setup) failed\])");
     if (const std::optional<std::string> name = not_built.capture(line)) {
-      fail_target(reading_.target_named(*name), line);
+      fail_target(builder_.target_named(*name), line);
     }
   }
 
   void finish() {
     for (auto& [name, package] : packages_) {
       if (package.is_open) {
-        Target& target = reading_.target_named(name);
-        reading_.mark_incomplete(fmt::format("cut off: the package {} never ends", name));
+        Target& target = builder_.target_named(name);
+        builder_.mark_incomplete(fmt::format("cut off: the package {} never ends", name));
         target.stated_status = target.stated_status.value_or(Status::unknown);
         target.complete = false;
       }
@@ -88,7 +88,7 @@ class GoTestReader {
     package.is_open = true;
     // A benchmark that passes has no event for its end.
     if (!test.empty() && !test.starts_with("Benchmark")) {
-      reading_.count_target(test);
+      builder_.count_target(test);
       package.running[test].clear();
     }
   }
@@ -96,12 +96,12 @@ class GoTestReader {
   void end_test(Package& package, Target& target, const Json& event) {
     package.is_open = true;
     Case record{.name = json_text(event, "Test"),
-                .seconds = seconds_at(reading_, event, "Elapsed"),
-                .status = reading_.status(json_text(event, "Action"))};
+                .seconds = seconds_at(builder_, event, "Elapsed"),
+                .status = builder_.status(json_text(event, "Action"))};
     if (auto ended = package.running.extract(record.name)) {
       record.message = std::move(ended.mapped());
     }
-    reading_.add_case(target.cases, std::move(record));
+    builder_.add_case(target.cases, std::move(record));
   }
 
   void end_package(Package& package, Target& target, const Json& event) {
@@ -115,7 +115,7 @@ class GoTestReader {
       std::string cause = package.output;
       for (const auto& [test, output] : package.running) {
         cause = contains(output, "panic: ") ? output : cause;
-        reading_.add_case(target.cases, {.name = test, .message = "did not finish", .status = Status::unknown});
+        builder_.add_case(target.cases, {.name = test, .message = "did not finish", .status = Status::unknown});
       }
       if (const auto build = packages_.find(package_built(json_text(event, "FailedBuild")));
           event.contains("FailedBuild") && build != packages_.end()) {
@@ -133,17 +133,17 @@ class GoTestReader {
     package = {.output = target.stated_status ? package.output : "", .first_case = target.cases.size()};
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   std::map<std::string, Package> packages_;
 };
 
-bool is_gotest(const Glimpse& glimpse) {
+bool is_gotest(const FileHead& file_head) {
   static const Pattern event(
       R"re((?m)^\[?\s*\{\s*(?:"(?:Time|Package|ImportPath|Test)":\s*"[^"]*",\s*)*"Action":\s*"(?:start|run|output|pass|fail|skip|build-\w+)")re");
-  return glimpse.syntax != Syntax::xml && glimpse.syntax != Syntax::html && event.found_in(glimpse.head);
+  return file_head.syntax != Syntax::xml && file_head.syntax != Syntax::html && event.found_in(file_head.head);
 }
 
-void read_event_lines(TextStream& text, Reading& reading, GoTestReader& reader) {
+void read_event_lines(TextStream& text, ReportBuilder& builder, GoTestReader& reader) {
   static const Pattern event_start(R"re(^\{"(Time|Action|ImportPath)")re");
   constexpr size_t longest_event = size_t{16} << 20;
   LineReader lines(text, longest_event);
@@ -151,33 +151,33 @@ void read_event_lines(TextStream& text, Reading& reading, GoTestReader& reader) 
     const std::string_view line = trim(*untrimmed);
     const Json event =
         line.starts_with('{')
-            ? parse_json_or_null(JsonRepair(reading.options().limits.name_size + kept_message_bytes).repair(line))
+            ? parse_json_or_null(JsonRepair(builder.options().limits.name_size + kept_message_bytes).repair(line))
             : Json();
     if (event.contains("Action")) {
       reader.read_event(event);
     } else if (event.is_null() && line.starts_with('{') && lines.is_unterminated()) {
-      reading.refuse(fmt::format("line {}: cut off inside an event", lines.number()));
+      builder.refuse(fmt::format("line {}: cut off inside an event", lines.number()));
     } else if (event.is_null() && event_start.found_in(line)) {
-      reading.mark_incomplete(fmt::format("line {}: a damaged event", lines.number()));
+      builder.mark_incomplete(fmt::format("line {}: a damaged event", lines.number()));
     } else {
       reader.read_stray_line(line);
     }
   }
 }
 
-void read_gotest(TextStream& text, Reading& reading) {
+void read_gotest(TextStream& text, ReportBuilder& builder) {
   // As `jq` leaves the events: in a list, or each over several lines.
   static const Pattern reformatted(R"(^\s*(\[\s*\{|\{\n))");
-  GoTestReader reader(reading);
+  GoTestReader reader(builder);
   if (reformatted.found_in(text.head())) {
-    scan_json(text, reading, [&](std::string_view path, const Json& object) {
+    scan_json(text, builder, [&](std::string_view path, const Json& object) {
       if (path.empty()) {
         reader.read_event(object);
       }
       return true;
     });
   } else {
-    read_event_lines(text, reading, reader);
+    read_event_lines(text, builder, reader);
   }
   reader.finish();
 }

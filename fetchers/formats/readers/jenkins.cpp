@@ -13,10 +13,10 @@
 namespace regressbot::formats {
 namespace {
 
-Case jenkins_case(const Json& object, Reading& reading) {
+Case jenkins_case(const Json& object, ReportBuilder& builder) {
   Case record{.name = qualified_name(json_text(object, "className"), json_text(object, "name")),
-              .seconds = seconds_at(reading, object, "duration"),
-              .status = json_flag(object, "skipped") ? Status::skipped : reading.status(json_text(object, "status"))};
+              .seconds = seconds_at(builder, object, "duration"),
+              .status = json_flag(object, "skipped") ? Status::skipped : builder.status(json_text(object, "status"))};
   record.message = record.status == Status::skipped
                        ? json_text(object, "skippedMessage")
                        : join_message(json_text(object, "errorDetails"), json_text(object, "errorStackTrace"));
@@ -33,31 +33,31 @@ std::string matrix_axes(const std::string& url) {
   return percent_decode(axes.capture(replace_all(replace_all(url, "%3D", "="), "%3d", "=")).value_or(""));
 }
 
-bool is_jenkins(const Glimpse& glimpse) {
-  const auto& keys = glimpse.keys;
+bool is_jenkins(const FileHead& file_head) {
+  const auto& keys = file_head.keys;
   return keys.contains("childReports") || keys.contains("suites/cases") ||
          (keys.contains("suites") && (keys.size() == 1 || keys.contains("failCount") || keys.contains("_class")));
 }
 
-void read_jenkins(TextStream& text, Reading& reading) {
-  std::vector<Target>& targets = reading.document().report.targets;
+void read_jenkins(TextStream& text, ReportBuilder& builder) {
+  std::vector<Target>& targets = builder.document().report.targets;
   std::vector<Case> cases;
   size_t first_of_child = 0;
   bool child_has_suites = false;
-  scan_json(text, reading, [&](std::string_view path, const Json& object) {
+  scan_json(text, builder, [&](std::string_view path, const Json& object) {
     if (path.ends_with("suites/cases")) {
-      reading.add_case(cases, jenkins_case(object, reading));
+      builder.add_case(cases, jenkins_case(object, builder));
     } else if (path == "suites" || path == "childReports/result/suites") {
-      reading.add_target({.name = stable_name(json_text(object, "name")), .cases = std::exchange(cases, {})});
+      builder.add_target({.name = stable_name(json_text(object, "name")), .cases = std::exchange(cases, {})});
       child_has_suites = true;
     } else if (path == "childReports") {
       const std::string variant = matrix_axes(json_text(json_at(object, "child"), "url"));
       for (; first_of_child < targets.size(); ++first_of_child) {
-        reading.count_name(variant);
+        builder.count_name(variant);
         targets[first_of_child].variant = variant;
       }
       if (!std::exchange(child_has_suites, false)) {
-        reading.mark_incomplete(
+        builder.mark_incomplete(
             fmt::format("the child build {} has no results", variant.empty() ? "of a module" : variant));
       }
     } else {

@@ -21,7 +21,7 @@ bool says_nothing(std::string_view message) { return trim(message).empty() || pa
 
 class JunitReader final : public XmlHandler {
  public:
-  explicit JunitReader(Reading& reading) : reading_(reading) {}
+  explicit JunitReader(ReportBuilder& builder) : builder_(builder) {}
 
   TextSink open(const Element& element) override {
     const std::string_view name = element.name;
@@ -43,7 +43,7 @@ class JunitReader final : public XmlHandler {
       std::vector<Case>& cases = suites_.back().target.cases;
       // Suites are much alike, so this saves growing each list from nothing.
       cases.reserve(likely_size_);
-      reading_.add_case(cases, std::move(cases_.back()));
+      builder_.add_case(cases, std::move(cases_.back()));
       cases_.pop_back();
     } else if (!noted_in_.empty() && name == noted_in_) {
       close_note();
@@ -90,7 +90,7 @@ class JunitReader final : public XmlHandler {
     }
     target.complete = target.stated_status != Status::failed;
     likely_size_ = std::min<size_t>(target.cases.size(), 1024);
-    reading_.add_target(std::move(target));
+    builder_.add_target(std::move(target));
     suites_.pop_back();
   }
 
@@ -106,7 +106,7 @@ class JunitReader final : public XmlHandler {
       } else if (key == "classname") {
         group = trim(value);
       } else if (key == "time") {
-        record.seconds = reading_.seconds(value);
+        record.seconds = builder_.seconds(value);
       } else if ((key == "status" || key == "result") && record.status == Status::passed) {
         record.status = junit_status(value);
       } else if (key == "ignored" && value == "true") {
@@ -192,7 +192,7 @@ class JunitReader final : public XmlHandler {
     }
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   size_t depth_ = 0;
   size_t likely_size_ = 0;
   std::vector<Suite> suites_;  // the open ones; the root counts as one, for cases that stand outside any suite
@@ -205,15 +205,15 @@ class JunitReader final : public XmlHandler {
   std::string details_;
 };
 
-bool is_junit(const Glimpse& glimpse) {
+bool is_junit(const FileHead& file_head) {
   const auto is_suite = [](std::string_view name) { return name == "testsuites" || name == "testsuite"; };
-  return glimpse.syntax == Syntax::xml &&
-         (is_suite(glimpse.root) || glimpse.root == "testcase" || is_suite(glimpse.second));
+  return file_head.syntax == Syntax::xml &&
+         (is_suite(file_head.root) || file_head.root == "testcase" || is_suite(file_head.second));
 }
 
-void read_junit(TextStream& text, Reading& reading) {
-  JunitReader reader(reading);
-  scan_xml(text, reading.options(), reader);
+void read_junit(TextStream& text, ReportBuilder& builder) {
+  JunitReader reader(builder);
+  scan_xml(text, builder.options(), reader);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace regressbot::formats {
 namespace {
 
 // Version 3 has `result`, early version 2 only `executed` and `success`, and late version 2 all three.
-Status nunit_status(const Element& element, Reading& reading) {
+Status nunit_status(const Element& element, ReportBuilder& builder) {
   const std::string_view result = element["result"];
   if (parse_status(result) == Status::failed) {
     return Status::failed;
@@ -21,7 +21,7 @@ Status nunit_status(const Element& element, Reading& reading) {
   if (result.empty() && !element["success"].empty()) {
     return equals_ignoring_case(element["success"], "true") ? Status::passed : Status::failed;
   }
-  return result == "Warning" ? Status::passed : result.empty() ? Status::unknown : reading.status(result);
+  return result == "Warning" ? Status::passed : result.empty() ? Status::unknown : builder.status(result);
 }
 
 bool is_assembly(const Element& suite) {
@@ -31,14 +31,14 @@ bool is_assembly(const Element& suite) {
 
 class NunitReader final : public XmlHandler {
  public:
-  explicit NunitReader(Reading& reading) : reading_(reading) {}
+  explicit NunitReader(ReportBuilder& builder) : builder_(builder) {}
 
   TextSink open(const Element& element) override {
     if (element.name == "test-suite") {
       keep_suite_message();
       suites_.push_back(
-          {.target = is_assembly(element) ? &reading_.target_named(base_name(element["name"])) : &target(),
-           .has_failed = nunit_status(element, reading_) == Status::failed,
+          {.target = is_assembly(element) ? &builder_.target_named(base_name(element["name"])) : &target(),
+           .has_failed = nunit_status(element, builder_) == Status::failed,
            .failures_before = failures_});
     } else if (element.name == "test-case") {
       keep_suite_message();
@@ -46,8 +46,8 @@ class NunitReader final : public XmlHandler {
         return element[a].empty() ? element[b] : element[a];
       };
       record_ = {.name = std::string(either("fullname", "name")),
-                 .seconds = reading_.seconds(either("duration", "time")),
-                 .status = nunit_status(element, reading_)};
+                 .seconds = builder_.seconds(either("duration", "time")),
+                 .status = nunit_status(element, builder_)};
     }
     return element.parent == "failure" || element.parent == "reason" ? message_.sink_for(element) : TextSink{};
   }
@@ -56,7 +56,7 @@ class NunitReader final : public XmlHandler {
     if (name == "test-case") {
       failures_ += record_.status == Status::failed ? 1 : 0;
       record_.message = message_.take();
-      reading_.add_case(target().cases, std::exchange(record_, {}));
+      builder_.add_case(target().cases, std::exchange(record_, {}));
     } else if (name == "test-suite") {
       keep_suite_message();
       // A tear-down that threw, or an assembly that did not load.
@@ -76,7 +76,7 @@ class NunitReader final : public XmlHandler {
     std::string message;
   };
 
-  Target& target() { return suites_.empty() ? reading_.target_named("") : *suites_.back().target; }
+  Target& target() { return suites_.empty() ? builder_.target_named("") : *suites_.back().target; }
 
   void keep_suite_message() {
     if (std::string message = message_.take(); !message.empty() && !suites_.empty()) {
@@ -84,20 +84,20 @@ class NunitReader final : public XmlHandler {
     }
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   std::vector<Suite> suites_;  // the open ones
   Case record_;
   XmlMessage message_;
   size_t failures_ = 0;
 };
 
-bool is_nunit(const Glimpse& glimpse) {
-  return glimpse.root == "test-run" || glimpse.root == "test-results" || glimpse.root == "test-suite";
+bool is_nunit(const FileHead& file_head) {
+  return file_head.root == "test-run" || file_head.root == "test-results" || file_head.root == "test-suite";
 }
 
-void read_nunit(TextStream& text, Reading& reading) {
-  NunitReader reader(reading);
-  scan_xml(text, reading.options(), reader);
+void read_nunit(TextStream& text, ReportBuilder& builder) {
+  NunitReader reader(builder);
+  scan_xml(text, builder.options(), reader);
 }
 
 }  // namespace

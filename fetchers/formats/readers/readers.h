@@ -9,8 +9,8 @@ namespace regressbot::formats {
 struct Format {
   std::string_view name;
   Syntax syntax;  // if the user names the format, anything in this syntax is tried
-  bool (*recognises)(const Glimpse&);
-  void (*read)(TextStream&, Reading&);
+  bool (*recognises)(const FileHead&);
+  void (*read)(TextStream&, ReportBuilder&);
 };
 
 // CTest lists a test that did not build as skipped, in its own XML and in JUnit, with this reason.

@@ -42,7 +42,7 @@ std::string target_page(const std::string& invocation, const std::string& label)
 
 class ExportReader {
  public:
-  explicit ExportReader(Reading& reading) : reading_(reading), run_(reading.document().report.run) {}
+  explicit ExportReader(ReportBuilder& builder) : builder_(builder), run_(builder.document().report.run) {}
 
   bool visit(std::string_view path, const Json& object) {
     if (path.ends_with("/tests/testCase")) {
@@ -68,17 +68,17 @@ class ExportReader {
 
   void finish() {
     if (has_more_pages_) {
-      reading_.mark_incomplete("the export has more pages than these");
+      builder_.mark_incomplete("the export has more pages than these");
     }
     for (Target& target : targets_of(std::move(invocation_))) {
       target.url = run_.id.empty() ? "" : target_page(run_.id, target.name);
-      reading_.add_target(std::move(target));
+      builder_.add_target(std::move(target));
     }
   }
 
  private:
   std::optional<double> duration_of(const Json& object) {
-    return seconds_at(reading_, json_at(object, "timing"), "duration");
+    return seconds_at(builder_, json_at(object, "timing"), "duration");
   }
 
   // `result` says only whether the case ran.
@@ -86,19 +86,19 @@ class ExportReader {
     const std::string result = json_text(object, "result");
     const std::optional<std::string> problems = problems_of(object);
     const bool has_run = result.empty() || result == "COMPLETED";
-    reading_.add_case(cases_, {.name = qualified_name(json_text(object, "className"), json_text(object, "caseName")),
+    builder_.add_case(cases_, {.name = qualified_name(json_text(object, "className"), json_text(object, "caseName")),
                                .message = problems.value_or(""),
                                .seconds = duration_of(object),
                                .status = problems  ? Status::failed
                                          : has_run ? Status::passed
-                                                   : reading_.status(result),
+                                                   : builder_.status(result),
                                .retry = count_in(object, "retryNumber") > 0});
   }
 
   ConfiguredTarget& target_of(const Json& object) {
     const Json& id = json_at(object, "id");
     const std::string label = json_text(id, "targetId");
-    reading_.count_target(label);
+    builder_.count_target(label);
     run_.id = run_.id.empty() ? json_text(id, "invocationId") : run_.id;
     return invocation_.targets[label][json_text(id, "configurationId")];
   }
@@ -124,7 +124,7 @@ class ExportReader {
                       .cases = std::exchange(cases_, {}),
                       .complete = json_list(object, "fileProcessingErrors").empty()};
     if (problem || !word.empty()) {
-      action.status = problem ? Status::failed : reading_.status(word);
+      action.status = problem ? Status::failed : builder_.status(word);
     }
     target_of(object).actions.push_back(std::move(action));
   }
@@ -134,7 +134,7 @@ class ExportReader {
     if (const std::string word = status_word_of(object); !word.empty() && word != "BUILT") {
       ConfiguredTarget& target = target_of(object);
       const std::string description = json_text(json_at(object, "statusAttributes"), "description");
-      target.status = reading_.status(word);
+      target.status = builder_.status(word);
       target.seconds = duration_of(object);
       if (word == "FAILED_TO_BUILD" && !target.build_failure) {
         target.build_failure = tidy_message(join_message("failed to build", description));
@@ -151,11 +151,11 @@ class ExportReader {
       }
     }
     if (const std::string word = status_word_of(object); parse_status(word) == Status::unknown) {
-      reading_.mark_incomplete(fmt::format("the invocation did not run to its end: it is {}", word));
+      builder_.mark_incomplete(fmt::format("the invocation did not run to its end: it is {}", word));
     }
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   RunFacts& run_;
   Invocation invocation_;
   std::vector<Case> cases_;  // of the open action
@@ -163,17 +163,17 @@ class ExportReader {
   bool has_more_pages_ = false;
 };
 
-bool is_resultstore(const Glimpse& glimpse) {
-  const auto& keys = glimpse.keys;
+bool is_resultstore(const FileHead& file_head) {
+  const auto& keys = file_head.keys;
   return keys.contains("invocation/id/invocationId") || keys.contains("invocation/statusAttributes") ||
          keys.contains("configuredTargets") || keys.contains("actions/id/targetId") ||
          keys.contains("actions/testAction") || keys.contains("targets/id/targetId") ||
          keys.contains("configurations/id/configurationId");
 }
 
-void read_resultstore(TextStream& text, Reading& reading) {
-  ExportReader reader(reading);
-  scan_json(text, reading, [&](std::string_view path, const Json& object) { return reader.visit(path, object); });
+void read_resultstore(TextStream& text, ReportBuilder& builder) {
+  ExportReader reader(builder);
+  scan_json(text, builder, [&](std::string_view path, const Json& object) { return reader.visit(path, object); });
   reader.finish();
 }
 

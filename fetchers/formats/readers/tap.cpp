@@ -22,7 +22,7 @@ struct TestPoint {
 };
 
 // `rest` is what follows the number: "- description # SKIP reason".
-Case tap_case(bool is_ok, std::string rest, Reading& reading) {
+Case tap_case(bool is_ok, std::string rest, ReportBuilder& builder) {
   static const RE2 directive(R"((?i)((?:[^\\]|\\.)*?)#\s*(?:skip|todo)(?:ped|ping)?\b:?\s*(.*))");
   static const RE2 time(R"((.*?)(?:\s*# time=| in )([\d.]+m?s)\b\s*(#.*)?)");
   static const Pattern escape(R"(\\([#\\]))");
@@ -31,7 +31,7 @@ Case tap_case(bool is_ok, std::string rest, Reading& reading) {
   std::string duration;
   if (std::string tail;
       RE2::FullMatch(rest, time, &name, &duration, &tail) && (contains(rest, "# time=") || duration.ends_with("ms"))) {
-    record.seconds = reading.seconds(duration);
+    record.seconds = builder.seconds(duration);
     rest = name + tail;
   }
   if (RE2::FullMatch(rest, directive, &name, &record.message)) {
@@ -44,7 +44,7 @@ Case tap_case(bool is_ok, std::string rest, Reading& reading) {
 
 class TapReader {
  public:
-  explicit TapReader(Reading& reading) : reading_(reading) {}
+  explicit TapReader(ReportBuilder& builder) : builder_(builder) {}
 
   void read_line(std::string_view line) {
     static const RE2 point(R"((not )?ok(?:\s+(\d+))?(?:\s+(?:-(?:\s+|$))?(.*)|(#.*))?)");
@@ -60,7 +60,7 @@ class TapReader {
     std::string bare_directive;
     size_t count = 0;
     if (RE2::FullMatch(text, point, &negation, &number, &rest, &bare_directive)) {
-      add_point({tap_case(negation.empty(), rest + bare_directive, reading_), indent}, number);
+      add_point({tap_case(negation.empty(), rest + bare_directive, builder_), indent}, number);
     } else if (indent == 0 && RE2::FullMatch(text, plan, &count, &rest)) {
       planned_ = planned_.value_or(0) + count;
       skip_reason_ = count == 0 ? rest : skip_reason_;
@@ -83,19 +83,19 @@ class TapReader {
       }
       // A suite is a result only when it failed by itself, as in a hook.
       if (point.is_suite && (point.record.status != Status::failed || point.has_failed_child)) {
-        reading_.count_name(point.record.name);
+        builder_.count_name(point.record.name);
       } else {
-        reading_.add_case(cases, Case(point.record));
+        builder_.add_case(cases, Case(point.record));
       }
     }
     std::ranges::reverse(cases);
     check_plan();
-    reading_.add_target(std::move(target_));
+    builder_.add_target(std::move(target_));
   }
 
  private:
   void add_point(TestPoint point, const std::string& number) {
-    const ReadOptions& options = reading_.options();
+    const ReadOptions& options = builder_.options();
     if (points_.size() >= options.limits.tests || point.record.name.size() > options.limits.name_size) {
       refuse_over(points_.size() >= options.limits.tests ? Limit::tests : Limit::name_size, options.limits,
                   options.name);
@@ -131,7 +131,7 @@ class TapReader {
     } else if (indent == *yaml_indent_ && RE2::FullMatch(text, field, &key, &single_quoted, &double_quoted, &plain)) {
       const std::string value = single_quoted + double_quoted + plain;
       if (key == "duration_ms") {
-        record.seconds = reading_.seconds(value, TimeUnit::milliseconds);
+        record.seconds = builder_.seconds(value, TimeUnit::milliseconds);
       } else if (record.status == Status::failed) {
         // The message goes first, and the fields that came before it are of little use without it.
         record.message = value;
@@ -155,18 +155,18 @@ class TapReader {
       target_.stated_status = target_.stated_status.value_or(Status::skipped);
       target_.message = target_.message.empty() ? skip_reason_ : target_.message;
     } else if (!planned_ && !target_.stated_status) {
-      reading_.mark_incomplete("has no plan (\"1..N\"), so it may be cut off");
+      builder_.mark_incomplete("has no plan (\"1..N\"), so it may be cut off");
       target_.stated_status = Status::unknown;
     } else if (seen < planned_) {
       const std::string cause = fmt::format("stops after {} of {}", seen, count_of(*planned_, "planned test"));
-      reading_.warn(cause);
+      builder_.warn(cause);
       fail_target(target_, cause);
     } else if (yaml_indent_) {
-      reading_.mark_incomplete("cut off inside the details of its last test");
+      builder_.mark_incomplete("cut off inside the details of its last test");
     }
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   Target target_;
   std::vector<TestPoint> points_;
   std::vector<size_t> orphans_;  // the points that have no parent so far
@@ -177,19 +177,19 @@ class TapReader {
 };
 
 // Build tools print a banner first. Go's "ok  <tab>package" is not a test point.
-bool is_tap(const Glimpse& glimpse) {
+bool is_tap(const FileHead& file_head) {
   static const Pattern version(R"((?mi)^TAP version \d+\s*$)");
   static const Pattern starts_as_tap(R"(^(\s*#.*\n)*\s*(1\.\.\d+\s*($|[#\n])|(not )?ok( 1\b| - | *[#\n])))");
   static const Pattern plan(R"((?m)^1\.\.\d+\s*($|#))");
   static const Pattern point(R"((?m)^(not )?ok\b)");
-  const std::string_view head = glimpse.head;
-  return glimpse.syntax == Syntax::text &&
+  const std::string_view head = file_head.head;
+  return file_head.syntax == Syntax::text &&
          (version.found_in(head) || starts_as_tap.found_in(head) || (plan.found_in(head) && point.found_in(head)));
 }
 
-void read_tap(TextStream& text, Reading& reading) {
-  TapReader reader(reading);
-  LineReader lines(text, 2 * reading.options().limits.name_size + kept_message_bytes);
+void read_tap(TextStream& text, ReportBuilder& builder) {
+  TapReader reader(builder);
+  LineReader lines(text, 2 * builder.options().limits.name_size + kept_message_bytes);
   while (const std::optional<std::string_view> line = lines.next()) {
     reader.read_line(*line);
   }

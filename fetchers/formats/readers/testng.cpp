@@ -13,7 +13,7 @@ namespace {
 
 class TestngReader final : public XmlHandler {
  public:
-  explicit TestngReader(Reading& reading) : reading_(reading) {}
+  explicit TestngReader(ReportBuilder& builder) : builder_(builder) {}
 
   TextSink open(const Element& element) override {
     if (element.name == "test") {
@@ -30,14 +30,14 @@ class TestngReader final : public XmlHandler {
     if (name == "test-method") {
       record_.message = message_.take();
       if (!is_set_up_) {
-        reading_.add_case(reading_.target_named(test_).cases, std::exchange(record_, {}));
+        builder_.add_case(builder_.target_named(test_).cases, std::exchange(record_, {}));
       } else if (record_.status == Status::failed && !set_up_failure_) {
         set_up_failure_ = fmt::format("{}: {}", record_.name, record_.message);
       }
     } else if (name == "test") {
       // The tests after a failed set-up are only skipped.
-      if (set_up_failure_ && !has_failed_case(reading_.target_named(test_).cases)) {
-        fail_target(reading_.target_named(test_), *set_up_failure_);
+      if (set_up_failure_ && !has_failed_case(builder_.target_named(test_).cases)) {
+        fail_target(builder_.target_named(test_), *set_up_failure_);
       }
       set_up_failure_.reset();
       retried_.clear();
@@ -50,8 +50,8 @@ class TestngReader final : public XmlHandler {
     const std::string_view method = element["name"];
     is_set_up_ = element["is-config"] == "true";
     record_ = {.name = qualified_name(class_, method),
-               .seconds = is_set_up_ ? std::nullopt : reading_.seconds(element["duration-ms"], TimeUnit::milliseconds),
-               .status = reading_.status(element["status"])};
+               .seconds = is_set_up_ ? std::nullopt : builder_.seconds(element["duration-ms"], TimeUnit::milliseconds),
+               .status = builder_.status(element["status"])};
     if (!instance.empty() && instance != method) {
       record_.name += fmt::format("[{}]", instance);
     }
@@ -63,7 +63,7 @@ class TestngReader final : public XmlHandler {
     }
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   std::string test_;
   std::string class_;
   Case record_;
@@ -73,11 +73,11 @@ class TestngReader final : public XmlHandler {
   std::set<std::string> retried_;
 };
 
-bool is_testng(const Glimpse& glimpse) { return glimpse.root == "testng-results"; }
+bool is_testng(const FileHead& file_head) { return file_head.root == "testng-results"; }
 
-void read_testng(TextStream& text, Reading& reading) {
-  TestngReader reader(reading);
-  scan_xml(text, reading.options(), reader);
+void read_testng(TextStream& text, ReportBuilder& builder) {
+  TestngReader reader(builder);
+  scan_xml(text, builder.options(), reader);
 }
 
 }  // namespace

@@ -11,14 +11,14 @@ namespace regressbot::formats {
 namespace {
 
 // The writer leaves out an outcome of "Error", the first of its values.
-Status trx_status(std::string_view outcome, Reading& reading) {
+Status trx_status(std::string_view outcome, ReportBuilder& builder) {
   if (outcome == "Warning" || outcome == "Completed" || outcome == "PassedButRunAborted") {
     return Status::passed;
   }
   if (outcome == "Disconnected" || outcome == "InProgress") {
     return Status::unknown;
   }
-  return outcome.empty() ? Status::failed : outcome == "NotRunnable" ? Status::skipped : reading.status(outcome);
+  return outcome.empty() ? Status::failed : outcome == "NotRunnable" ? Status::skipped : builder.status(outcome);
 }
 
 bool is_trx_result(std::string_view name) { return name.ends_with("TestResult") || name == "TestResultAggregation"; }
@@ -26,13 +26,13 @@ bool is_trx_result(std::string_view name) { return name.ends_with("TestResult") 
 // Results come before the definitions that give their classes and assemblies, or after.
 class TrxReader final : public XmlHandler {
  public:
-  explicit TrxReader(Reading& reading) : reading_(reading) {}
+  explicit TrxReader(ReportBuilder& builder) : builder_(builder) {}
 
   TextSink open(const Element& element) override {
     if (is_trx_result(element.name)) {
       open_result(element);
     } else if (element.parent == "TestDefinitions") {
-      reading_.count_target(element["id"]);
+      builder_.count_target(element["id"]);
       definition_ = &definitions_[std::string(element["id"])];
       definition_->assembly = base_name(element["storage"]);
     } else if (element.name == "TestMethod" && definition_ != nullptr) {
@@ -77,15 +77,15 @@ class TrxReader final : public XmlHandler {
     }
     open_.push_back({.test_id = std::string(element["testId"]),
                      .record = {.name = std::string(element["testName"]),
-                                .seconds = reading_.seconds(element["duration"]),
-                                .status = trx_status(element["outcome"], reading_)}});
+                                .seconds = builder_.seconds(element["duration"]),
+                                .status = trx_status(element["outcome"], builder_)}});
   }
 
   // A data-driven test is its rows; the outer result only adds them up.
   void close_result() {
     if (OpenResult& result = open_.back(); !result.has_inner_results) {
       result.record.message = result.message.take();
-      reading_.add_case(results_, std::move(result.record));
+      builder_.add_case(results_, std::move(result.record));
       test_ids_.push_back(std::move(result.test_id));
     }
     open_.pop_back();
@@ -97,23 +97,23 @@ class TrxReader final : public XmlHandler {
     for (size_t i = 0; i < results_.size(); ++i) {
       const Definition& definition = definitions_[test_ids_[i]];
       results_[i].name = qualified_once(definition.class_name, results_[i].name);
-      reading_.count_name(results_[i].name);
-      Target& target = reading_.target_named(definition.assembly);
+      builder_.count_name(results_[i].name);
+      Target& target = builder_.target_named(definition.assembly);
       target.cases.push_back(std::move(results_[i]));
       targets.insert(&target);
     }
     const bool was_aborted = run_outcome_ == "Aborted" || contains(run_error_, "run was aborted");
     if (!has_failure && (was_aborted || parse_status(run_outcome_) == Status::failed)) {
-      fail_target(targets.size() == 1 ? **targets.begin() : reading_.target_named(""), run_error_);
+      fail_target(targets.size() == 1 ? **targets.begin() : builder_.target_named(""), run_error_);
     }
     if (was_aborted) {
-      reading_.mark_incomplete("the test run was aborted");
+      builder_.mark_incomplete("the test run was aborted");
     }
     results_.clear();
     test_ids_.clear();
   }
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   std::vector<OpenResult> open_;
   std::vector<Case> results_;
   std::vector<std::string> test_ids_;  // of `results_`
@@ -125,14 +125,15 @@ class TrxReader final : public XmlHandler {
 };
 
 // CppUnit's reports start with <TestRun> too.
-bool is_trx(const Glimpse& glimpse) {
-  return glimpse.root == "TestRun" && (contains(glimpse.head, "VisualStudio/TeamTest") ||
-                                       contains(glimpse.head, "<UnitTest") || contains(glimpse.head, "<ResultSummary"));
+bool is_trx(const FileHead& file_head) {
+  return file_head.root == "TestRun" &&
+         (contains(file_head.head, "VisualStudio/TeamTest") || contains(file_head.head, "<UnitTest") ||
+          contains(file_head.head, "<ResultSummary"));
 }
 
-void read_trx(TextStream& text, Reading& reading) {
-  TrxReader reader(reading);
-  scan_xml(text, reading.options(), reader);
+void read_trx(TextStream& text, ReportBuilder& builder) {
+  TrxReader reader(builder);
+  scan_xml(text, builder.options(), reader);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace {
 
 class XunitReader final : public XmlHandler {
  public:
-  explicit XunitReader(Reading& reading) : reading_(reading) {}
+  explicit XunitReader(ReportBuilder& builder) : builder_(builder) {}
 
   TextSink open(const Element& element) override {
     if (element.name == "assembly") {
@@ -19,8 +19,8 @@ class XunitReader final : public XmlHandler {
     } else if (element.name == "test") {
       const std::string_view name = element["name"].empty() ? element["method"] : element["name"];
       record_ = {.name = qualified_once(element["type"], name),
-                 .seconds = reading_.seconds(element["time"]),
-                 .status = reading_.status(element["result"])};
+                 .seconds = builder_.seconds(element["time"]),
+                 .status = builder_.status(element["result"])};
       message_ = {};
     } else if (element.name == "failure") {
       is_own_failure_ = element.parent != "test";
@@ -34,15 +34,15 @@ class XunitReader final : public XmlHandler {
   void close(std::string_view name) override {
     if (name == "test") {
       record_.message = join_message(message_.take(), record_.message);
-      reading_.add_case(reading_.target_named(assembly_).cases, std::exchange(record_, {}));
+      builder_.add_case(builder_.target_named(assembly_).cases, std::exchange(record_, {}));
     } else if (name == "failure" && is_own_failure_) {
       // A fixture that failed to clean up, or a crash outside any test.
-      fail_target(reading_.target_named(assembly_), message_.take());
+      fail_target(builder_.target_named(assembly_), message_.take());
     }
   }
 
  private:
-  Reading& reading_;
+  ReportBuilder& builder_;
   std::string assembly_;
   Case record_;
   XmlMessage message_;
@@ -50,14 +50,14 @@ class XunitReader final : public XmlHandler {
 };
 
 // Maven's descriptors and Windows manifests start with <assembly> too.
-bool is_xunit(const Glimpse& glimpse) {
-  return glimpse.root == "assemblies" ||
-         (glimpse.root == "assembly" && (contains(glimpse.head, " total=") || contains(glimpse.head, "<test ")));
+bool is_xunit(const FileHead& file_head) {
+  return file_head.root == "assemblies" ||
+         (file_head.root == "assembly" && (contains(file_head.head, " total=") || contains(file_head.head, "<test ")));
 }
 
-void read_xunit(TextStream& text, Reading& reading) {
-  XunitReader reader(reading);
-  scan_xml(text, reading.options(), reader);
+void read_xunit(TextStream& text, ReportBuilder& builder) {
+  XunitReader reader(builder);
+  scan_xml(text, builder.options(), reader);
 }
 
 }  // namespace

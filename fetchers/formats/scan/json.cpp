@@ -22,8 +22,8 @@ constexpr size_t most_bytes_between_strings = size_t{16} << 20;
 
 class JsonInput final : public std::streambuf {
  public:
-  JsonInput(TextStream& text, const Reading& reading)
-      : text_(text), reading_(reading), repair_(std::max(reading.options().limits.name_size, 4 * kept_message_bytes)) {}
+  JsonInput(TextStream& text, const ReportBuilder& builder)
+      : text_(text), builder_(builder), repair_(std::max(builder.options().limits.name_size, 4 * kept_message_bytes)) {}
 
   // Skips white space.
   bool has_more() {
@@ -46,14 +46,14 @@ class JsonInput final : public std::streambuf {
       std::string& repaired = repair_.repair(piece);
       setg(repaired.data(), repaired.data(), repaired.data() + repaired.size());
       if (repair_.bytes_since_string() > most_bytes_between_strings) {
-        reading_.refuse(fmt::format("line {}: no JSON key in {}", line_, count_of(most_bytes_between_strings, "byte")));
+        builder_.refuse(fmt::format("line {}: no JSON key in {}", line_, count_of(most_bytes_between_strings, "byte")));
       }
     }
     return has_ended_ ? traits_type::eof() : traits_type::to_int_type(*gptr());
   }
 
   TextStream& text_;
-  const Reading& reading_;
+  const ReportBuilder& builder_;
   JsonRepair repair_;
   size_t line_ = 1;
   bool has_ended_ = false;
@@ -61,8 +61,8 @@ class JsonInput final : public std::streambuf {
 
 class JsonBuilder final : public nlohmann::json_sax<Json> {
  public:
-  JsonBuilder(const JsonInput& input, const Reading& reading, const JsonVisitor& visit)
-      : input_(input), reading_(reading), visit_(visit) {}
+  JsonBuilder(const JsonInput& input, const ReportBuilder& builder, const JsonVisitor& visit)
+      : input_(input), builder_(builder), visit_(visit) {}
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
@@ -87,7 +87,7 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
   bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
     const std::string_view text = error.what();
     const std::string_view cause = text.substr(contains(text, " - ") ? text.find(" - ") + 3 : text.find(']') + 2);
-    reading_.refuse(input_.has_ended()
+    builder_.refuse(input_.has_ended()
                         ? fmt::format("line {}: cut off: the JSON does not end", input_.line())
                         : fmt::format("line {}: not valid JSON: {}", input_.line(), printable(shorten(cause, 160))));
   }
@@ -101,7 +101,7 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
   };
 
   bool open(Json empty) {
-    const ReadOptions& options = reading_.options();
+    const ReadOptions& options = builder_.options();
     if (levels_.size() >= options.limits.depth) {
       refuse_over(Limit::depth, options.limits, fmt::format("{}: line {}", options.name, input_.line()));
     }
@@ -122,14 +122,14 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
 
   bool add(Json value) {
     if (levels_.empty()) {
-      reading_.refuse(fmt::format("line {}: not a JSON object", input_.line()));
+      builder_.refuse(fmt::format("line {}: not a JSON object", input_.line()));
     }
     Level& level = levels_.back();
     // A long string weighs as much as the many values that would fill the same memory.
     held_ += 1 + (level.key.size() + (value.is_string() ? value.get_ref<std::string&>().size() : 0)) / 128;
     if (held_ > most_held_values) {
       throw OverLimit(fmt::format("{}: line {}: one JSON record is larger than the limit of {}",
-                                  reading_.options().name, input_.line(), count_of(most_held_values, "value")));
+                                  builder_.options().name, input_.line(), count_of(most_held_values, "value")));
     }
     if (level.value.is_object()) {
       level.value[level.key] = std::move(value);
@@ -140,7 +140,7 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
   }
 
   const JsonInput& input_;
-  const Reading& reading_;
+  const ReportBuilder& builder_;
   const JsonVisitor& visit_;
   std::vector<Level> levels_;
   std::string path_;
@@ -149,17 +149,17 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
 
 }  // namespace
 
-void scan_json(TextStream& text, const Reading& reading, const JsonVisitor& visit) {
-  JsonInput input(text, reading);
+void scan_json(TextStream& text, const ReportBuilder& builder, const JsonVisitor& visit) {
+  JsonInput input(text, builder);
   std::istream stream(&input);
-  JsonBuilder builder(input, reading, visit);
+  JsonBuilder tree(input, builder, visit);
   while (input.has_more()) {
-    Json::sax_parse(stream, &builder, Json::input_format_t::json, /*strict=*/false);
+    Json::sax_parse(stream, &tree, Json::input_format_t::json, /*strict=*/false);
   }
 }
 
-std::optional<double> seconds_at(Reading& reading, const Json& object, std::string_view key, TimeUnit unit) {
-  return reading.seconds(json_text(object, key), unit);
+std::optional<double> seconds_at(ReportBuilder& builder, const Json& object, std::string_view key, TimeUnit unit) {
+  return builder.seconds(json_text(object, key), unit);
 }
 
 std::string all_text(const Json& value, std::string_view separator) {

@@ -15,10 +15,10 @@ namespace regressbot::formats {
 using JsonVisitor = std::function<bool(std::string_view path, const Json& object)>;
 
 // Streams one JSON document, or several in a row. Throws InputError with the line and the cause.
-void scan_json(TextStream& text, const Reading& reading, const JsonVisitor& visit);
+void scan_json(TextStream& text, const ReportBuilder& builder, const JsonVisitor& visit);
 
 // A time that may be a number or a string.
-std::optional<double> seconds_at(Reading& reading, const Json& object, std::string_view key,
+std::optional<double> seconds_at(ReportBuilder& builder, const Json& object, std::string_view key,
                                  TimeUnit unit = TimeUnit::seconds);
 
 // The strings in a value of any shape, joined by `separator`.

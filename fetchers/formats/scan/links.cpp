@@ -85,7 +85,7 @@ void find_markdown_links(TextStream& text, const Limits& limits, std::vector<Lin
 
 std::vector<Link> find_links(std::string_view bytes, const Limits& limits) {
   TextStream text(stream_of(bytes));
-  const Syntax syntax = glimpse_of(text.head()).syntax;
+  const Syntax syntax = file_head_of(text.head()).syntax;
   std::vector<Link> links;
   if (syntax == Syntax::html) {
     LinkFinder finder(links);

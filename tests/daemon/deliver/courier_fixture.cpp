@@ -10,12 +10,12 @@
 
 namespace regressbot::testing {
 
-void CourierRig::configure(const std::string& toml) {
+void CourierFixture::configure(const std::string& toml) {
   config = config::parse_config("[[source]]\nname = 'ci'\ntype = 'push'\n" + toml, folder / "regressbot.toml");
   database = std::make_unique<store::Database>(config.database);
 }
 
-RunRef CourierRig::next_run() {
+RunRef CourierFixture::next_run() {
   clock.advance(std::chrono::minutes(1));
   ++runs_;
   store::StoredRun run{.info = {.id = std::to_string(runs_),
@@ -27,7 +27,7 @@ RunRef CourierRig::next_run() {
   return std::make_shared<RunInfo>(run.info);
 }
 
-Finding CourierRig::finding_on(const std::string& test, Kind kind, const RunRef& good, const RunRef& bad) {
+Finding CourierFixture::finding_on(const std::string& test, Kind kind, const RunRef& good, const RunRef& bad) {
   Finding finding{
       .id = ++findings_, .subject = {"", "app", test}, .last_good_run = good, .first_run = bad, .raised_run = bad};
   finding.evidence.reason = "It failed after 12 passes.";
@@ -41,7 +41,7 @@ Finding CourierRig::finding_on(const std::string& test, Kind kind, const RunRef&
   return finding;
 }
 
-void CourierRig::save(const Alert& alert) {
+void CourierFixture::save(const Alert& alert) {
   store::Transaction transaction(*database, store::Transaction::Mode::write);
   store::Alerts alerts(*database);
   alerts.save(alert);
@@ -51,7 +51,7 @@ void CourierRig::save(const Alert& alert) {
   transaction.commit();
 }
 
-void CourierRig::queue(store::Event event) {
+void CourierFixture::queue(store::Event event) {
   event.source = "ci";
   event.created_at = clock.now();
   for (const config::Notifier& notifier : config.notifiers) {
@@ -62,7 +62,7 @@ void CourierRig::queue(store::Event event) {
   }
 }
 
-AlertId CourierRig::open_alert(const Tests& tests, Kind kind, const RunRef& good, const RunRef& bad) {
+AlertId CourierFixture::open_alert(const Tests& tests, Kind kind, const RunRef& good, const RunRef& bad) {
   Alert alert{.id = store::Alerts(*database).next_alert_id(),
               .source = "ci",
               .kind = kind,
@@ -77,14 +77,14 @@ AlertId CourierRig::open_alert(const Tests& tests, Kind kind, const RunRef& good
   return alert.id;
 }
 
-AlertId CourierRig::raise(const Tests& tests, Kind kind) {
+AlertId CourierFixture::raise(const Tests& tests, Kind kind) {
   const RunRef good = next_run();
   const AlertId id = open_alert(tests, kind, good, next_run());
   queue({.changes = {{id, Change::opened}}});
   return id;
 }
 
-std::vector<AlertId> CourierRig::raise_each(const Tests& tests) {
+std::vector<AlertId> CourierFixture::raise_each(const Tests& tests) {
   const RunRef good = next_run();
   const RunRef bad = next_run();
   std::vector<AlertId> ids;
@@ -97,25 +97,25 @@ std::vector<AlertId> CourierRig::raise_each(const Tests& tests) {
   return ids;
 }
 
-void CourierRig::amend(AlertId id, Change change, const std::function<void(Alert&, const RunRef&)>& amendment) {
+void CourierFixture::amend(AlertId id, Change change, const std::function<void(Alert&, const RunRef&)>& amendment) {
   Alert alert = store::Alerts(*database).find(id).value();
   amendment(alert, next_run());
   save(alert);
   queue({.changes = {{id, change}}});
 }
 
-void CourierRig::grow(AlertId id, const std::string& test) {
+void CourierFixture::grow(AlertId id, const std::string& test) {
   amend(id, Change::grew, [&](Alert& alert, const RunRef& run) {
     alert.findings.push_back(finding_on(test, alert.kind, nullptr, run));
     alert.title = count_of(alert.findings.size(), "test") + " are failing in app";
   });
 }
 
-void CourierRig::note(AlertId id, const std::string& text) {
+void CourierFixture::note(AlertId id, const std::string& text) {
   amend(id, Change::updated, [&](Alert& alert, const RunRef&) { alert.findings.front().evidence.note = text; });
 }
 
-void CourierRig::resolve(AlertId id, Resolution resolution) {
+void CourierFixture::resolve(AlertId id, Resolution resolution) {
   amend(id, Change::resolved, [&](Alert& alert, const RunRef& run) {
     alert.resolved_at = clock.now();
     for (Finding& finding : alert.findings) {
@@ -125,7 +125,7 @@ void CourierRig::resolve(AlertId id, Resolution resolution) {
   });
 }
 
-void CourierRig::resolve_one(AlertId id, const std::string& test) {
+void CourierFixture::resolve_one(AlertId id, const std::string& test) {
   amend(id, Change::updated, [&](Alert& alert, const RunRef& run) {
     Finding& finding = *std::ranges::find(alert.findings, test, [](const Finding& each) { return *each.subject.test; });
     finding.resolution = Resolution::recovered;
@@ -133,17 +133,17 @@ void CourierRig::resolve_one(AlertId id, const std::string& test) {
   });
 }
 
-void CourierRig::mute(const Mute& mute) { store::Mutes(*database).add(mute); }
+void CourierFixture::mute(const Mute& mute) { store::Mutes(*database).add(mute); }
 
-bool CourierRig::deliver(Duration wait) { return daemon::Courier(config, http, clock, console).deliver_all(wait); }
+bool CourierFixture::deliver(Duration wait) { return daemon::Courier(config, http, clock, console).deliver_all(wait); }
 
-void CourierRig::lose_database() {
+void CourierFixture::lose_database() {
   database.reset();
   std::filesystem::remove(config.database);
   database = std::make_unique<store::Database>(config.database);
 }
 
-CourierRig::Tests CourierRig::numbered(const std::string& stem, int count) {
+CourierFixture::Tests CourierFixture::numbered(const std::string& stem, int count) {
   Tests tests;
   for (int number = 0; number < count; ++number) {
     tests.push_back(fmt::format("{}{:03}", stem, number));

@@ -17,7 +17,7 @@ namespace regressbot::testing {
 
 // A real database, real HTTP and a fake clock. It plays the judge: each call that changes alerts is one run of the
 // source "ci", a minute after the last, and queues an event for every destination. All tests are in the target "app".
-class CourierRig {
+class CourierFixture {
  public:
   using Tests = std::vector<std::string>;
 

@@ -9,21 +9,21 @@ namespace regressbot::testing {
 
 using namespace std::chrono_literals;
 
-TEST_CASE_FIXTURE(CourierRig, "with nothing to do the courier neither sleeps nor asks") {
+TEST_CASE_FIXTURE(CourierFixture, "with nothing to do the courier neither sleeps nor asks") {
   configure(slack.webhook_config() + github.config());
   CHECK(deliver());
   CHECK(slack.request_count() + github.requests().size() == 0);
   CHECK(clock.uptime() == 0s);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "without a notifier, alerts go to the console") {
+TEST_CASE_FIXTURE(CourierFixture, "without a notifier, alerts go to the console") {
   configure("");
   raise({"pays"});
   CHECK(deliver());
   CHECK_CONTAINS(console.str(), "pays is failing");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a run is one message, and runs are told in order, a second apart") {
+TEST_CASE_FIXTURE(CourierFixture, "a run is one message, and runs are told in order, a second apart") {
   configure(slack.webhook_config());
   raise_each({"alpha", "beta"});
   raise({"gamma"});
@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(CourierRig, "a run is one message, and runs are told in order,
   CHECK(clock.uptime() - start == 1s);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "chat hears of growth, a skip and the end, but not of each test that recovers") {
+TEST_CASE_FIXTURE(CourierFixture, "chat hears of growth, a skip and the end, but not of each test that recovers") {
   configure(slack.webhook_config());
   const AlertId id = raise({"alpha", "beta"});
   deliver();
@@ -54,14 +54,14 @@ TEST_CASE_FIXTURE(CourierRig, "chat hears of growth, a skip and the end, but not
   CHECK_CONTAINS(slack.posts()[3].text, "Resolved: ");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "an event says nothing if an earlier message already told its news") {
+TEST_CASE_FIXTURE(CourierFixture, "an event says nothing if an earlier message already told its news") {
   configure(slack.webhook_config());
   grow(raise({"alpha"}), "beta");
   deliver();
   CHECK(slack.posts().size() == 1);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a destination that is down keeps its alert, backs off, and holds up no other") {
+TEST_CASE_FIXTURE(CourierFixture, "a destination that is down keeps its alert, backs off, and holds up no other") {
   configure(slack.webhook_config() + github.config());
   raise({"pays"});
   slack.fail({503, "down"}, 1000);
@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(CourierRig, "a destination that is down keeps its alert, backs
   CHECK(slack.posts().size() == 1);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "Retry-After holds across a restart") {
+TEST_CASE_FIXTURE(CourierFixture, "Retry-After holds across a restart") {
   configure(slack.webhook_config());
   raise({"pays"});
   slack.fail({429, "rate_limited", {{"Retry-After", "120"}}});
@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(CourierRig, "Retry-After holds across a restart") {
   CHECK(slack.posts().size() == 1);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a backlog arrives as one message that names every alert, and a flapping test once") {
+TEST_CASE_FIXTURE(CourierFixture, "a backlog arrives as one message that names every alert, and a flapping test once") {
   configure(slack.webhook_config());
   const Tests tests = numbered("broken", 40);
   for (const std::string& test : tests) {
@@ -107,7 +107,8 @@ TEST_CASE_FIXTURE(CourierRig, "a backlog arrives as one message that names every
   CHECK_CONTAINS(text, tests.back());
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a refused message is parked, reported elsewhere, blocks nothing and can be sent again") {
+TEST_CASE_FIXTURE(CourierFixture,
+                  "a refused message is parked, reported elsewhere, blocks nothing and can be sent again") {
   SlackStandIn other;
   configure(slack.webhook_config() + other.webhook_config("other"));
   raise({"alpha"});
@@ -128,7 +129,7 @@ TEST_CASE_FIXTURE(CourierRig, "a refused message is parked, reported elsewhere, 
   CHECK(outbox().backlogs().empty());
 }
 
-TEST_CASE_FIXTURE(CourierRig, "one refusal does not park a whole backlog") {
+TEST_CASE_FIXTURE(CourierFixture, "one refusal does not park a whole backlog") {
   configure(slack.webhook_config());
   for (const std::string& test : numbered("broken", 6)) {
     raise({test});
@@ -139,7 +140,7 @@ TEST_CASE_FIXTURE(CourierRig, "one refusal does not park a whole backlog") {
   CHECK_CONTAINS(slack.all_text(), "news of 5 alerts");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "two broken destinations complain once each, and then no more") {
+TEST_CASE_FIXTURE(CourierFixture, "two broken destinations complain once each, and then no more") {
   SlackStandIn other;
   configure(slack.webhook_config() + other.webhook_config("other") + "[[notifier]]\ntype = 'console'\n");
   slack.fail({404, "no_service"}, 100);
@@ -153,7 +154,8 @@ TEST_CASE_FIXTURE(CourierRig, "two broken destinations complain once each, and t
         2);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "what waits for a removed destination is parked and told of, and goes when it is back") {
+TEST_CASE_FIXTURE(CourierFixture,
+                  "what waits for a removed destination is parked and told of, and goes when it is back") {
   configure(slack.webhook_config());
   raise({"pays"});
   configure("");
@@ -164,7 +166,7 @@ TEST_CASE_FIXTURE(CourierRig, "what waits for a removed destination is parked an
   CHECK_CONTAINS(slack.all_text(), "pays");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "routes choose by kind, source, target and test") {
+TEST_CASE_FIXTURE(CourierFixture, "routes choose by kind, source, target and test") {
   const auto told_with = [&](const std::string& route) {
     configure("[[notifier]]\ntype = 'console'\n" + route);
     console.str("");
@@ -181,7 +183,7 @@ TEST_CASE_FIXTURE(CourierRig, "routes choose by kind, source, target and test") 
   CHECK_FALSE(contains(part, "net.dns"));
 }
 
-TEST_CASE_FIXTURE(CourierRig,
+TEST_CASE_FIXTURE(CourierFixture,
                   "a destination hears of the end when its own tests are well, or its routes have changed") {
   configure(slack.webhook_config() + "tests = ['db.*']");
   const AlertId shared = raise({"net.dns", "db.pool"});
@@ -196,7 +198,7 @@ TEST_CASE_FIXTURE(CourierRig,
   CHECK_CONTAINS(slack.posts().back().text, "Resolved: `db.lock`");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "errors can be redacted by pattern or left out") {
+TEST_CASE_FIXTURE(CourierFixture, "errors can be redacted by pattern or left out") {
   error = "login failed for password=hunter2 at db";
   configure(slack.webhook_config() + "redact = ['password=\\S+']\n" + github.config() + "excerpts = false");
   raise({"pays"});
@@ -205,7 +207,7 @@ TEST_CASE_FIXTURE(CourierRig, "errors can be redacted by pattern or left out") {
   CHECK_FALSE(contains(github.issue(1).body, "login failed"));
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a mute holds an alert back until it ends") {
+TEST_CASE_FIXTURE(CourierFixture, "a mute holds an alert back until it ends") {
   configure(slack.webhook_config() + "[[override]]\ntest = 'by_config'\nmute_until = 2026-12-03");
   mute({.glob = "by_glob", .until = clock.now() + 1h});
   const AlertId id = raise_each({"by_id", "by_glob", "by_config"}).front();
@@ -225,7 +227,7 @@ TEST_CASE_FIXTURE(CourierRig, "a mute holds an alert back until it ends") {
   CHECK_CONTAINS(slack.posts()[2].text, "by_id");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "while muted, only what was announced is told resolved") {
+TEST_CASE_FIXTURE(CourierFixture, "while muted, only what was announced is told resolved") {
   configure(slack.webhook_config());
   const AlertId announced = raise({"announced"});
   deliver();
@@ -244,7 +246,7 @@ TEST_CASE_FIXTURE(CourierRig, "while muted, only what was announced is told reso
   CHECK_FALSE(contains(slack.all_text(), "silent"));
 }
 
-TEST_CASE_FIXTURE(CourierRig, "the muted part of an alert is told when it is free") {
+TEST_CASE_FIXTURE(CourierFixture, "the muted part of an alert is told when it is free") {
   configure(slack.webhook_config());
   mute({.glob = "quiet", .until = clock.now() + 1h});
   raise({"quiet", "loud"});
@@ -257,7 +259,8 @@ TEST_CASE_FIXTURE(CourierRig, "the muted part of an alert is told when it is fre
   CHECK_CONTAINS(slack.posts()[1].text, "quiet");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a summary tells what past runs left open and what they ended, and nothing in between") {
+TEST_CASE_FIXTURE(CourierFixture,
+                  "a summary tells what past runs left open and what they ended, and nothing in between") {
   configure(slack.webhook_config());
   const AlertId known = raise({"known"});
   deliver();
@@ -275,7 +278,7 @@ TEST_CASE_FIXTURE(CourierRig, "a summary tells what past runs left open and what
   CHECK_FALSE(contains(slack.all_text(), "bygone"));
 }
 
-TEST_CASE_FIXTURE(CourierRig, "owners and a group are mentioned when an alert opens, and not when it ends") {
+TEST_CASE_FIXTURE(CourierFixture, "owners and a group are mentioned when an alert opens, and not when it ends") {
   configure(slack.webhook_config() + "mention = 'S0ONCALL'\nhandles = { ada = 'U0ADA' }\n" + github.config() +
             "[[override]]\ntest = 'pays'\nowners = ['ada']");
   const AlertId id = raise({"pays"});
@@ -287,7 +290,7 @@ TEST_CASE_FIXTURE(CourierRig, "owners and a group are mentioned when an alert op
   CHECK_CONTAINS(github.issue(1).body, "cc @ada");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a reminder repeats only the alerts that nobody has taken") {
+TEST_CASE_FIXTURE(CourierFixture, "a reminder repeats only the alerts that nobody has taken") {
   configure(slack.webhook_config() + "remind = '1d'\n" + github.config() + "remind = '1d'\nassignees = ['dev-rota']");
   const std::vector<AlertId> ids = raise_each({"ignored", "assigned", "closed", "muted"});
   deliver();
@@ -308,7 +311,7 @@ TEST_CASE_FIXTURE(CourierRig, "a reminder repeats only the alerts that nobody ha
   }
 }
 
-TEST_CASE_FIXTURE(CourierRig, "the digest comes once a day, unless nothing is open") {
+TEST_CASE_FIXTURE(CourierFixture, "the digest comes once a day, unless nothing is open") {
   configure(slack.webhook_config() + "digest = '14:00+01:00'");
   deliver();
   raise({"wobbly"}, Kind::flaky);
@@ -329,7 +332,7 @@ TEST_CASE_FIXTURE(CourierRig, "the digest comes once a day, unless nothing is op
   CHECK(slack.posts().size() == 4);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "Alertmanager is sent what is open again every minute, muted or not, until it ends") {
+TEST_CASE_FIXTURE(CourierFixture, "Alertmanager is sent what is open again every minute, muted or not, until it ends") {
   LoopbackServer alertmanager([](const Received&) { return Answer{}; });
   configure("[[notifier]]\ntype = 'alertmanager'\nurl = '" + alertmanager.url() + "'");
   const AlertId id = raise({"pays"});
@@ -347,7 +350,7 @@ TEST_CASE_FIXTURE(CourierRig, "Alertmanager is sent what is open again every min
   CHECK(alertmanager.requests().size() == 3);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a Slack bot follows up in the thread and keeps the first message current") {
+TEST_CASE_FIXTURE(CourierFixture, "a Slack bot follows up in the thread and keeps the first message current") {
   configure(slack.bot_config());
   const std::vector<AlertId> ids = raise_each({"alpha", "beta"});
   deliver();
@@ -366,7 +369,7 @@ TEST_CASE_FIXTURE(CourierRig, "a Slack bot follows up in the thread and keeps th
   CHECK(slack.posts().at(1).thread == "");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "messages link to the dashboard, which can say where they went") {
+TEST_CASE_FIXTURE(CourierFixture, "messages link to the dashboard, which can say where they went") {
   configure(slack.webhook_config() + github.config() + "[web]\npublic_url = 'https://bot.example/'");
   const AlertId id = raise({"pays"});
   CHECK(daemon::deliveries_of(id, config, *database).empty());
@@ -380,7 +383,7 @@ TEST_CASE_FIXTURE(CourierRig, "messages link to the dashboard, which can say whe
   CHECK(deliveries[1].link.ends_with("/acme/app/issues/1"));
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a dry run prints the messages, needs no secret and changes nothing") {
+TEST_CASE_FIXTURE(CourierFixture, "a dry run prints the messages, needs no secret and changes nothing") {
   configure("[[notifier]]\nname = 'chat'\ntype = 'slack'\nwebhook = '${REGRESSBOT_TEST_UNSET}'");
   raise({"pays"});
   store::Database copy(config.database, store::Database::Access::copy);
@@ -389,7 +392,7 @@ TEST_CASE_FIXTURE(CourierRig, "a dry run prints the messages, needs no secret an
   CHECK(outbox().waiting("chat").size() == 1);
 }
 
-TEST_CASE_FIXTURE(CourierRig, "trying a destination sends chat a message, and files no issue") {
+TEST_CASE_FIXTURE(CourierFixture, "trying a destination sends chat a message, and files no issue") {
   configure(slack.webhook_config() + github.config());
   CHECK(daemon::try_destination(config.notifiers[0], http, clock, console) == "sent a test message");
   CHECK_CONTAINS(slack.all_text(), "test message");
@@ -400,7 +403,8 @@ TEST_CASE_FIXTURE(CourierRig, "trying a destination sends chat a message, and fi
                  "cannot see it");
 }
 
-TEST_CASE_FIXTURE(CourierRig, "a running courier sees another connection's event, and stops while a service hangs") {
+TEST_CASE_FIXTURE(CourierFixture,
+                  "a running courier sees another connection's event, and stops while a service hangs") {
   SlackStandIn hanging;
   hanging.fail({.fault = Fault::hang});
   configure(slack.webhook_config() + hanging.webhook_config("hanging"));

@@ -11,8 +11,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct IssueRig : CourierRig {
-  IssueRig() { configure(github.config()); }
+struct IssueFixture : CourierFixture {
+  IssueFixture() { configure(github.config()); }
 
   AlertId file(const Tests& tests = {"pays"}) {
     const AlertId id = raise(tests);
@@ -59,7 +59,7 @@ struct IssueRig : CourierRig {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(IssueRig, "an issue holds the evidence, and says how to mute and tune") {
+TEST_CASE_FIXTURE(IssueFixture, "an issue holds the evidence, and says how to mute and tune") {
   file();
   const GithubIssue issue = github.issue(1);
   CHECK(issue.title == "pays is failing in app");
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(IssueRig, "an issue holds the evidence, and says how to mute a
   }
 }
 
-TEST_CASE_FIXTURE(IssueRig, "an issue is edited in place, and gets comments only for real changes") {
+TEST_CASE_FIXTURE(IssueFixture, "an issue is edited in place, and gets comments only for real changes") {
   const AlertId id = file({"alpha", "beta"});
   resolve_one(id, "beta");
   deliver();
@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(IssueRig, "an issue is edited in place, and gets comments only
   CHECK(issue.state_reason == "completed");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "an issue's history follows the runs, without comments and within an hourly share") {
+TEST_CASE_FIXTURE(IssueFixture, "an issue's history follows the runs, without comments and within an hourly share") {
   judge_runs("PPPPF");
   judge_runs("FF");
   CHECK_CONTAINS(github.issue(1).body, "up to run `7`");
@@ -112,14 +112,14 @@ TEST_CASE_FIXTURE(IssueRig, "an issue's history follows the runs, without commen
   CHECK_CONTAINS(github.issue(1).body, "FFPP`");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a slow-down's issue shows the latest times") {
+TEST_CASE_FIXTURE(IssueFixture, "a slow-down's issue shows the latest times") {
   judge_runs(std::string(20, 'P'));
   judge_runs("PPPPPP", false, 5);
   judge_runs("P", false, 5.25);
   CHECK_CONTAINS(github.issue(1).body, format_seconds(5) + ", " + format_seconds(5.25) + "\n");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "later runs do not touch an issue that") {
+TEST_CASE_FIXTURE(IssueFixture, "later runs do not touch an issue that") {
   judge_runs("PPPPF");
   SUBCASE("a person closed") { github.close(1); }
   SUBCASE("a person rewrote") {
@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(IssueRig, "later runs do not touch an issue that") {
   CHECK(github.issues().size() == 1);
 }
 
-TEST_CASE_FIXTURE(IssueRig,
+TEST_CASE_FIXTURE(IssueFixture,
                   "a fresh database closes an issue whose break and fix are both in the history it takes in") {
   judge_runs("PPPPF");
   lose_database();
@@ -141,13 +141,13 @@ TEST_CASE_FIXTURE(IssueRig,
   CHECK_CONTAINS(github.issue(1).comments.at(0), "Resolved");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a removed test closes its issue as removed") {
+TEST_CASE_FIXTURE(IssueFixture, "a removed test closes its issue as removed") {
   fix(file(), Resolution::removed);
   CHECK(github.issue(1).state_reason == "not_planned");
   CHECK_CONTAINS(github.issue(1).comments.at(0), "removed");
 }
 
-TEST_CASE_FIXTURE(IssueRig,
+TEST_CASE_FIXTURE(IssueFixture,
                   "by default only failures, flakes and slow-downs are filed, and only if they are still open") {
   raise({"quiet"}, Kind::skipped);
   resolve(raise({"brief"}));
@@ -158,19 +158,20 @@ TEST_CASE_FIXTURE(IssueRig,
 TEST_CASE("a lost reply at any step of an issue's life doubles no issue and no comment") {
   for (int nth = 1; nth <= 7; ++nth) {
     CAPTURE(nth);
-    IssueRig rig;
-    rig.lose_reply(nth);
-    const AlertId id = rig.file();
-    rig.grow(id, "more");
-    rig.deliver();
-    rig.fix(id);
-    rig.file();
-    CHECK(rig.states() == "open");
-    CHECK(rig.github.issue(1).comments.size() == 3);
+    IssueFixture fixture;
+    fixture.lose_reply(nth);
+    const AlertId id = fixture.file();
+    fixture.grow(id, "more");
+    fixture.deliver();
+    fixture.fix(id);
+    fixture.file();
+    CHECK(fixture.states() == "open");
+    CHECK(fixture.github.issue(1).comments.size() == 3);
   }
 }
 
-TEST_CASE_FIXTURE(IssueRig, "an issue whose reply was lost is closed even if the test recovers before the next try") {
+TEST_CASE_FIXTURE(IssueFixture,
+                  "an issue whose reply was lost is closed even if the test recovers before the next try") {
   lose_reply(1);
   const AlertId id = raise({"pays"});
   CHECK_FALSE(deliver(0s));
@@ -178,7 +179,8 @@ TEST_CASE_FIXTURE(IssueRig, "an issue whose reply was lost is closed even if the
   CHECK(states() == "closed");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a fresh database adopts our open issue, whatever its title and however many came after") {
+TEST_CASE_FIXTURE(IssueFixture,
+                  "a fresh database adopts our open issue, whatever its title and however many came after") {
   file();
   github.change(1, [](GithubIssue& issue) { issue.title = "Checkout is broken"; });
   for (int i = 0; i < 250; ++i) {
@@ -195,7 +197,7 @@ TEST_CASE_FIXTURE(IssueRig, "a fresh database adopts our open issue, whatever it
   CHECK(github.issue(1).state == "closed");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a fresh database that groups the tests otherwise adopts their issues all the same") {
+TEST_CASE_FIXTURE(IssueFixture, "a fresh database that groups the tests otherwise adopts their issues all the same") {
   SUBCASE("one group splits") {
     file({"alpha", "beta"});
     lose_database();
@@ -215,7 +217,7 @@ TEST_CASE_FIXTURE(IssueRig, "a fresh database that groups the tests otherwise ad
   }
 }
 
-TEST_CASE_FIXTURE(IssueRig, "old runs read into a fresh database neither close nor reopen today's issues") {
+TEST_CASE_FIXTURE(IssueFixture, "old runs read into a fresh database neither close nor reopen today's issues") {
   fix(file({"fixed"}));
   file({"broken"});
   lose_database();
@@ -225,7 +227,8 @@ TEST_CASE_FIXTURE(IssueRig, "old runs read into a fresh database neither close n
   CHECK(states() == "closed open");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a marker that a stranger copied, or that a pull request or an error quotes, is not ours") {
+TEST_CASE_FIXTURE(IssueFixture,
+                  "a marker that a stranger copied, or that a pull request or an error quotes, is not ours") {
   file();
   const std::string body = github.issue(1).body;
   github.change(1, [](GithubIssue& issue) { issue.author = "stranger"; });
@@ -237,7 +240,7 @@ TEST_CASE_FIXTURE(IssueRig, "a marker that a stranger copied, or that a pull req
   CHECK(github.issues().size() == 4);
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a relapse within ten days reopens the issue") {
+TEST_CASE_FIXTURE(IssueFixture, "a relapse within ten days reopens the issue") {
   fix(file({"alpha", "beta"}));
   clock.advance(9 * 24h);
   Tests relapse{"alpha", "beta"};
@@ -251,7 +254,7 @@ TEST_CASE_FIXTURE(IssueRig, "a relapse within ten days reopens the issue") {
   CHECK(states() == "closed");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a fix and a relapse that wait together leave the issue open") {
+TEST_CASE_FIXTURE(IssueFixture, "a fix and a relapse that wait together leave the issue open") {
   const AlertId id = file();
   resolve(id);
   resolve(raise({"pays"}));
@@ -262,7 +265,7 @@ TEST_CASE_FIXTURE(IssueRig, "a fix and a relapse that wait together leave the is
   CHECK(states() == "closed");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a relapse gets a new issue that links to the old one if that") {
+TEST_CASE_FIXTURE(IssueFixture, "a relapse gets a new issue that links to the old one if that") {
   fix(file());
   SUBCASE("was fixed long ago") { clock.advance(11 * 24h); }
   SUBCASE("was fixed so long ago that it is no longer listed") { clock.advance(90 * 24h); }
@@ -280,7 +283,7 @@ TEST_CASE_FIXTURE(IssueRig, "a relapse gets a new issue that links to the old on
   CHECK_CONTAINS(github.issue(2).body, "This happened before: [#1](");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "people's title, words, labels and assignees are kept") {
+TEST_CASE_FIXTURE(IssueFixture, "people's title, words, labels and assignees are kept") {
   const AlertId id = file();
   github.change(1, [](GithubIssue& issue) {
     issue = {"Checkout is broken", "Seen on staging too.\n" + issue.body + "\nAda is on it.", {"p0"}, {"dev-ada"}};
@@ -297,7 +300,7 @@ TEST_CASE_FIXTURE(IssueRig, "people's title, words, labels and assignees are kep
   CHECK(issue.assignees == Tests{"dev-ada"});
 }
 
-TEST_CASE_FIXTURE(IssueRig, "an issue that a person closed stays closed for that episode, and no longer") {
+TEST_CASE_FIXTURE(IssueFixture, "an issue that a person closed stays closed for that episode, and no longer") {
   AlertId id = file();
   github.close(1);
   SUBCASE("as it grows") { grow(id, "more"); }
@@ -315,7 +318,7 @@ TEST_CASE_FIXTURE(IssueRig, "an issue that a person closed stays closed for that
   CHECK(states() == "open");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "an issue that is locked or deleted while open troubles nobody") {
+TEST_CASE_FIXTURE(IssueFixture, "an issue that is locked or deleted while open troubles nobody") {
   const std::vector<AlertId> ids = raise_each({"locked", "deleted"});
   deliver();
   github.change(1, [](GithubIssue& issue) { issue.locked = true; });
@@ -327,7 +330,7 @@ TEST_CASE_FIXTURE(IssueRig, "an issue that is locked or deleted while open troub
   CHECK(outbox().backlogs().empty());
 }
 
-TEST_CASE_FIXTURE(IssueRig, "an alert that gets worse after its issue was moved or deleted gets one new issue") {
+TEST_CASE_FIXTURE(IssueFixture, "an alert that gets worse after its issue was moved or deleted gets one new issue") {
   const AlertId id = file();
   int status = 410;
   SUBCASE("deleted") {}
@@ -343,12 +346,12 @@ TEST_CASE_FIXTURE(IssueRig, "an alert that gets worse after its issue was moved 
   CHECK(github.issue(2).state == "closed");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "three hundred tests with one cause are one issue") {
+TEST_CASE_FIXTURE(IssueFixture, "three hundred tests with one cause are one issue") {
   file(numbered(std::string(1000, 'x'), 300));
   CHECK(states() == "open");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "new issues are capped, and the rest share one that closes with the last of them") {
+TEST_CASE_FIXTURE(IssueFixture, "new issues are capped, and the rest share one that closes with the last of them") {
   SUBCASE("when all goes well") {}
   SUBCASE("when a reply is lost") { lose_reply(3); }
   SUBCASE("when the summary's reply is lost") { lose_reply(6); }
@@ -366,7 +369,7 @@ TEST_CASE_FIXTURE(IssueRig, "new issues are capped, and the rest share one that 
   CHECK(github.issue(6).state == "closed");
 }
 
-TEST_CASE_FIXTURE(IssueRig,
+TEST_CASE_FIXTURE(IssueFixture,
                   "labels and assignees come from the notifier and overrides; a bad assignee costs no issue") {
   configure(github.config() +
             "labels = ['regression']\n[[override]]\ntest = 'net*'\nlabels = ['net']\nassignees = ['dev-ada']\n"
@@ -378,7 +381,7 @@ TEST_CASE_FIXTURE(IssueRig,
   CHECK(github.issue(2).labels == Tests{"regression"});
 }
 
-TEST_CASE_FIXTURE(IssueRig, "one issue that GitHub refuses holds up no other") {
+TEST_CASE_FIXTURE(IssueFixture, "one issue that GitHub refuses holds up no other") {
   const AlertId id = file();
   github.intercept([](const Received& request, Answer& answer) {
     if (request.method == "POST" && contains(request.body, "unwelcome")) {
@@ -393,7 +396,7 @@ TEST_CASE_FIXTURE(IssueRig, "one issue that GitHub refuses holds up no other") {
   CHECK(states() == "closed open closed");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "GitHub's rate limits are waited out") {
+TEST_CASE_FIXTURE(IssueFixture, "GitHub's rate limits are waited out") {
   raise({"pays"});
   Duration wait = 90s;
   const int64_t reset = (clock.now() + wait).time_since_epoch() / 1s;
@@ -411,7 +414,7 @@ TEST_CASE_FIXTURE(IssueRig, "GitHub's rate limits are waited out") {
   CHECK(states() == "open");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a refusal by chat is told on the alert's issue, and one by GitHub in chat") {
+TEST_CASE_FIXTURE(IssueFixture, "a refusal by chat is told on the alert's issue, and one by GitHub in chat") {
   configure(slack.webhook_config() + github.config());
   slack.fail({410, "channel_is_archived"});
   file();
@@ -422,7 +425,8 @@ TEST_CASE_FIXTURE(IssueRig, "a refusal by chat is told on the alert's issue, and
   CHECK(states() == "open");
 }
 
-TEST_CASE_FIXTURE(IssueRig, "a GitHub App gets a token once, renews it when it is revoked, and knows its own issues") {
+TEST_CASE_FIXTURE(IssueFixture,
+                  "a GitHub App gets a token once, renews it when it is revoked, and knows its own issues") {
   REQUIRE(
       run_process({.arguments = {"openssl", "genrsa", "-traditional", "-out", folder / "app.pem", "2048"}}).status ==
       0);

@@ -11,27 +11,27 @@
 namespace regressbot::testing {
 
 // The private copy is a real SQLite file that is never synced, which keeps the property tests quick.
-Courtroom::Courtroom(const std::string& toml)
+JudgeFixture::JudgeFixture(const std::string& toml)
     : database(folder / "bot.db", store::Database::Access::copy), judge(config, database, clock) {
   reconfigure(toml);
 }
 
-void Courtroom::reconfigure(const std::string& toml) {
+void JudgeFixture::reconfigure(const std::string& toml) {
   config = config::parse_config("[[source]]\nname = 'ci'\n" + toml, folder / "bot.toml");
 }
 
-daemon::Intake Courtroom::take(Run run) {
+daemon::Intake JudgeFixture::take(Run run) {
   clock.advance(std::chrono::hours(1));
   return judge.take(source(), std::move(run));
 }
 
-void Courtroom::take_runs(const std::string& letters) {
+void JudgeFixture::take_runs(const std::string& letters) {
   for (const char letter : letters) {
     take(net_run(letter));
   }
 }
 
-std::vector<std::string> Courtroom::open_titles() {
+std::vector<std::string> JudgeFixture::open_titles() {
   std::vector<std::string> titles;
   for (const Alert& alert : store::Alerts(database).list()) {
     titles.push_back(alert.title);
@@ -39,7 +39,7 @@ std::vector<std::string> Courtroom::open_titles() {
   return titles;
 }
 
-std::vector<std::string> Courtroom::queued() {
+std::vector<std::string> JudgeFixture::queued() {
   std::vector<std::string> lines;
   for (const store::Event& event : store::Outbox(database).waiting("console")) {
     if (event.type == store::Event::Type::summary) {
@@ -52,7 +52,7 @@ std::vector<std::string> Courtroom::queued() {
   return lines;
 }
 
-std::string Courtroom::exported() {
+std::string JudgeFixture::exported() {
   std::ostringstream out;
   daemon::export_history(database, "ci", out);
   return out.str();

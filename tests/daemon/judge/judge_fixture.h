@@ -11,9 +11,9 @@
 namespace regressbot::testing {
 
 // A judge with a real database, for the source "ci".
-struct Courtroom {
+struct JudgeFixture {
   // `toml` continues the [[source]] table, which must state its type.
-  explicit Courtroom(const std::string& toml = "type = 'push'");
+  explicit JudgeFixture(const std::string& toml = "type = 'push'");
 
   void reconfigure(const std::string& toml);
   const config::Source& source() const { return config.sources.front(); }

@@ -25,7 +25,7 @@ Run dated(Run run, TimePoint time) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Courtroom, "a run, its alert, its event and the cursor are stored together") {
+TEST_CASE_FIXTURE(JudgeFixture, "a run, its alert, its event and the cursor are stored together") {
   take_runs("PP");
   judge.take(source(), net_run('F'), "page 3");
   CHECK(open_titles() == Texts{"dns is failing"});
@@ -33,7 +33,7 @@ TEST_CASE_FIXTURE(Courtroom, "a run, its alert, its event and the cursor are sto
   CHECK(store::Sources(database).state("ci").cursor == "page 3");
 }
 
-TEST_CASE_FIXTURE(Courtroom,
+TEST_CASE_FIXTURE(JudgeFixture,
                   "a run with no results, or with other results under a known id, is refused and leaves no trace") {
   take(net_run('P', "7"));
   const std::string before = exported();
@@ -44,21 +44,21 @@ TEST_CASE_FIXTURE(Courtroom,
 }
 
 TEST_CASE("a run is judged when its parts are in, or without the rest once it has settled") {
-  Courtroom court("type = 'push'\nparts = 2\nsettle = '3h'");
+  JudgeFixture fixture("type = 'push'\nparts = 2\nsettle = '3h'");
   for (const std::string id : {"1", "2"}) {
-    CHECK(court.take(part_of(id, "a", Status::passed)).outcome == Taken::waiting);
-    CHECK(court.take(part_of(id, "b", Status::passed)).outcome == Taken::judged);
+    CHECK(fixture.take(part_of(id, "a", Status::passed)).outcome == Taken::waiting);
+    CHECK(fixture.take(part_of(id, "b", Status::passed)).outcome == Taken::judged);
   }
-  court.take(part_of("3", "a", Status::failed));
-  CHECK_FALSE(court.judge.sweep(court.source()));
-  court.clock.advance(3h);
-  CHECK(court.judge.sweep(court.source()));
-  CHECK(court.open_titles() == Texts{"case a is failing", "ci: 1 part of the run never arrived"});
-  court.take(part_of("3", "b", Status::passed));
-  CHECK(court.open_titles() == Texts{"case a is failing"});
+  fixture.take(part_of("3", "a", Status::failed));
+  CHECK_FALSE(fixture.judge.sweep(fixture.source()));
+  fixture.clock.advance(3h);
+  CHECK(fixture.judge.sweep(fixture.source()));
+  CHECK(fixture.open_titles() == Texts{"case a is failing", "ci: 1 part of the run never arrived"});
+  fixture.take(part_of("3", "b", Status::passed));
+  CHECK(fixture.open_titles() == Texts{"case a is failing"});
 }
 
-TEST_CASE_FIXTURE(Courtroom, "a re-run amends its run, and fail-then-pass is flaky") {
+TEST_CASE_FIXTURE(JudgeFixture, "a re-run amends its run, and fail-then-pass is flaky") {
   take_runs("PP");
   take(net_run('F', "build"));
   Run rerun = net_run('P', "build");
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(Courtroom, "a re-run amends its run, and fail-then-pass is fla
   CHECK(open_titles().empty());
 }
 
-TEST_CASE_FIXTURE(Courtroom, "a run that is judged again for a later part tells nothing twice") {
+TEST_CASE_FIXTURE(JudgeFixture, "a run that is judged again for a later part tells nothing twice") {
   take_runs("PPPP");
   Run renamed = net_run('P', "5");
   renamed.report.targets[0].cases[1].name = "dns lookup";
@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(Courtroom, "a run that is judged again for a later part tells 
   CHECK(queued() == Texts{"opened 1"});
 }
 
-TEST_CASE_FIXTURE(Courtroom, "a late run takes its place in history and opens nothing") {
+TEST_CASE_FIXTURE(JudgeFixture, "a late run takes its place in history and opens nothing") {
   take_runs("PPP");
   CHECK(take(dated(net_run('F', "late"), FakeClock::start + 90min)).outcome == Taken::late);
   take_runs("P");
@@ -90,14 +90,14 @@ TEST_CASE_FIXTURE(Courtroom, "a late run takes its place in history and opens no
   CHECK(view.summary(dns).flips == 1);
 }
 
-TEST_CASE_FIXTURE(Courtroom, "a run dated in the far future does not make later runs look late") {
+TEST_CASE_FIXTURE(JudgeFixture, "a run dated in the far future does not make later runs look late") {
   take(dated(net_run('P'), FakeClock::start - 72h));
   const TimePoint taken_as = take(dated(net_run('P'), FakeClock::start + 24h * 9000)).run.time;
   CHECK(taken_as == clock.now());
   CHECK(take(dated(net_run('F'), FakeClock::start - 48h)).outcome == Taken::judged);
 }
 
-TEST_CASE_FIXTURE(Courtroom, "a clock that jumps forward and back loses no run and no alert") {
+TEST_CASE_FIXTURE(JudgeFixture, "a clock that jumps forward and back loses no run and no alert") {
   take_runs("PP");
   clock.jump(24h * 400);
   take_runs("P");
@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(Courtroom, "a clock that jumps forward and back loses no run a
   CHECK(queued() == Texts{"opened 1"});
 }
 
-TEST_CASE_FIXTURE(Courtroom, "a backlog is told in one summary") {
+TEST_CASE_FIXTURE(JudgeFixture, "a backlog is told in one summary") {
   std::string letters = "PPFFPPPFF";
   const auto taken = judge.take_backlog(source(), [&, next = letters.begin()]() mutable {
     return next == letters.end() ? std::nullopt : std::optional(net_run(*next++));
@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(Courtroom, "a backlog is told in one summary") {
   CHECK(open_titles() == Texts{"dns is failing"});
 }
 
-TEST_CASE_FIXTURE(Courtroom, "an accepted failure stays quiet until the test passes and breaks again") {
+TEST_CASE_FIXTURE(JudgeFixture, "an accepted failure stays quiet until the test passes and breaks again") {
   take_runs("PPFFF");
   CHECK(judge.accept(AlertId{1}, "known").findings[0].evidence.note == "known");
   take_runs("FF");
@@ -128,7 +128,7 @@ TEST_CASE_FIXTURE(Courtroom, "an accepted failure stays quiet until the test pas
   CHECK_CONTAINS(error_of([&] { judge.accept(AlertId{1}, ""); }), "already resolved");
 }
 
-TEST_CASE_FIXTURE(Courtroom, "an accepted slow-down is the new baseline") {
+TEST_CASE_FIXTURE(JudgeFixture, "an accepted slow-down is the new baseline") {
   const auto take_times = [&](int runs, double seconds) {
     for (int i = 0; i < runs; ++i) {
       take(net_run('P', "", seconds));
@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(Courtroom, "an accepted slow-down is the new baseline") {
   CHECK(queued() == Texts{"opened 1", "resolved 1", "opened 2", "resolved 2"});
 }
 
-TEST_CASE_FIXTURE(Courtroom, "turning a rule off resolves its findings, saying so") {
+TEST_CASE_FIXTURE(JudgeFixture, "turning a rule off resolves its findings, saying so") {
   take_runs("PPS");
   reconfigure("type = 'push'\n[[override]]\ntest = 'dns'\nskipped.enabled = false");
   CHECK(judge.sweep(source()));
@@ -156,38 +156,38 @@ TEST_CASE_FIXTURE(Courtroom, "turning a rule off resolves its findings, saying s
 }
 
 TEST_CASE("a source that cannot be read goes stale, but only while we are asking, and a run resolves it") {
-  Courtroom court("type = 'page'\n[rules.stale]\nafter = '2h'");
-  court.take_runs("P");
-  court.clock.advance(5h);
-  CHECK_FALSE(court.judge.sweep(court.source()));
-  store::Sources(court.database).record_poll("ci", court.clock.now(), "HTTP 403");
-  CHECK(court.judge.sweep(court.source()));
-  CHECK_FALSE(court.judge.sweep(court.source()));
-  CHECK(court.open_titles() == Texts{"ci: cannot be read"});
-  court.take_runs("P");
-  CHECK(court.queued() == Texts{"opened 1", "resolved 1"});
+  JudgeFixture fixture("type = 'page'\n[rules.stale]\nafter = '2h'");
+  fixture.take_runs("P");
+  fixture.clock.advance(5h);
+  CHECK_FALSE(fixture.judge.sweep(fixture.source()));
+  store::Sources(fixture.database).record_poll("ci", fixture.clock.now(), "HTTP 403");
+  CHECK(fixture.judge.sweep(fixture.source()));
+  CHECK_FALSE(fixture.judge.sweep(fixture.source()));
+  CHECK(fixture.open_titles() == Texts{"ci: cannot be read"});
+  fixture.take_runs("P");
+  CHECK(fixture.queued() == Texts{"opened 1", "resolved 1"});
 }
 
 TEST_CASE("retention keeps the pinned run and what an open alert needs, and a dropped run is not taken again") {
-  Courtroom court("type = 'push'\nbaseline = '2'\n[retention]\nruns = 5");
-  court.take_runs(std::string(60, 'P') + std::string(20, 'F'));
-  CHECK(court.judge.apply_retention(court.source()) == 33);
-  const store::Runs runs(court.database, "ci");
+  JudgeFixture fixture("type = 'push'\nbaseline = '2'\n[retention]\nruns = 5");
+  fixture.take_runs(std::string(60, 'P') + std::string(20, 'F'));
+  CHECK(fixture.judge.apply_retention(fixture.source()) == 33);
+  const store::Runs runs(fixture.database, "ci");
   for (const std::string id : {"2", "21", "61", "76"}) {
     CHECK(runs.find(id)->stage == store::Stage::judged);
   }
-  CHECK(court.take(net_run('P', "1")).outcome == Taken::repeated);
-  court.take_runs("PP");
-  CHECK(court.queued() == Texts{"opened 1", "resolved 1"});
+  CHECK(fixture.take(net_run('P', "1")).outcome == Taken::repeated);
+  fixture.take_runs("PP");
+  CHECK(fixture.queued() == Texts{"opened 1", "resolved 1"});
 }
 
 TEST_CASE("retention drops runs by age") {
-  Courtroom court("type = 'push'\n[retention]\nage = '3h'");
-  court.take_runs("PPPPPP");
-  CHECK(court.judge.apply_retention(court.source()) == 2);
+  JudgeFixture fixture("type = 'push'\n[retention]\nage = '3h'");
+  fixture.take_runs("PPPPPP");
+  CHECK(fixture.judge.apply_retention(fixture.source()) == 2);
 }
 
-TEST_CASE_FIXTURE(Courtroom,
+TEST_CASE_FIXTURE(JudgeFixture,
                   "another branch is judged against the baseline, sets known trouble aside and changes nothing") {
   const auto run_with = [](Status steady, Status flaky, Status broken, double seconds) {
     return Run{.branch = "main",
@@ -216,18 +216,18 @@ TEST_CASE_FIXTURE(Courtroom,
 }
 
 TEST_CASE("a run that is overtaken while it waits for a part is judged on what it has") {
-  Courtroom court("type = 'push'\nparts = 2\nsettle = '9h'");
+  JudgeFixture fixture("type = 'push'\nparts = 2\nsettle = '9h'");
   for (const std::string id : {"1", "2", "3"}) {
-    court.take(part_of(id, "a", id == "1" ? Status::passed : Status::failed));
+    fixture.take(part_of(id, "a", id == "1" ? Status::passed : Status::failed));
     if (id != "2") {
-      court.take(part_of(id, "b", Status::passed));
+      fixture.take(part_of(id, "b", Status::passed));
     }
   }
-  CHECK(court.open_titles() == Texts{"case a is failing"});
-  CHECK(store::Alerts(court.database).list().at(0).findings[0].first_run->id == "2");
+  CHECK(fixture.open_titles() == Texts{"case a is failing"});
+  CHECK(store::Alerts(fixture.database).list().at(0).findings[0].first_run->id == "2");
 }
 
-TEST_CASE_FIXTURE(Courtroom, "an accepted skip stays accepted over a gap, and an accepted failure over a rename") {
+TEST_CASE_FIXTURE(JudgeFixture, "an accepted skip stays accepted over a gap, and an accepted failure over a rename") {
   take_runs("PPPS");
   judge.accept(AlertId{1}, "");
   take_runs("S-SSSPPF");
@@ -238,7 +238,7 @@ TEST_CASE_FIXTURE(Courtroom, "an accepted skip stays accepted over a gap, and an
   CHECK(open_titles().empty());
 }
 
-TEST_CASE_FIXTURE(Courtroom, "a rewrite that is added later carries the history over") {
+TEST_CASE_FIXTURE(JudgeFixture, "a rewrite that is added later carries the history over") {
   Run seeded = net_run('P');
   seeded.report.targets[0].cases[1].name = "dns[seed=1]";
   for (int run = 0; run < 8; ++run) {

@@ -81,8 +81,8 @@ std::string timeless(std::vector<Alert> alerts) {
   return alerts_to_json(alerts);
 }
 
-std::string stored_alerts(Courtroom& court) {
-  return timeless(store::Alerts(court.database).list({.with_resolved = true}));
+std::string stored_alerts(JudgeFixture& fixture) {
+  return timeless(store::Alerts(fixture.database).list({.with_resolved = true}));
 }
 
 // A history takes a while to judge, so there are fewer cases than usual. `RC_PARAMS=seed=N` gives others.
@@ -107,21 +107,21 @@ bool holds_for_histories(const std::function<void(const std::vector<Run>&)>& pro
 
 TEST_CASE("the daemon, a replay and a replay of the export raise the same alerts") {
   CHECK(holds_for_histories([](const std::vector<Run>& runs) {
-    Courtroom court;
-    std::ranges::for_each(runs, [&](const Run& run) { court.take(run); });
-    const std::string raised = stored_alerts(court);
+    JudgeFixture fixture;
+    std::ranges::for_each(runs, [&](const Run& run) { fixture.take(run); });
+    const std::string raised = stored_alerts(fixture);
     RC_ASSERT(raised != "[]");
-    RC_ASSERT(timeless(daemon::replay(court.database, court.source(), court.config.rules).alerts) == raised);
-    formats::HistoryCsv csv(court.exported(), "export.csv", {});
-    RC_ASSERT(timeless(daemon::replay(csv, court.source(), court.config.rules).alerts) == raised);
+    RC_ASSERT(timeless(daemon::replay(fixture.database, fixture.source(), fixture.config.rules).alerts) == raised);
+    formats::HistoryCsv csv(fixture.exported(), "export.csv", {});
+    RC_ASSERT(timeless(daemon::replay(csv, fixture.source(), fixture.config.rules).alerts) == raised);
   }));
 }
 
 TEST_CASE("an export reads back unchanged") {
   CHECK(holds_for_histories([](const std::vector<Run>& runs) {
-    Courtroom original;
+    JudgeFixture original;
     std::ranges::for_each(runs, [&](const Run& run) { original.take(run); });
-    Courtroom copy;
+    JudgeFixture copy;
     copy.clock.advance(original.clock.uptime());
     formats::HistoryCsv csv(original.exported(), "export.csv", {});
     copy.judge.take_backlog(copy.source(), [&] { return csv.next(); });
@@ -131,8 +131,8 @@ TEST_CASE("an export reads back unchanged") {
 
 TEST_CASE("taking runs twice, or losing the derived state, changes nothing") {
   CHECK(holds_for_histories([](const std::vector<Run>& runs) {
-    Courtroom plain;
-    Courtroom troubled;
+    JudgeFixture plain;
+    JudgeFixture troubled;
     for (size_t i = 0; i < runs.size(); ++i) {
       plain.take(runs[i]);
       troubled.take(runs[i]);

@@ -56,7 +56,7 @@ void PageBuilder::add_line(std::span<const std::string> cells) {
   if (table_.read_header(cells)) {
     has_seen_page_ |= table_.has_time_columns();
     if (page_.has_ended) {
-      close_page();
+      take_changes();
     }
   } else if (const std::optional<PageRow> row = table_.read_row(cells)) {
     add_row(*row);
@@ -69,10 +69,10 @@ void PageBuilder::add_row(const PageRow& row) {
   static const RE2 shard_suffix(R"((?i)\(shard +(\d{1,9})(?: *(?:of|/) *\d+)?\))");
   static const Pattern dash("^(?:--?|–|—|(?i:n/a))$");
   if (page_.has_ended) {
-    close_page();
+    take_changes();
   }
-  Case record{.name = row.test, .status = reading_.status(row.status)};
-  record.seconds = dash.found_in(row.run_time) ? std::nullopt : reading_.seconds(row.run_time);
+  Case record{.name = row.test, .status = builder_.status(row.status)};
+  record.seconds = dash.found_in(row.run_time) ? std::nullopt : builder_.seconds(row.run_time);
   int shard = 0;
   const size_t bracket = row.test.rfind('(');
   if (bracket != std::string::npos && RE2::FullMatch(row.test.substr(bracket), shard_suffix, &shard)) {
@@ -85,7 +85,7 @@ void PageBuilder::add_row(const PageRow& row) {
   has_seen_page_ |= record.shard || !row.start_time.empty();
   // A sum, so that neither sorting the table nor splitting it into pages changes it.
   page_.target.rows_digest += digest_of(record, row.start_time);
-  reading_.add_case(page_.target.cases, std::move(record));
+  builder_.add_case(page_.target.cases, std::move(record));
 }
 
 void PageBuilder::add_text(const std::string& line) {
@@ -95,7 +95,7 @@ void PageBuilder::add_text(const std::string& line) {
   const bool continues = lower.starts_with("target status") || previous.ends_with(':') || lower.starts_with('[');
   if (continues) {
     previous_text_ =
-        previous.substr(previous.size() - std::min(previous.size(), 2 * reading_.options().limits.name_size)) + " " +
+        previous.substr(previous.size() - std::min(previous.size(), 2 * builder_.options().limits.name_size)) + " " +
         line;
   }
   if (const std::optional<ShownRows> shown = footer_in(line)) {
@@ -118,7 +118,7 @@ bool PageBuilder::read_title(const std::string& line) {
     return false;
   }
   if (!page_.title.empty() || !page_.target.cases.empty()) {
-    close_page();
+    take_changes();
   }
   page_.title = label;
   page_.title_has_hash = !hash.empty();
@@ -133,25 +133,25 @@ bool PageBuilder::read_label(const std::string& line) {
     return false;
   }
   if (page_.has_label_line) {
-    close_page();
+    take_changes();
   }
   page_.has_label_line = true;
   page_.has_ended = !page_.target.cases.empty();
   page_.target.name = label;
-  page_.target.stated_status = reading_.status(status);
+  page_.target.stated_status = builder_.status(status);
   page_.target.complete = parse_status(status).has_value();
   return true;
 }
 
-void PageBuilder::close_page() {
-  Page page = std::exchange(page_, {});
+void PageBuilder::take_changes() {
+  PageSoFar page = std::exchange(page_, {});
   Target& target = page.target;
   if (!page.title.empty() && !page.has_label_line && (!target.shown || page.has_product_line || page.title_has_hash)) {
-    reading_.refuse(fmt::format("cut off: the page of {} stops after {}, without its last line (\"Target status:\")",
+    builder_.refuse(fmt::format("cut off: the page of {} stops after {}, without its last line (\"Target status:\")",
                                 page.title, count_of(target.cases.size(), "row")));
   }
   if (target.name.empty()) {
-    const ReadOptions& options = reading_.options();
+    const ReadOptions& options = builder_.options();
     target.name = !page.title.empty()       ? page.title
                   : !options.target.empty() ? options.target
                                             : name_from_location(options.name);
@@ -159,19 +159,19 @@ void PageBuilder::close_page() {
   if (target.shown && target.shown->first > 0) {
     const auto [first, last, total] = *target.shown;
     if (first + target.cases.size() <= last || last < first) {
-      reading_.warn(fmt::format("{} has {}, but its footer says {} – {}", target.name,
+      builder_.warn(fmt::format("{} has {}, but its footer says {} – {}", target.name,
                                 count_of(target.cases.size(), "row"), first, last));
     }
     target.complete = target.complete && target.cases.size() >= total && last <= total;
   }
   // The tests of a target that did not build have not vanished.
   target.complete = target.complete && !target.cases.empty();
-  reading_.add_target(std::move(target));
+  builder_.add_target(std::move(target));
 }
 
 void PageBuilder::finish() {
-  close_page();
-  join_pages(reading_.document().report);
+  take_changes();
+  join_pages(builder_.document().report);
 }
 
 }  // namespace regressbot::formats

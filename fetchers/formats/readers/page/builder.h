@@ -12,7 +12,7 @@ namespace regressbot::formats {
 // Makes a target of each result page in a file, from its lines.
 class PageBuilder {
  public:
-  explicit PageBuilder(Reading& reading) : reading_(reading) {}
+  explicit PageBuilder(ReportBuilder& builder) : builder_(builder) {}
 
   void add_line(std::span<const std::string> cells);
   void finish();
@@ -21,7 +21,7 @@ class PageBuilder {
   bool has_seen_page() const { return has_seen_page_; }
 
  private:
-  struct Page {
+  struct PageSoFar {
     Target target;
     std::string title;  // the short label in the first line
     bool title_has_hash = false;
@@ -34,11 +34,11 @@ class PageBuilder {
   void add_text(const std::string& line);
   bool read_title(const std::string& line);
   bool read_label(const std::string& line);
-  void close_page();
+  void take_changes();
 
-  Reading& reading_;
+  ReportBuilder& builder_;
   PageTable table_;
-  Page page_;
+  PageSoFar page_;
   std::string previous_text_;
   bool has_seen_page_ = false;
 };

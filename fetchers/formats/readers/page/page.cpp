@@ -21,16 +21,16 @@ std::string describe_html(const HtmlFacts& facts) {
                      facts.has_script ? "; if a script draws the table, fetch the page with a `command` source" : "");
 }
 
-void read_html_page(TextStream& text, Reading& reading) {
-  PageBuilder builder(reading);
-  const HtmlFacts facts = read_html_lines(text, reading.options(), builder);
-  if (!builder.has_seen_page()) {
-    throw NotAReport(fmt::format("{}: {}", reading.options().name, describe_html(facts)));
+void read_html_page(TextStream& text, ReportBuilder& builder) {
+  PageBuilder page(builder);
+  const HtmlFacts facts = read_html_lines(text, builder.options(), page);
+  if (!page.has_seen_page()) {
+    throw NotAReport(fmt::format("{}: {}", builder.options().name, describe_html(facts)));
   }
   if (facts.is_cut_off) {
-    reading.refuse("cut off: the HTML ends inside a table or a tag");
+    builder.refuse("cut off: the HTML ends inside a table or a tag");
   }
-  builder.finish();
+  page.finish();
 }
 
 // Where the next page starts in a line, or 0. A saved page ends without a line break, so joined files share a line.
@@ -42,21 +42,21 @@ size_t next_page_in(std::string_view line) {
   return (end ? end : before_row.capture(line)).value_or("").size();
 }
 
-void read_text_page(TextStream& text, Reading& reading) {
-  PageBuilder builder(reading);
-  LineReader lines(text, 2 * reading.options().limits.name_size + kept_message_bytes);
+void read_text_page(TextStream& text, ReportBuilder& builder) {
+  PageBuilder page(builder);
+  LineReader lines(text, 2 * builder.options().limits.name_size + kept_message_bytes);
   bool is_bordered = false;
   while (const std::optional<std::string_view> line = lines.next()) {
     const std::string_view trimmed = trim(*line);
     if (lines.is_unterminated() && is_bordered && trimmed.starts_with('|') && !trimmed.ends_with('|')) {
-      reading.refuse(fmt::format("line {}: cut off inside a row", lines.number()));
+      builder.refuse(fmt::format("line {}: cut off inside a row", lines.number()));
     }
     is_bordered = trimmed.starts_with('|') && trimmed.ends_with('|');
     const size_t next_page = next_page_in(*line);
-    builder.add_line(cells_of(line->substr(0, next_page)));
-    builder.add_line(cells_of(line->substr(next_page)));
+    page.add_line(cells_of(line->substr(0, next_page)));
+    page.add_line(cells_of(line->substr(next_page)));
   }
-  builder.finish();
+  page.finish();
 }
 
 // A log can have a line that looks like a row or a title, so it takes a header, a last line, or mostly rows.
@@ -82,18 +82,18 @@ bool has_page_lines(std::string_view head) {
 }
 
 // The table of an HTML page may come after megabytes of scripts, so only reading it all can tell.
-bool is_page(const Glimpse& glimpse) {
-  return glimpse.syntax == Syntax::html || (glimpse.syntax == Syntax::text && has_page_lines(glimpse.head));
+bool is_page(const FileHead& file_head) {
+  return file_head.syntax == Syntax::html || (file_head.syntax == Syntax::text && has_page_lines(file_head.head));
 }
 
-void read_page(TextStream& text, Reading& reading) {
-  if (glimpse_of(text.head()).syntax == Syntax::html) {
-    read_html_page(text, reading);
+void read_page(TextStream& text, ReportBuilder& builder) {
+  if (file_head_of(text.head()).syntax == Syntax::html) {
+    read_html_page(text, builder);
   } else {
-    read_text_page(text, reading);
+    read_text_page(text, builder);
   }
-  if (reading.document().report.targets.empty()) {
-    throw NotAReport(fmt::format("{}: the page's table holds no test results", reading.options().name));
+  if (builder.document().report.targets.empty()) {
+    throw NotAReport(fmt::format("{}: the page's table holds no test results", builder.options().name));
   }
 }
 
