@@ -113,11 +113,12 @@ TEST_CASE("a block that rotted is reported as damage, not read as results") {
 TEST_CASE("migrations apply in order, all or none") {
   const Scratch folder;
   Database database(folder / "bot.db");
-  std::vector<std::string_view> steps(store::migrations().begin(), store::migrations().end());
-  steps.insert(steps.end(), {"CREATE TABLE later (x)", "INSERT INTO nowhere VALUES (1)"});
+  std::vector<store::Migration> steps(store::migrations().begin(), store::migrations().end());
+  steps.push_back([](Database& old) { old.connection().execute("CREATE TABLE later (x)"); });
+  steps.push_back([](Database& old) { old.connection().execute("INSERT INTO nowhere VALUES (1)"); });
   CHECK_THROWS_AS(store::migrate(database, steps), store::StoreError);
   CHECK(store::read_format(database.connection(), steps) == store::migrations().size());
-  steps.back() = "INSERT INTO later VALUES (7)";
+  steps.back() = [](Database& old) { old.connection().execute("INSERT INTO later VALUES (7)"); };
   store::migrate(database, steps);
   CHECK(database.connection().integer("SELECT x FROM later") == 7);
 }
