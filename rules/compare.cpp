@@ -42,10 +42,7 @@ std::vector<Alert> compare(Report base, Report head, const config::Config& confi
     } catch (const InputError& error) {
       throw InputError(fmt::format("the {} report: {}", run.id, error.what()));
     }
-    RunInfo info = describe_run(run);
-    RunResults results = index_report(std::move(run.report), catalog, source.rewrites);
-    count_results(info, results, catalog);
-    replay.add(std::move(info), std::move(results), report == &head);
+    replay.add(index_run(run, catalog, source.rewrites), report == &head);
   }
   std::vector<Alert> alerts = replay.alerts();
   std::ranges::stable_sort(alerts, std::greater(), &Alert::cost);

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 #include "rules/timing/slowdown.h"
 
 namespace regressbot::rules {
@@ -35,16 +35,16 @@ std::optional<Baseline> baseline_of(const RuleContext& context, TestId id, const
   return seconds < 1e-11 ? Baseline{.runs = series.size()} : Baseline{seconds, noise.spread(), series.size()};
 }
 
-RuleVerdict verdict_of(const Rule& rule, const RuleContext& context, TestId id, const config::RuleSettings& settings) {
-  if (const Finding* open = context.open_alerts.open_finding(rule.kind, id)) {
-    return {rule.kind, true,
+RuleVerdict verdict_of(Kind kind, const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  if (const Finding* open = context.open_alerts.open_finding(kind, id)) {
+    return {kind, true,
             fmt::format("Raised in run {}, since run {}. {}", open->raised_run->id, open->first_run->id,
                         open->evidence.reason)};
   }
-  if (!settings.is_enabled(rule.kind)) {
-    return {rule.kind, false, "The rule is turned off here."};
+  if (!settings.is_enabled(kind)) {
+    return {kind, false, "The rule is turned off here."};
   }
-  return {rule.kind, false, rule.explain(context, id, settings)};
+  return {kind, false, rule_of(kind).explain(context, id, settings)};
 }
 
 }  // namespace
@@ -68,9 +68,9 @@ Explanation explain(const RuleContext& context, TestId id, size_t most_results) 
   explanation.slower_since = slower != nullptr ? slower->first_run : nullptr;
   explanation.baseline = baseline_of(context, id, settings, explanation.slower_since);
   explanation.settings = context.rulebook.explain(context.source.name, explanation.subject);
-  for (const Rule* rule : all_rules) {
-    if (rule->explain != nullptr) {
-      explanation.verdicts.push_back(verdict_of(*rule, context, id, settings));
+  for (const Kind kind : all_kinds) {
+    if (rule_of(kind).explain != nullptr) {
+      explanation.verdicts.push_back(verdict_of(kind, context, id, settings));
     }
   }
   return explanation;

@@ -25,7 +25,7 @@ using Pace = std::vector<GroupPace>;
 // All zero if the group is not there.
 GroupPace find_pace(const Pace& pace, TestId group);
 
-// One source's past, as the rules see it: from a database, or from memory in a replay.
+// One stream's past, as the rules see it: from a database, or from memory in a replay.
 class History {
  public:
   virtual ~History() = default;
@@ -35,6 +35,7 @@ class History {
 
   virtual RunRef run(RunKey key) = 0;
   virtual Result result(RunKey run, TestId test) = 0;
+  virtual std::string message(RunKey run, TestId test) = 0;
   virtual GroupPace pace(RunKey run, TestId group) = 0;
   virtual std::optional<Finding> last_resolved(Kind kind, TestId series) = 0;
   virtual std::optional<Finding> last_accepted(Kind kind, TestId series) = 0;
@@ -42,5 +43,8 @@ class History {
 
 // How many runs of the timeline come before `run`, even if retention has taken `run` itself out of it.
 size_t position_of(History& history, const RunInfo& run);
+
+// The run of the timeline that follows `before`, which need not be in it any more. The first if `before` is none.
+RunKey run_after(History& history, RunKey before);
 
 }  // namespace regressbot::rules

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <functional>
 #include <iterator>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -47,17 +50,52 @@ void tidy_notes(std::vector<Note>& notes) {
   notes.erase(std::ranges::unique(notes, {}, &Note::test).begin(), notes.end());
 }
 
+// By way of a table, which is several times quicker than sorting.
+void put_in_order(RunResults& run) {
+  if (!std::ranges::is_sorted(run.results, {}, &Result::test)) {
+    IdMap<Result> by_id;
+    for (const Result& result : run.results) {
+      by_id[result.test] = result;
+    }
+    run.results.clear();
+    by_id.for_each_page([&](TestId /*first*/, const IdMap<Result>::Page& page) {
+      std::ranges::copy_if(page, std::back_inserter(run.results), &Result::is_present);
+    });
+  }
+  tidy_notes(run.messages);
+  tidy_notes(run.links);
+}
+
+// `identify` gives 32 bits that stand for a test.
+template <typename Identify>
+uint64_t sum_of_hashes(const RunResults& results, Identify identify) {
+  uint64_t digest = 0;
+  for (const Result& result : results.results) {
+    const uint32_t test = identify(result.test);
+    const uint32_t time = result.time.bits();
+    const uint32_t rest = result.shard << 8U | static_cast<uint32_t>(result.status) << 1U | (result.cached ? 1 : 0);
+    std::array<char, 12> entry{};
+    for (size_t i = 0; i < 4; ++i) {
+      entry[i] = static_cast<char>(test >> (8 * i));
+      entry[4 + i] = static_cast<char>(time >> (8 * i));
+      entry[8 + i] = static_cast<char>(rest >> (8 * i));
+    }
+    digest += stable_hash({entry.data(), entry.size()});
+  }
+  return digest;
+}
+
 class Indexer {
  public:
   Indexer(Catalog& catalog, std::span<const config::Rewrite> rewrites, size_t expected)
-      : catalog_(catalog), rewrites_(rewrites), places_(catalog.size(), no_place) {
+      : catalog_(catalog), rewrites_(rewrites) {
     indexed_.results.reserve(expected);
   }
 
-  void add(const Target& target, bool report_is_complete) {
-    if (variant_ == no_test || target.variant != variant_name_) {
-      variant_ = catalog_.find_or_add(no_test, target.variant);
-      variant_name_ = target.variant;
+  void add(const Target& target, const std::string& variant, bool report_is_complete) {
+    if (variant_ == no_test || variant != variant_name_) {
+      variant_ = catalog_.find_or_add(no_test, variant);
+      variant_name_ = variant;
     }
     const TestId id = id_of(variant_, target.name);
     const bool stands_alone = target.cases.empty();
@@ -86,42 +124,28 @@ class Indexer {
     std::vector<Result>& results = indexed_.results;
     for (const Result& result : results) {
       if (catalog_.level_of(result.test) == Catalog::Level::test) {
-        Result& target = results[places_[catalog_.parent_of(result.test)]];
+        Result& target = results[places_[catalog_.parent_of(result.test)] - 1];
         target.status = worst_of(target.status, result.status);
         target.time = {};
         target.cached = false;
       }
     }
-    if (!std::ranges::is_sorted(results, {}, &Result::test)) {
-      std::vector<Result> in_order;
-      in_order.reserve(results.size());
-      for (const uint32_t place : places_) {
-        if (place != no_place) {
-          in_order.push_back(results[place]);
-        }
-      }
-      results = std::move(in_order);
-    }
-    tidy_notes(indexed_.messages);
-    tidy_notes(indexed_.links);
+    put_in_order(indexed_);
     return std::move(indexed_);
   }
 
  private:
-  static constexpr uint32_t no_place = UINT32_MAX;
-
   TestId id_of(TestId parent, const std::string& name) {
     return rewrites_.empty() ? catalog_.find_or_add(parent, name)
                              : catalog_.find_or_add(parent, rewritten(name, rewrites_));
   }
 
   void put(const Result& result, bool is_retry, const std::string& message) {
-    places_.resize(catalog_.size(), no_place);
-    if (uint32_t& place = places_[result.test]; place == no_place) {
-      place = static_cast<uint32_t>(indexed_.results.size());
+    if (uint32_t& place = places_[result.test]; place == 0) {
       indexed_.results.push_back(result);
+      place = static_cast<uint32_t>(indexed_.results.size());
     } else {
-      Result& earlier = indexed_.results[place];
+      Result& earlier = indexed_.results[place - 1];
       earlier = is_retry ? as_retry(earlier, result) : as_repeat(earlier, result);
     }
     if (!message.empty() && result.status != Status::passed) {
@@ -131,7 +155,7 @@ class Indexer {
 
   Catalog& catalog_;
   std::span<const config::Rewrite> rewrites_;
-  std::vector<uint32_t> places_;  // by id: its index in `indexed_.results`
+  IdMap<uint32_t> places_;  // in `indexed_.results`, from 1
   RunResults indexed_;
   TestId variant_ = no_test;
   std::string variant_name_;
@@ -160,12 +184,12 @@ RunResults unite(const RunResults& first, const RunResults& second, const RunRes
 
 }  // namespace
 
-std::string rewritten(const std::string& name, std::span<const config::Rewrite> rewrites) {
-  std::string changed = name;
+std::string rewritten(std::string_view name, std::span<const config::Rewrite> rewrites) {
+  std::string changed(name);
   for (const config::Rewrite& rewrite : rewrites) {
     changed = rewrite.pattern.replace_all(std::move(changed), rewrite.replacement);
   }
-  return changed.empty() ? name : changed;
+  return changed.empty() ? std::string(name) : changed;
 }
 
 void require_results(const Run& run, const Limits& limits) {
@@ -180,15 +204,79 @@ void require_results(const Run& run, const Limits& limits) {
   }
 }
 
-RunResults index_report(Report report, Catalog& catalog, std::span<const config::Rewrite> rewrites) {
-  Indexer indexer(catalog, rewrites, count_cases(report) + report.targets.size());
-  for (Target& target : report.targets) {
+IndexedRun index_run(Run& run, Catalog& catalog, std::span<const config::Rewrite> rewrites) {
+  std::vector<Target> targets = std::move(run.report.targets);
+  size_t records = targets.size();
+  for (const Target& target : targets) {
+    records += target.cases.size();
+  }
+  Indexer indexer(catalog, rewrites, records);
+  for (Target& target : targets) {
     if (!target.cases.empty() || target.stated_status) {
-      indexer.add(target, report.complete);
+      indexer.add(target, run.variant.empty() ? target.variant : run.variant, run.report.complete);
     }
     target = {};
   }
-  return indexer.finish();
+  IndexedRun indexed{.info = {.id = run.id,
+                              .time = run.time.value_or(TimePoint()),
+                              .commit = run.commit,
+                              .branch = run.branch,
+                              .url = run.url.empty() ? "" : without_credentials(run.url),
+                              .selective = run.selective,
+                              .breakage = shorten(redact(run.breakage), kept_message_bytes),
+                              .lost_parts = run.lost_parts},
+                     .results = indexer.finish()};
+  count_results(indexed.info, indexed.results, catalog);
+  return indexed;
+}
+
+RunResults renumber(RunResults results, const Catalog& from, Catalog& to) {
+  IdMap<std::optional<TestId>> new_ids;
+  const auto give_new_id = [&](TestId id, TestId new_parent) {
+    NameKey key = from.key_of(id);
+    key.parent = new_parent;
+    return *(new_ids[id] = to.find_or_add(key, from.name_of(id)));
+  };
+  // A target comes before its tests, so only a variant, which has no result, can be a parent without a new id.
+  for (Result& result : results.results) {
+    const TestId parent = from.parent_of(result.test);
+    result.test = give_new_id(result.test, new_ids[parent] ? *new_ids[parent] : give_new_id(parent, no_test));
+  }
+  for (std::vector<Note>* notes : {&results.messages, &results.links}) {
+    for (Note& note : *notes) {
+      note.test = *new_ids[note.test];
+    }
+  }
+  put_in_order(results);
+  return results;
+}
+
+std::map<StreamId, IndexedRun> split_by_stream(IndexedRun run, const Catalog& catalog) {
+  std::map<StreamId, IndexedRun> shares;
+  const auto share_of = [&](TestId id) -> RunResults& { return shares[catalog.variant_of(id)].results; };
+  std::vector<Result>& results = run.results.results;
+  const auto is_like_first = [&](const Result& result) {
+    return catalog.variant_of(result.test) == catalog.variant_of(results.front().test);
+  };
+  if (!results.empty() && std::ranges::all_of(results, is_like_first)) {
+    RunResults& only = share_of(results.front().test);
+    only = std::exchange(run.results, {});
+  }
+  for (const Result& result : results) {
+    share_of(result.test).results.push_back(result);
+  }
+  for (std::vector<Note> RunResults::* notes : {&RunResults::messages, &RunResults::links}) {
+    for (Note& note : run.results.*notes) {
+      (share_of(note.test).*notes).push_back(std::move(note));
+    }
+  }
+  for (auto& [variant, share] : shares) {
+    share.info = run.info;
+    share.info.breakage.clear();
+    count_results(share.info, share.results, catalog);
+  }
+  shares[whole_source].info = std::move(run.info);
+  return shares;
 }
 
 Report report_of(const RunResults& results, const Catalog& catalog) {
@@ -198,7 +286,7 @@ Report report_of(const RunResults& results, const Catalog& catalog) {
     std::string message(find_note(results.messages, result.test));
     if (catalog.level_of(result.test) == Catalog::Level::test) {
       report.targets[places.at(catalog.parent_of(result.test))].cases.push_back(
-          {.name = catalog.name_of(result.test),
+          {.name = std::string(catalog.name_of(result.test)),
            .message = std::move(message),
            .seconds = result.time.optional_seconds(),
            .shard = unpack_shard(result.shard),
@@ -206,8 +294,8 @@ Report report_of(const RunResults& results, const Catalog& catalog) {
            .cached = result.cached});
     } else {
       places[result.test] = report.targets.size();
-      report.targets.push_back({.name = catalog.name_of(result.test),
-                                .variant = catalog.name_of(catalog.parent_of(result.test)),
+      report.targets.push_back({.name = std::string(catalog.name_of(result.test)),
+                                .variant = std::string(catalog.name_of(catalog.parent_of(result.test))),
                                 .stated_status = result.status,
                                 .message = std::move(message),
                                 .url = std::string(find_note(results.links, result.test)),
@@ -228,16 +316,6 @@ RunResults amend_run(const RunResults& earlier, const RunResults& rerun) {
   return unite(earlier, rerun, rerun, as_retry);
 }
 
-RunInfo describe_run(const Run& run) {
-  return {.id = run.id,
-          .commit = run.commit,
-          .branch = run.branch,
-          .url = run.url.empty() ? "" : without_credentials(run.url),
-          .selective = run.selective,
-          .breakage = shorten(redact(run.breakage), kept_message_bytes),
-          .lost_parts = run.lost_parts};
-}
-
 void count_results(RunInfo& info, const RunResults& results, const Catalog& catalog) {
   info.tests = info.failed = info.skipped = 0;
   for (const Result& result : results.results) {
@@ -250,20 +328,16 @@ void count_results(RunInfo& info, const RunResults& results, const Catalog& cata
   }
 }
 
-uint64_t digest_of(const RunResults& results) {
-  uint64_t digest = 0;
-  for (const Result& result : results.results) {
-    const uint32_t time = result.time.bits();
-    const uint32_t rest = result.shard << 8U | static_cast<uint32_t>(result.status) << 1U | (result.cached ? 1 : 0);
-    std::array<char, 12> entry{};
-    for (size_t i = 0; i < 4; ++i) {
-      entry[i] = static_cast<char>(result.test >> (8 * i));
-      entry[4 + i] = static_cast<char>(time >> (8 * i));
-      entry[8 + i] = static_cast<char>(rest >> (8 * i));
+uint64_t digest_of(const RunResults& results, const Catalog& catalog) {
+  return sum_of_hashes(results, [&](TestId test) {
+    uint32_t names = 0;
+    for (TestId id = test; id != no_test; id = catalog.parent_of(id)) {
+      names = std::rotl(names, 7) + catalog.key_of(id).more_hash;
     }
-    digest += stable_hash({entry.data(), entry.size()});
-  }
-  return digest;
+    return names;
+  });
 }
+
+uint64_t digest_by_ids(const RunResults& results) { return sum_of_hashes(results, std::identity()); }
 
 }  // namespace regressbot::rules

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "config/config.h"
@@ -15,11 +16,22 @@ namespace regressbot::rules {
 void require_results(const Run& run, const Limits& limits);
 
 // A rewrite that would leave nothing leaves the name as it is.
-std::string rewritten(const std::string& name, std::span<const config::Rewrite> rewrites);
+std::string rewritten(std::string_view name, std::span<const config::Rewrite> rewrites);
+
+struct IndexedRun {
+  RunInfo info;  // without a key
+  RunResults results;
+};
 
 // Adds new names to the catalog. A retry that passes makes a test flaky; of other repeats the worst counts.
-// The report is used up on the way, to keep the peak of memory low.
-RunResults index_report(Report report, Catalog& catalog, std::span<const config::Rewrite> rewrites);
+// The run's report is used up on the way, to keep the peak of memory low.
+IndexedRun index_run(Run& run, Catalog& catalog, std::span<const config::Rewrite> rewrites);
+
+// The same results under the ids of another catalog, to which new names are added.
+RunResults renumber(RunResults results, const Catalog& from, Catalog& to);
+
+// Each variant's share of the run, and last the run as `whole_source` has it.
+std::map<StreamId, IndexedRun> split_by_stream(IndexedRun run, const Catalog& catalog);
 
 // The way back, for indexing again under other rewrites.
 Report report_of(const RunResults& results, const Catalog& catalog);
@@ -30,13 +42,13 @@ RunResults merge_parts(const RunResults& first, const RunResults& second);
 // A re-run laid over its run: what it ran again replaces the earlier result, and fail-then-pass is flaky.
 RunResults amend_run(const RunResults& earlier, const RunResults& rerun);
 
-// The run's facts without its key, its time and its counts. Call before the report is used up.
-RunInfo describe_run(const Run& run);
-
 // Fills in the counts, and marks the run selective if a target is incomplete.
 void count_results(RunInfo& info, const RunResults& results, const Catalog& catalog);
 
-// The same for the same results, in whichever order they were listed.
-uint64_t digest_of(const RunResults& results);
+// The same for the same results, in whichever order they were listed and whichever ids they have.
+uint64_t digest_of(const RunResults& results, const Catalog& catalog);
+
+// What database format 1 stored in its place, which holds only under the source's own ids.
+uint64_t digest_by_ids(const RunResults& results);
 
 }  // namespace regressbot::rules

@@ -3,39 +3,95 @@
 #include <algorithm>
 #include <map>
 
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 
 namespace regressbot::rules {
+namespace {
 
-class Replay::State final : public History {
+using LastResolved = std::map<std::pair<Kind, TestId>, Finding>;
+
+// One stream's runs, held in memory.
+class ReplayedStream final : public History {
+ public:
+  explicit ReplayedStream(const LastResolved& last_resolved) : last_resolved_(last_resolved) {}
+
+  void add(RunRef info, const RunResults& results, const ObserveSettings& settings, const Catalog& catalog,
+           bool is_one_off) {
+    seen = observe(memory, {settings, catalog, *info, results.results, !is_one_off});
+    timeline_.push_back(info->key);
+    runs_.resize(static_cast<size_t>(info->key));
+    runs_.back() = {.info = std::move(info), .results = results.results, .pace = seen.pace};
+  }
+
+  std::span<const RunKey> timeline() override { return timeline_; }
+  RunRef run(RunKey key) override { return at(key).info; }
+  Result result(RunKey key, TestId test) override { return find_result(at(key).results, test); }
+  std::string message(RunKey /*key*/, TestId /*test*/) override { return {}; }  // asked only after a late run
+  GroupPace pace(RunKey key, TestId group) override { return find_pace(at(key).pace, group); }
+
+  std::optional<Finding> last_resolved(Kind kind, TestId series) override {
+    const auto found = last_resolved_.find({kind, series});
+    return found == last_resolved_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::optional<Finding> last_accepted(Kind /*kind*/, TestId /*series*/) override { return std::nullopt; }
+
+  Memory memory;
+  Observation seen;  // in the latest run
+  RunRef pinned;
+
+ private:
+  struct PastRun {
+    RunRef info;
+    std::vector<Result> results;
+    Pace pace;
+  };
+
+  const PastRun& at(RunKey key) const { return runs_[static_cast<size_t>(key) - 1]; }
+
+  const LastResolved& last_resolved_;
+  std::vector<RunKey> timeline_;
+  std::vector<PastRun> runs_;  // by key; empty for a run without this stream
+};
+
+}  // namespace
+
+class Replay::State {
  public:
   State(const config::Source& source, const config::Rulebook& rulebook, const Catalog& catalog)
       : source_(source),
         rulebook_(rulebook),
         catalog_(catalog),
         loosest_(ObserveSettings::of(source, rulebook)),
-        open_alerts_(source.name, {}, {}) {}
+        open_alerts_(source.name) {}
 
-  void add(RunInfo info, RunResults results, bool is_one_off) {
-    info.key = static_cast<RunKey>(runs_.size() + 1);
-    const RunRef latest = std::make_shared<const RunInfo>(std::move(info));
-    const Observation seen = observe(memory_, {loosest_, catalog_, *latest, results.results, !is_one_off});
-    timeline_.push_back(latest->key);
-    runs_.push_back({.info = latest, .results = results.results, .pace = seen.pace});
-    pinned_ = !source_.baseline.empty() && latest->id == source_.baseline ? latest : pinned_;
-    const RuleContext context{.source = source_,
-                              .rulebook = rulebook_,
-                              .loosest = loosest_,
-                              .catalog = catalog_,
-                              .memory = memory_,
-                              .history = *this,
-                              .open_alerts = open_alerts_,
-                              .run = latest,
-                              .results = results,
-                              .seen = seen,
-                              .pinned = pinned_,
-                              .is_one_off = is_one_off};
-    keep(apply_rules(context, open_alerts_, latest->time));
+  void add(IndexedRun run, bool is_one_off) {
+    run.info.key = static_cast<RunKey>(++runs_);
+    const TimePoint now = run.info.time;
+    const std::map<StreamId, IndexedRun> shares = split_by_stream(std::move(run), catalog_);
+    std::vector<RuleContext> contexts;
+    for (const auto& [id, share] : shares) {
+      ReplayedStream& stream = streams_.try_emplace(id, last_resolved_).first->second;
+      const RunRef latest = std::make_shared<const RunInfo>(share.info);
+      stream.add(latest, share.results, loosest_, catalog_, is_one_off);
+      if (!source_.baseline.empty() && latest->id == source_.baseline) {
+        stream.pinned = latest;
+      }
+      contexts.push_back({.source = source_,
+                          .rulebook = rulebook_,
+                          .loosest = loosest_,
+                          .catalog = catalog_,
+                          .stream = id,
+                          .memory = stream.memory,
+                          .history = stream,
+                          .open_alerts = open_alerts_,
+                          .run = latest,
+                          .results = share.results,
+                          .seen = stream.seen,
+                          .pinned = stream.pinned,
+                          .is_one_off = is_one_off});
+    }
+    keep(apply_rules(contexts, open_alerts_, now));
   }
 
   std::vector<Alert> alerts() const {
@@ -49,27 +105,7 @@ class Replay::State final : public History {
     return all;
   }
 
-  std::span<const RunKey> timeline() override { return timeline_; }
-  RunRef run(RunKey key) override { return at(key).info; }
-  Result result(RunKey key, TestId test) override { return find_result(at(key).results, test); }
-  GroupPace pace(RunKey key, TestId group) override { return find_pace(at(key).pace, group); }
-
-  std::optional<Finding> last_resolved(Kind kind, TestId series) override {
-    const auto found = last_resolved_.find({kind, series});
-    return found == last_resolved_.end() ? std::nullopt : std::optional(found->second);
-  }
-
-  std::optional<Finding> last_accepted(Kind /*kind*/, TestId /*series*/) override { return std::nullopt; }
-
  private:
-  struct PastRun {
-    RunRef info;
-    std::vector<Result> results;
-    Pace pace;
-  };
-
-  const PastRun& at(RunKey key) const { return runs_[static_cast<size_t>(key) - 1]; }
-
   void keep(const OpenAlerts::Changes& changed) {
     for (const auto& [alert, finding] : changed.findings) {
       if (!finding->is_open()) {
@@ -88,13 +124,11 @@ class Replay::State final : public History {
   const config::Rulebook& rulebook_;
   const Catalog& catalog_;
   ObserveSettings loosest_;
-  Memory memory_;
   OpenAlerts open_alerts_;
-  std::vector<RunKey> timeline_;
-  std::vector<PastRun> runs_;
-  RunRef pinned_;
+  size_t runs_ = 0;
   std::vector<Alert> resolved_;
-  std::map<std::pair<Kind, TestId>, Finding> last_resolved_;
+  LastResolved last_resolved_;
+  std::map<StreamId, ReplayedStream> streams_;
 };
 
 Replay::Replay(const config::Source& source, const config::Rulebook& rulebook, const Catalog& catalog)
@@ -102,9 +136,7 @@ Replay::Replay(const config::Source& source, const config::Rulebook& rulebook, c
 
 Replay::~Replay() = default;
 
-void Replay::add(RunInfo run, RunResults results, bool is_one_off) {
-  state_->add(std::move(run), std::move(results), is_one_off);
-}
+void Replay::add(IndexedRun run, bool is_one_off) { state_->add(std::move(run), is_one_off); }
 
 std::vector<Alert> Replay::alerts() const { return state_->alerts(); }
 

@@ -7,6 +7,7 @@
 #include "core/model/alert.h"
 #include "core/model/catalog.h"
 #include "core/model/results.h"
+#include "rules/intake.h"
 
 namespace regressbot::rules {
 
@@ -18,7 +19,7 @@ class Replay {
   ~Replay();
 
   // `is_one_off`: nothing will follow to confirm it, so whatever got worse in this run is raised at once.
-  void add(RunInfo run, RunResults results, bool is_one_off = false);
+  void add(IndexedRun run, bool is_one_off = false);
 
   // Open and resolved, in the order in which they opened.
   std::vector<Alert> alerts() const;

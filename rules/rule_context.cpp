@@ -63,15 +63,34 @@ Finding RuleContext::draft(TestId id, RunKey first_run) const {
   return finding;
 }
 
+Review RuleContext::correct_start(const Finding& finding, Status bad) const {
+  if (!past_changed) {
+    return {};
+  }
+  const std::span<const RunKey> timeline = history.timeline();
+  const size_t first = position_of(history, *finding.first_run);
+  RunRef first_run = finding.first_run;
+  for (size_t at = first; at > 0 && first - at < furthest_look_back; --at) {
+    const Status status = result_in(timeline[at - 1], finding.series).status;
+    if (status == bad) {
+      first_run = history.run(timeline[at - 1]);
+    } else if (is_verdict(status)) {
+      return {.first_run = first_run,
+              .last_good_run = has_passed(status) ? history.run(timeline[at - 1]) : finding.last_good_run};
+    }
+  }
+  return {};
+}
+
 std::optional<Finding> RuleContext::last_accepted(Kind kind, TestId id) const {
   std::optional<Finding> accepted;
   under_each_name(memory, id, [&](TestId name) { return (accepted = history.last_accepted(kind, name)).has_value(); });
   return accepted;
 }
 
-bool RuleContext::was_accepted(Kind kind, TestId id, RunKey first_run) const {
+bool RuleContext::was_accepted(Kind kind, TestId id, RunKey began_after) const {
   const std::optional<Finding> accepted = last_accepted(kind, id);
-  return accepted && accepted->first_run && accepted->first_run->key == first_run;
+  return accepted && (began_after == RunKey::none || comes_before(*history.run(began_after), *accepted->resolved_run));
 }
 
 bool RuleContext::is_removed(TestId id, const config::RuleSettings& settings) const {
@@ -80,36 +99,6 @@ bool RuleContext::is_removed(TestId id, const config::RuleSettings& settings) co
   };
   // An id that is no longer seen handed its state to a new name.
   return !memory.tests[id].seen || is_gone(memory.tests[id]) || is_gone(memory.tests[catalog.target_of(id)]);
-}
-
-Review review_if_disabled(Kind kind, const config::RuleSettings& settings) {
-  if (settings.is_enabled(kind)) {
-    return {};
-  }
-  return {Resolution::disabled, fmt::format("the {} rule was turned off", to_string(kind))};
-}
-
-OpenAlerts::Changes apply_rules(const RuleContext& context, OpenAlerts& open_alerts, TimePoint now) {
-  for (const Rename& rename : open_alerts.alerts().empty() ? std::span<const Rename>() : context.seen.renames) {
-    open_alerts.rename(rename.from, rename.to, context.subject_of(rename.to));
-  }
-  open_alerts.review(context.run, [&](const Alert& alert, const Finding& finding) {
-    const config::RuleSettings settings = context.rulebook.settings_for(context.source.name, finding.subject);
-    if (!settings.is_enabled(alert.kind)) {
-      return review_if_disabled(alert.kind, settings);
-    }
-    const bool run_says_nothing = context.seen.outage == Outage::begins || !context.run->breakage.empty();
-    const bool is_about_tests = alert.kind != Kind::outage && alert.kind != Kind::stale;
-    return run_says_nothing && is_about_tests
-               ? Review{}
-               : all_rules.at(static_cast<size_t>(alert.kind))->review(context, finding, settings);
-  });
-  if (context.history.timeline().size() > 1) {
-    for (const Rule* rule : all_rules) {
-      open_alerts.add(rule->kind, rule->raise(context), now);
-    }
-  }
-  return open_alerts.take_changes(now);
 }
 
 }  // namespace regressbot::rules

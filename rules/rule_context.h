@@ -12,20 +12,22 @@
 
 namespace regressbot::rules {
 
-// All that a rule may look at: a source just after its latest run was observed.
+// All that a rule may look at: one stream just after its latest run was observed.
 struct RuleContext {
   const config::Source& source;
   const config::Rulebook& rulebook;
   const ObserveSettings& loosest;
   const Catalog& catalog;
+  StreamId stream;
   const Memory& memory;
   History& history;
   const OpenAlerts& open_alerts;
   RunRef run;
   const RunResults& results;
   const Observation& seen;
-  RunRef pinned;            // the source's pinned baseline, if it has one and that run is here
-  bool is_one_off = false;  // no later run will come to confirm anything, as in `compare`
+  RunRef pinned;              // the source's pinned baseline, if it has one and that run is here
+  bool is_one_off = false;    // no later run will come to confirm anything, as in `compare`
+  bool past_changed = false;  // earlier runs were added or changed since the stream was last judged
 
   // `no_test` stands for the source.
   Subject subject_of(TestId id) const;
@@ -37,11 +39,14 @@ struct RuleContext {
   // A finding raised now, with its runs, its recent statuses, and this run's message and link.
   Finding draft(TestId id, RunKey first_run) const;
 
+  // Where an open finding starts by the history as it now stands: at the first of the `bad` results that lead up to it.
+  Review correct_start(const Finding& finding, Status bad) const;
+
   // Under whichever name the test had then.
   std::optional<Finding> last_accepted(Kind kind, TestId id) const;
 
-  // Whether a person accepted this very episode, which must then not be raised again.
-  bool was_accepted(Kind kind, TestId id, RunKey first_run) const;
+  // Whether a person accepted the trouble that began after that run. An accept covers all that had begun by then.
+  bool was_accepted(Kind kind, TestId id, RunKey began_after) const;
 
   // Whether the test or its target has been absent for long enough to call it gone.
   bool is_removed(TestId id, const config::RuleSettings& settings) const;
@@ -51,37 +56,5 @@ struct RuleContext {
 inline bool is_verdict(Status status) { return has_passed(status) || status == Status::failed; }
 
 Result result_under_any_name(History& history, const Memory& memory, RunKey run, TestId id);
-
-// One kind of finding.
-struct Rule {
-  Kind kind;
-
-  // The findings that this run raises.
-  std::vector<NewFinding> (*raise)(const RuleContext&);
-
-  // Whether this run ends an open finding. The rule is known to be enabled for it.
-  Review (*review)(const RuleContext&, const Finding&, const config::RuleSettings&);
-
-  // Why the test has no open finding of this kind, in a sentence. Null for a rule that never speaks of one test.
-  std::string (*explain)(const RuleContext&, TestId, const config::RuleSettings&);
-};
-
-extern const Rule failure_rule;
-extern const Rule flaky_rule;
-extern const Rule skipped_rule;
-extern const Rule missing_rule;
-extern const Rule slower_rule;
-extern const Rule outage_rule;
-extern const Rule stale_rule;
-
-// In the order of `Kind`.
-inline constexpr std::array all_rules{&failure_rule, &flaky_rule,  &skipped_rule, &missing_rule,
-                                      &slower_rule,  &outage_rule, &stale_rule};
-
-// Applies every rule to the context's run. `open_alerts` is the context's own.
-OpenAlerts::Changes apply_rules(const RuleContext& context, OpenAlerts& open_alerts, TimePoint now);
-
-// Resolves the findings whose rule is now off for them.
-Review review_if_disabled(Kind kind, const config::RuleSettings& settings);
 
 }  // namespace regressbot::rules

@@ -6,6 +6,7 @@
 #include "core/model/alert_json.h"
 #include "store/runs.h"
 #include "store/sqlite/connection.h"
+#include "store/streams.h"
 
 namespace regressbot::store {
 namespace {
@@ -25,12 +26,17 @@ std::string select_findings(std::string_view rest) {
 int64_t as_limit(size_t count) { return static_cast<int64_t>(std::min<size_t>(count, INT64_MAX)); }
 RunKey key_or_none(const RunRef& run) { return run ? run->key : RunKey::none; }
 
+int64_t take_ids(Connection& connection, std::string_view table, size_t count) {
+  return connection.integer("UPDATE counters SET last = last + ?1 WHERE name = ?2 RETURNING last - ?1 + 1", count,
+                            table);
+}
+
 }  // namespace
 
 // Turns rows into values within one transaction, and loads each run that they name only once.
 class Alerts::Reader {
  public:
-  explicit Reader(Database& database) : database_(database), moment_(database, Transaction::Mode::read) {}
+  explicit Reader(Database& database) : database_(database), moment_(database) {}
 
   Alert alert(const Query& row, size_t most_findings, size_t skipped_findings = 0) {
     Alert read{.id = static_cast<AlertId>(row.integer(0)),
@@ -52,7 +58,8 @@ class Alerts::Reader {
 
   Finding finding(const Query& row, const std::string& source) {
     const auto name = [&](int column) { return row.is_null(column) ? std::nullopt : std::optional(row.text(column)); };
-    const auto run = [&](int column) { return run_of(source, static_cast<RunKey>(row.integer(column))); };
+    const StreamId stream = row.integer(1) == no_test ? whole_source : stream_named(source, row.text(2));
+    const auto run = [&](int column) { return run_of(source, stream, static_cast<RunKey>(row.integer(column))); };
     return {.id = row.integer(0),
             .subject = {.variant = row.text(2), .target = name(3), .test = name(4)},
             .last_good_run = run(5),
@@ -66,10 +73,22 @@ class Alerts::Reader {
   }
 
  private:
-  RunRef run_of(const std::string& source, RunKey key) {
-    const auto [entry, is_new] = runs_[source].try_emplace(key);
+  StreamId stream_named(const std::string& source, const std::string& variant) {
+    const auto [entry, is_new] = streams_.try_emplace(source);
+    if (is_new) {
+      entry->second = Streams(database_, source).list();
+    }
+    const auto found = std::ranges::find(entry->second, variant, &Stream::variant);
+    return found == entry->second.end() ? whole_source : found->id;
+  }
+
+  RunRef run_of(const std::string& source, StreamId stream, RunKey key) {
+    const auto [entry, is_new] = runs_[source].try_emplace({stream, key});
     if (is_new && key != RunKey::none) {
-      const std::optional<StoredRun> run = Runs(database_, source).find(key);
+      std::optional<StoredRun> run = Runs(database_, source, stream).find(key);
+      if (!run) {
+        run = Runs(database_, source).find(key);  // a finding from format 1 may name a run that lacks its variant
+      }
       entry->second = run ? std::make_shared<const RunInfo>(run->info) : nullptr;
     }
     return entry->second;
@@ -77,7 +96,8 @@ class Alerts::Reader {
 
   Database& database_;
   Transaction moment_;
-  std::map<std::string, std::map<RunKey, RunRef>> runs_;
+  std::map<std::string, std::map<std::pair<StreamId, RunKey>, RunRef>> runs_;
+  std::map<std::string, std::vector<Stream>> streams_;
 };
 
 std::optional<Alert> Alerts::find(AlertId id, size_t most_findings, size_t skipped_findings) {
@@ -138,24 +158,47 @@ std::optional<Finding> Alerts::last_resolved(const std::string& source, Kind kin
   return row.next() ? std::optional(reader.finding(row, source)) : std::nullopt;
 }
 
-AlertId Alerts::next_alert_id() {
-  return static_cast<AlertId>(database_.connection().integer("SELECT max(id) FROM alerts") + 1);
+std::vector<uint32_t> Alerts::accepted_series(const std::string& source) {
+  std::vector<uint32_t> series;
+  Query row = database_.connection().query(
+      "SELECT DISTINCT series FROM findings CROSS JOIN alerts a "
+      "WHERE resolution = 'accepted' AND a.id = alert AND source = ? ORDER BY series",
+      source);
+  while (row.next()) {
+    series.push_back(static_cast<uint32_t>(row.integer(0)));
+  }
+  return series;
 }
 
-int64_t Alerts::next_finding_id() { return database_.connection().integer("SELECT max(id) FROM findings") + 1; }
+void Alerts::move_accepted(const std::string& source, uint32_t from, uint32_t to) {
+  database_.connection().require_lock(Lock::source(source));
+  database_.connection().execute(
+      "UPDATE findings SET series = ? WHERE series = ? AND resolution = 'accepted' "
+      "AND (SELECT source FROM alerts WHERE alerts.id = alert) = ?",
+      to, from, source);
+}
+
+int64_t Alerts::new_alert_ids(size_t count) { return take_ids(database_.connection(), "alerts", count); }
+int64_t Alerts::new_finding_ids(size_t count) { return take_ids(database_.connection(), "findings", count); }
 
 void Alerts::save(const Alert& alert) {
-  database_.connection().execute("REPLACE INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", alert.id, alert.source,
-                                 to_string(alert.kind), alert.key, alert.title, alert.cost, alert.opened_at,
-                                 alert.resolved_at);
+  database_.connection().require_lock(Lock::source(alert.source));
+  database_.connection().execute(
+      "INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
+      "ON CONFLICT (id) DO UPDATE SET title = ?5, cost = ?6, resolved_at = ?8",
+      alert.id, alert.source, to_string(alert.kind), alert.key, alert.title, alert.cost, alert.opened_at,
+      alert.resolved_at);
 }
 
 void Alerts::save(AlertId alert, const Finding& finding) {
   database_.connection().execute(
-      "REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", finding.id, alert, finding.series,
-      finding.subject.variant, finding.subject.target, finding.subject.test, key_or_none(finding.last_good_run),
-      key_or_none(finding.first_run), key_or_none(finding.raised_run), key_or_none(finding.resolved_run),
-      to_string(finding.resolution), evidence_to_json(finding.evidence), finding.cost);
+      "INSERT INTO findings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT (id) DO UPDATE "
+      "SET series = ?3, variant = ?4, target = ?5, test = ?6, last_good_run = ?7, first_run = ?8, resolved_run = ?10, "
+      "resolution = ?11, evidence = ?12, cost = ?13",
+      finding.id, alert, finding.series, finding.subject.variant, finding.subject.target, finding.subject.test,
+      key_or_none(finding.last_good_run), key_or_none(finding.first_run), key_or_none(finding.raised_run),
+      key_or_none(finding.resolved_run), to_string(finding.resolution), evidence_to_json(finding.evidence),
+      finding.cost);
 }
 
 }  // namespace regressbot::store

@@ -39,8 +39,15 @@ class Alerts {
   std::optional<Finding> last_resolved(const std::string& source, Kind kind, uint32_t series,
                                        std::optional<Resolution> how = std::nullopt);
 
-  AlertId next_alert_id();
-  int64_t next_finding_id();
+  // The series on which a person has accepted a finding, in order.
+  std::vector<uint32_t> accepted_series(const std::string& source);
+
+  // Hands what was accepted of a test to its new name.
+  void move_accepted(const std::string& source, uint32_t from, uint32_t to);
+
+  // Each hands out `count` unused ids in a row, and returns the first.
+  int64_t new_alert_ids(size_t count);
+  int64_t new_finding_ids(size_t count);
 
   // Each adds or overwrites. Saving an alert does not save its findings.
   void save(const Alert& alert);

@@ -21,7 +21,7 @@ constexpr unsigned incomplete_bit = 0x10;
 constexpr unsigned benchmark_bit = 0x20;
 
 constexpr size_t checksum_bytes = 8;
-constexpr size_t key_bytes = 12;
+constexpr size_t key_bytes = 18;
 constexpr unsigned long long largest_frame = 1ULL << 34;
 
 void require(bool holds, const char* fault) {
@@ -147,39 +147,47 @@ void decode_notes(std::string_view blob, RunResults& appended) {
   }
 }
 
-std::string encode_keys(std::span<const TestId> parents, std::span<const uint64_t> hashes) {
-  std::string blob(checksum_bytes + parents.size() * key_bytes, '\0');
-  for (size_t i = 0; i < parents.size(); ++i) {
-    char* key = blob.data() + checksum_bytes + i * key_bytes;
-    put_bytes<4>(key, 1, parents[i]);
-    put_bytes<8>(key + 4, 1, hashes[i]);
+std::string encode_keys(const KeyedIds& keys) {
+  std::string blob(checksum_bytes + keys.size() * key_bytes, '\0');
+  char* at = blob.data() + checksum_bytes;
+  for (const auto& [id, key] : keys) {
+    put_bytes<2>(at, 1, id % ids_per_block);
+    put_bytes<4>(at + 2, 1, key.parent);
+    put_bytes<8>(at + 6, 1, key.hash);
+    put_bytes<4>(at + 14, 1, key.more_hash);
+    at += key_bytes;
   }
   put_bytes<8>(blob.data(), 1, stable_hash(std::string_view(blob).substr(checksum_bytes)));
   return blob;
 }
 
-void decode_keys(std::string_view blob, std::vector<TestId>& parents, std::vector<uint64_t>& hashes) {
+KeyedIds decode_keys(std::string_view blob, uint32_t block) {
   require(blob.size() >= checksum_bytes && get_eight_bytes(&blob.front()) == stable_hash(blob.substr(checksum_bytes)),
           "a block of names fails its checksum");
+  KeyedIds keys;
+  keys.reserve(blob.size() / key_bytes);
   for (size_t at = checksum_bytes; at + key_bytes <= blob.size(); at += key_bytes) {
-    parents.push_back(static_cast<TestId>(get_eight_bytes(&blob[at])));
-    hashes.push_back(get_eight_bytes(&blob[at + 4]));
+    keys.emplace_back(block * ids_per_block + get_from_planes<2>(&blob[at], 1),
+                      NameKey{.hash = get_eight_bytes(&blob[at + 6]),
+                              .more_hash = get_from_planes<4>(&blob[at + 14], 1),
+                              .parent = get_from_planes<4>(&blob[at + 2], 1)});
   }
+  return keys;
 }
 
-std::string encode_names(std::span<const std::string> names) {
+std::string encode_names(const NameBlock& names) {
   ByteWriter writer;
-  for (const std::string& name : names) {
-    writer.text(name);
+  for (size_t i = 0; i < names.size(); ++i) {
+    writer.text(names[i]);
   }
   return compress(writer.take());
 }
 
-std::vector<std::string> decode_names(std::string_view blob) {
+NameBlock decode_names(std::string_view blob) {
   const std::string bytes = decompress(blob);
-  std::vector<std::string> names;
+  NameBlock names;
   for (ByteReader reader(bytes); !reader.at_end();) {
-    names.emplace_back(reader.text());
+    names.add(reader.text());
   }
   return names;
 }

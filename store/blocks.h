@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model/catalog.h"
 #include "core/model/results.h"
 
 namespace regressbot::store {
@@ -28,12 +29,15 @@ void decode_results(std::string_view blob, uint32_t block, std::vector<Result>& 
 std::string encode_notes(std::span<const Note> messages, std::span<const Note> links);
 void decode_notes(std::string_view blob, RunResults& appended);
 
-// A checksum of 8 bytes, then 12 bytes an id: its parent and its hash, low bytes first.
-std::string encode_keys(std::span<const TestId> parents, std::span<const uint64_t> hashes);
-void decode_keys(std::string_view blob, std::vector<TestId>& parents, std::vector<uint64_t>& hashes);
+using KeyedIds = std::vector<std::pair<TestId, NameKey>>;
+
+// A checksum of 8 bytes, then 18 bytes for each id that has a name: its place in the block (2), its parent (4) and its
+// hash (12), low bytes first.
+std::string encode_keys(const KeyedIds& keys);
+KeyedIds decode_keys(std::string_view blob, uint32_t block);
 
 // Compressed: each name after its length.
-std::string encode_names(std::span<const std::string> names);
-std::vector<std::string> decode_names(std::string_view blob);
+std::string encode_names(const NameBlock& names);
+NameBlock decode_names(std::string_view blob);
 
 }  // namespace regressbot::store

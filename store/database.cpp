@@ -94,7 +94,25 @@ Transaction::Transaction(Database& database, Mode mode)
     : connection_(database.connection()), is_outermost_(!connection_.is_in_transaction()) {
   if (is_outermost_) {
     connection_.execute(mode == Mode::write ? "BEGIN IMMEDIATE" : "BEGIN");
+    connection_.set_lock(mode == Mode::write ? std::optional(Lock::everything()) : std::nullopt);
   }
+}
+
+Transaction::Transaction(Database& database)
+    : connection_(database.connection()), is_outermost_(!connection_.is_in_transaction()) {
+  if (is_outermost_) {
+    connection_.execute("BEGIN");
+    connection_.set_lock(std::nullopt);
+  }
+}
+
+Transaction::Transaction(Database& database, const Lock& lock)
+    : connection_(database.connection()), is_outermost_(!connection_.is_in_transaction()) {
+  if (is_outermost_) {
+    connection_.execute("BEGIN IMMEDIATE");
+    connection_.set_lock(lock);
+  }
+  connection_.require_lock(lock);
 }
 
 Transaction::~Transaction() {

@@ -48,15 +48,35 @@ class Database {
   std::unique_ptr<Connection> connection_;
 };
 
+// What a write transaction is about. SQLite locks the whole file whichever it is. Naming it even so keeps every
+// transaction fit for a database that lets writers of different sources work side by side.
+class Lock {
+ public:
+  static Lock source(const std::string& name) { return Lock("source " + name); }  // its runs, names and alerts
+  static Lock destination(const std::string& name) { return Lock("destination " + name); }  // what it was told
+  static Lock everything() { return Lock("everything"); }
+
+  bool covers(const Lock& other) const { return name_ == other.name_ || name_ == everything().name_; }
+  const std::string& name() const { return name_; }
+
+ private:
+  explicit Lock(std::string name) : name_(std::move(name)) {}
+
+  std::string name_;
+};
+
 // Rolls back unless committed. One made inside another joins it.
 class Transaction {
  public:
-  enum class Mode {
-    read,   // sees one moment throughout
-    write,  // waits for its turn at the start, so it cannot lose a race later
-  };
-
+  enum class Mode { read, write };
   Transaction(Database& database, Mode mode);
+
+  // To read: it sees one moment throughout.
+  explicit Transaction(Database& database);
+
+  // To write: it waits for its turn at the start, so it cannot lose a race later.
+  Transaction(Database& database, const Lock& lock);
+
   ~Transaction();
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -67,6 +87,9 @@ class Transaction {
   Connection& connection_;
   bool is_outermost_;
 };
+
+// For between the transactions of a long job: pauses for as long as a waiting writer needs to take its turn.
+void let_other_writers_in();
 
 // Makes every connection of this process give up waiting for a lock, so that a daemon can stop at once.
 // Safe to call from a signal handler.

@@ -1,32 +1,19 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "core/model/catalog.h"
 #include "core/model/results.h"
 #include "core/model/run_info.h"
 #include "store/database.h"
 
 namespace regressbot::store {
 
-// What the rules work out from the history and could work out again. The numbers are stored.
-enum class Derived : uint8_t {
-  memory = 0,  // their state after a run
-  pace = 1,    // how fast a run's machines were
-};
-
-// One source's names and results, and the rules' caches.
+// One variant's results. Those of `whole_source` are every variant's together, and can only be read.
 class Results {
  public:
-  Results(Database& database, std::string source);
-
-  // The catalog loads names through the database when asked, so it must not outlive it.
-  Catalog load_catalog() const;
-
-  // Saves the ids from `first_new` on.
-  void save_catalog(const Catalog& catalog, TestId first_new);
+  Results(Database& database, std::string source, StreamId stream = whole_source)
+      : connection_(database.connection()), source_(std::move(source)), stream_(stream) {}
 
   RunResults load(RunKey run) const;
   std::vector<Result> load_block(RunKey run, uint32_t block) const;
@@ -34,20 +21,15 @@ class Results {
 
   // Replaces whatever the run had.
   void save(RunKey run, const RunResults& results);
-
-  // Removes the run's results and pace.
   void drop(RunKey run);
 
-  // Nothing unless it was saved with the same stamp.
-  std::optional<std::string> load_derived(Derived kind, RunKey run, const std::string& stamp) const;
-  void save_derived(Derived kind, RunKey run, const std::string& stamp, std::string_view bytes);
-  std::vector<RunKey> runs_with(Derived kind) const;
-  void remove_derived(Derived kind, RunKey run);
-  void remove_other_stamps(Derived kind, const std::string& stamp);
+  // The blocks that the run has results in.
+  std::vector<uint32_t> blocks_of(RunKey run) const;
 
  private:
   Connection& connection_;
   std::string source_;
+  StreamId stream_;
 };
 
 }  // namespace regressbot::store

@@ -10,7 +10,7 @@ namespace {
 std::string select_runs(std::string_view condition) {
   return std::string(
              "SELECT run, id, time, commit_id, branch, url, selective, breakage, lost_parts, tests, failed, skipped, "
-             "stage, arrived_at, time_is_guess FROM runs WHERE source = ? AND ")
+             "stream, stage, arrived_at, arrived_after, time_is_guess FROM runs WHERE source = ? AND ")
       .append(condition);
 }
 
@@ -30,29 +30,37 @@ std::optional<StoredRun> next_run(Query& row) {
                             .tests = static_cast<int>(row.integer(9)),
                             .failed = static_cast<int>(row.integer(10)),
                             .skipped = static_cast<int>(row.integer(11))},
-                   .stage = static_cast<Stage>(row.integer(12)),
-                   .arrived_at = row.time(13),
-                   .time_is_guess = row.integer(14) != 0};
+                   .stream = static_cast<StreamId>(row.integer(12)),
+                   .stage = static_cast<Stage>(row.integer(13)),
+                   .arrived_at = row.time(14),
+                   .arrived_after = row.integer(15),
+                   .time_is_guess = row.integer(16) != 0};
+}
+
+std::vector<StoredRun> all_runs(Query rows) {
+  std::vector<StoredRun> runs;
+  while (std::optional<StoredRun> run = next_run(rows)) {
+    runs.push_back(std::move(*run));
+  }
+  return runs;
 }
 
 }  // namespace
 
-Runs::Runs(Database& database, std::string source) : connection_(database.connection()), source_(std::move(source)) {}
-
 std::optional<StoredRun> Runs::find(RunKey key) const {
-  Query row = connection_.query(select_runs("run = ?"), source_, key);
+  Query row = connection_.query(select_runs("run = ? AND stream = ?"), source_, key, stream_);
   return next_run(row);
 }
 
 std::optional<StoredRun> Runs::find(const std::string& id) const {
-  Query row = connection_.query(select_runs("id = ?"), source_, id);
+  Query row = connection_.query(select_runs("id = ? AND stream = ?"), source_, id, stream_);
   return next_run(row);
 }
 
 std::vector<RunKey> Runs::timeline() const {
   std::vector<RunKey> keys;
-  Query row = connection_.query("SELECT run FROM runs WHERE source = ? AND stage = ? ORDER BY time, run", source_,
-                                Stage::judged);
+  Query row = connection_.query("SELECT run FROM runs WHERE source = ? AND stage = ? AND stream = ? ORDER BY time, run",
+                                source_, Stage::judged, stream_);
   while (row.next()) {
     keys.push_back(static_cast<RunKey>(row.integer(0)));
   }
@@ -60,49 +68,64 @@ std::vector<RunKey> Runs::timeline() const {
 }
 
 std::vector<StoredRun> Runs::newest(size_t count, Stage stage) const {
-  std::vector<StoredRun> runs;
-  Query row = connection_.query(select_runs("stage = ? ORDER BY time DESC, run DESC LIMIT ?"), source_, stage,
-                                std::min<size_t>(count, INT64_MAX));
-  while (std::optional<StoredRun> run = next_run(row)) {
-    runs.push_back(std::move(*run));
-  }
-  return runs;
+  return all_runs(connection_.query(select_runs("stage = ? AND stream = ? ORDER BY time DESC, run DESC LIMIT ?"),
+                                    source_, stage, stream_, std::min<size_t>(count, INT64_MAX)));
 }
 
 std::vector<TimePoint> Runs::newest_times(size_t count) const {
   std::vector<TimePoint> times;
-  Query row = connection_.query("SELECT time FROM runs WHERE source = ? AND stage = ? ORDER BY time DESC LIMIT ?",
-                                source_, Stage::judged, count);
+  Query row = connection_.query(
+      "SELECT time FROM runs WHERE source = ? AND stage = ? AND stream = ? ORDER BY time DESC LIMIT ?", source_,
+      Stage::judged, stream_, count);
   while (row.next()) {
     times.push_back(row.time(0));
   }
   return times;
 }
 
+size_t Runs::usual_tests() const {
+  return connection_.integer(
+      "SELECT sum(tests) / count(*) FROM (SELECT tests FROM runs WHERE source = ? AND stage = ? AND stream = ? "
+      "ORDER BY time DESC LIMIT 100) AS recent",
+      source_, Stage::judged, stream_);
+}
+
 size_t Runs::count() const { return connection_.integer("SELECT max(run) FROM runs WHERE source = ?", source_); }
 
+std::vector<StoredRun> Runs::in_all_streams(RunKey key) const {
+  return all_runs(connection_.query(select_runs("run = ? ORDER BY stream"), source_, key));
+}
+
+std::vector<StoredRun> Runs::waiting() const {
+  return all_runs(connection_.query(select_runs("stage = ? ORDER BY time, run, stream"), source_, Stage::waiting));
+}
+
 void Runs::put(StoredRun& run) {
+  connection_.require_lock(Lock::source(source_));
   RunInfo& info = run.info;
   if (info.key == RunKey::none) {
-    info.key = static_cast<RunKey>(count() + 1);
+    info.key = static_cast<RunKey>(count() + 1);  // runs are never deleted, and the lock keeps other writers out
   }
-  connection_.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source_, info.key,
-                      info.id, info.time, info.commit, info.branch, info.url, info.selective, info.breakage,
-                      info.lost_parts, info.tests, info.failed, info.skipped, run.stage, run.arrived_at,
-                      run.time_is_guess);
+  connection_.execute("DELETE FROM runs WHERE source = ? AND run = ? AND stream = ?", source_, info.key, run.stream);
+  connection_.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source_,
+                      info.key, run.stream, info.id, info.time, info.commit, info.branch, info.url, info.selective,
+                      info.breakage, info.lost_parts, info.tests, info.failed, info.skipped, run.stage, run.arrived_at,
+                      run.arrived_after, run.time_is_guess);
 }
 
 std::vector<Part> Runs::parts(RunKey key) const {
   std::vector<Part> parts;
-  Query row = connection_.query("SELECT name, digest FROM parts WHERE source = ? AND run = ?", source_, key);
+  Query row = connection_.query("SELECT name, variant, digest FROM parts WHERE source = ? AND run = ?", source_, key);
   while (row.next()) {
-    parts.push_back({row.text(0), static_cast<uint64_t>(row.integer(1))});
+    parts.push_back({row.text(0), row.text(1), static_cast<uint64_t>(row.integer(2))});
   }
   return parts;
 }
 
 void Runs::add_part(RunKey key, const Part& part) {
-  connection_.execute("REPLACE INTO parts VALUES (?, ?, ?, ?)", source_, key, part.name, part.digest);
+  connection_.require_lock(Lock::source(source_));
+  connection_.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", source_, key, part.name,
+                      part.variant, part.digest);
 }
 
 }  // namespace regressbot::store

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/results.h"
 #include "core/model/run_info.h"
 #include "store/database.h"
 
@@ -16,22 +17,28 @@ enum class Stage : uint8_t {
   dropped = 2,  // retention took its results; it is still known, so that it is not taken in again
 };
 
+// A run as one stream has it. That of `whole_source` sums up the others.
 struct StoredRun {
   RunInfo info;
+  StreamId stream = whole_source;
   Stage stage = Stage::waiting;
   TimePoint arrived_at;        // of its latest part
+  int64_t arrived_after = 0;   // how many runs the source had when its first part came
   bool time_is_guess = false;  // it was dated in the future
 };
 
+// One report that was handed in for a run.
 struct Part {
   std::string name;
+  std::string variant;  // as its sender stated it
   uint64_t digest = 0;
 };
 
-// One source's runs, without their results. "In order" is by time, then by arrival.
+// One stream's runs, without their results. "In order" is as `comes_before` has it.
 class Runs {
  public:
-  Runs(Database& database, std::string source);
+  Runs(Database& database, std::string source, StreamId stream = whole_source)
+      : connection_(database.connection()), source_(std::move(source)), stream_(stream) {}
 
   std::optional<StoredRun> find(RunKey key) const;
   std::optional<StoredRun> find(const std::string& id) const;
@@ -41,13 +48,23 @@ class Runs {
 
   // The last runs in order at that stage, newest first.
   std::vector<StoredRun> newest(size_t count, Stage stage = Stage::judged) const;
-
   std::vector<TimePoint> newest_times(size_t count) const;
+
+  // The mean number of tests in its last hundred runs.
+  size_t usual_tests() const;
+
+  // The rest is about the whole source, whichever stream this is.
 
   // How many runs have ever arrived.
   size_t count() const;
 
-  // Adds the run, giving it the next key if it has none, or overwrites it.
+  // The run in each stream that has it, in order of stream.
+  std::vector<StoredRun> in_all_streams(RunKey key) const;
+
+  // Of every stream, oldest first.
+  std::vector<StoredRun> waiting() const;
+
+  // Adds the run to its stream, or overwrites it. A run that is new to the source has no key, and is given one.
   void put(StoredRun& run);
 
   std::vector<Part> parts(RunKey key) const;
@@ -56,6 +73,7 @@ class Runs {
  private:
   Connection& connection_;
   std::string source_;
+  StreamId stream_;
 };
 
 }  // namespace regressbot::store

@@ -6,7 +6,9 @@ namespace regressbot::store {
 
 SourceState Sources::state(const std::string& source) const {
   Query row = connection_.query(
-      "SELECT cursor, first_poll_at, last_poll_at, last_success_at, error, summary_is_due FROM sources WHERE name = ?",
+      "SELECT cursor, first_poll_at, last_poll_at, last_success_at, error, summary_is_due, backlog_seen_at, restarts, "
+      "restarted_in, "
+      "names_kept FROM sources WHERE name = ?",
       source);
   if (!row.next()) {
     return {};
@@ -16,26 +18,48 @@ SourceState Sources::state(const std::string& source) const {
           .last_poll_at = row.optional_time(2),
           .last_success_at = row.optional_time(3),
           .error = row.text(4),
-          .summary_is_due = row.integer(5) != 0};
+          .summary_is_due = row.integer(5) != 0,
+          .backlog_seen_at = row.time(6),
+          .restarts = row.integer(7),
+          .restarted_in = static_cast<RunKey>(row.integer(8)),
+          .names_kept = row.integer(9)};
 }
 
 void Sources::save_cursor(const std::string& source, const std::string& cursor) {
-  connection_.execute("INSERT INTO sources (name, cursor) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET cursor = ?2",
+  connection_.execute("INSERT INTO sources (name, cursor) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET cursor = ?2",
                       source, cursor);
 }
 
 void Sources::record_poll(const std::string& source, TimePoint now, const std::string& error) {
   connection_.execute(
       "INSERT INTO sources (name, first_poll_at, last_poll_at, last_success_at, error) VALUES (?1, ?2, ?2, ?3, ?4) "
-      "ON CONFLICT DO UPDATE SET first_poll_at = coalesce(first_poll_at, ?2), last_poll_at = ?2, "
+      "ON CONFLICT (name) DO UPDATE SET first_poll_at = coalesce(first_poll_at, ?2), last_poll_at = ?2, "
       "last_success_at = coalesce(?3, last_success_at), error = ?4",
       source, now, error.empty() ? std::optional(now) : std::nullopt, error);
 }
 
-void Sources::set_summary_due(const std::string& source, bool is_due) {
+void Sources::note_backlog(const std::string& source, TimePoint now) {
   connection_.execute(
-      "INSERT INTO sources (name, summary_is_due) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET summary_is_due = ?2",
-      source, is_due);
+      "INSERT INTO sources (name, summary_is_due, backlog_seen_at) VALUES (?1, 1, ?2) "
+      "ON CONFLICT (name) DO UPDATE SET summary_is_due = 1, backlog_seen_at = ?2",
+      source, now);
+}
+
+void Sources::note_summary(const std::string& source) {
+  connection_.execute("UPDATE sources SET summary_is_due = 0 WHERE name = ?", source);
+}
+
+void Sources::note_restart(const std::string& source, RunKey first_run) {
+  connection_.execute(
+      "INSERT INTO sources (name, restarts, restarted_in) VALUES (?1, 1, ?2) "
+      "ON CONFLICT (name) DO UPDATE SET restarts = sources.restarts + 1, restarted_in = ?2",
+      source, first_run);
+}
+
+void Sources::set_names_kept(const std::string& source, int64_t count) {
+  connection_.execute(
+      "INSERT INTO sources (name, names_kept) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET names_kept = ?2", source,
+      count);
 }
 
 }  // namespace regressbot::store

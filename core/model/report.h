@@ -89,7 +89,8 @@ struct Run {
   std::string commit;
   std::string branch;
   std::string url;
-  std::string part;  // empty: this is the whole run
+  std::string part;     // empty: this is the whole run, or the whole of `variant`
+  std::string variant;  // if its sender states one: that of every target, whatever the report says
   Report report;
   bool selective = false;  // it holds only some of the source's targets; the others are not missing
   bool amends = false;     // a re-run: it lies over the stored run of this id, and fail-then-pass is flaky

@@ -16,6 +16,11 @@ namespace regressbot {
 using TestId = uint32_t;
 inline constexpr TestId no_test = UINT32_MAX;
 
+// A stream is the unit of order: the runs of one variant, known by that variant's id. What concerns no one variant,
+// such as a build that broke before any test, is in the stream `whole_source`, which has every run and no results.
+using StreamId = TestId;
+inline constexpr StreamId whole_source = no_test;
+
 // Results and names are stored and loaded in blocks of this many ids.
 inline constexpr uint32_t ids_per_block = 4096;
 inline uint32_t block_of(TestId test) { return test / ids_per_block; }

@@ -11,7 +11,7 @@ namespace regressbot {
 // Numbers a source's runs from 1 in the order of their arrival, which need not be the order of their times.
 enum class RunKey : uint32_t { none = 0 };
 
-// What is known of a run apart from its results.
+// What is known of a run in one stream, apart from its results. Its key and id are the same in every stream.
 struct RunInfo {
   RunKey key = RunKey::none;
   std::string id;
@@ -28,6 +28,11 @@ struct RunInfo {
 
   bool operator==(const RunInfo&) const = default;
 };
+
+// The order of a stream's runs: by time, then by arrival.
+inline bool comes_before(const RunInfo& a, const RunInfo& b) {
+  return a.time != b.time ? a.time < b.time : a.key < b.key;
+}
 
 // Shared, because a million findings can name the same run. Null where there is no such run.
 using RunRef = std::shared_ptr<const RunInfo>;

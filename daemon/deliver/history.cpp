@@ -23,7 +23,7 @@ bool redraw_history(SourceView& view, Kind kind, Finding& finding) {
   }
   std::string letters;
   std::vector<double> seconds;
-  const std::span<const RunKey> timeline = view.timeline();
+  const std::span<const RunKey> timeline = view.timeline(test);
   for (size_t back = 1;
        back <= std::min(timeline.size(), history_runs_searched) && letters.size() < history_results_shown; ++back) {
     const Result result = view.result(timeline[timeline.size() - back], test);

@@ -13,7 +13,7 @@ constexpr Duration inheritance_lifetime = std::chrono::days(30);
 // Passes in a row, up to `enough`. As in the rules, a run that skips the test or lacks it says nothing.
 int latest_passes(SourceView& view, TestId test, int enough) {
   int passes = 0;
-  const std::span<const RunKey> timeline = view.timeline();
+  const std::span<const RunKey> timeline = view.timeline(test);
   for (size_t i = timeline.size(); i > 0 && passes < enough; --i) {
     const Status status = view.result(timeline[i - 1], test).status;
     if (status == Status::failed) {
@@ -35,7 +35,7 @@ std::optional<Alert> inherited_failures(const DeliveryContext& context, const st
   }
   SourceView view(context.config, *source, context.database);
   Alert alert{.source = source_name, .kind = Kind::failure};
-  for (TestId test = 0; test < view.catalog().size(); ++test) {
+  for (const TestId test : view.catalog().ids()) {
     if (view.result(first->info.key, test).status != Status::failed) {
       continue;
     }
@@ -43,7 +43,7 @@ std::optional<Alert> inherited_failures(const DeliveryContext& context, const st
     const int recover = context.config.rules.settings_for(source_name, finding.subject).failure.recover;
     if (latest_passes(view, test, recover) == recover) {
       finding.resolution = Resolution::recovered;
-      finding.resolved_run = view.run(view.timeline().back());
+      finding.resolved_run = view.run(view.timeline(test).back(), test);
     }
   }
   return context.audience.view_of(std::move(alert));

@@ -1,86 +1,131 @@
+#include "daemon/judge/branch.h"
+
 #include <algorithm>
-#include <map>
+#include <array>
+#include <functional>
 
 #include <fmt/core.h>
 
-#include "daemon/judge/judge.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "daemon/judge/retention.h"
 #include "daemon/judge/source_history.h"
 #include "daemon/judge/stored_alerts.h"
-#include "rules/intake.h"
 
 namespace regressbot::daemon {
 namespace {
 
-// One fluke in a long record is not enough to excuse a test.
-constexpr int flukes_of_a_known_flake = 2;
+constexpr size_t runs_searched_for_a_branch = 200;
 
-// Why the source itself answers for a finding on its branch, or "".
-std::string excuse_for(Kind kind, const Finding& finding, const rules::OpenAlerts& own, const rules::Memory& memory,
-                       RunKey branch_run) {
-  if (finding.series == no_test) {
-    return {};
-  }
-  const bool failed_just_before = kind == Kind::failure && finding.evidence.recent.ends_with("FF");  // as in an outage
-  if (finding.first_run->key != branch_run || failed_just_before || own.open_finding(kind, finding.series) != nullptr) {
-    return fmt::format("it is {} without this branch too", kind == Kind::failure ? "failing" : to_string(kind));
-  }
-  const bool flakes = own.open_finding(Kind::flaky, finding.series) != nullptr ||
-                      memory.tests[finding.series].failures.flukes >= flukes_of_a_known_flake;
-  return kind == Kind::failure && flakes ? "it is known to be flaky" : "";
+// A branch with this many runs is the source's own whatever it is called. Few pull requests are pushed to as often.
+constexpr size_t runs_of_a_lasting_branch = 30;
+
+constexpr std::array default_branches{"main", "master", "trunk"};
+constexpr std::array lasting_branches{"main",        "master", "trunk",   "default", "dev",        "devel",   "develop",
+                                      "development", "next",   "staging", "stable*", "production", "release*"};
+constexpr std::array pull_request_refs{
+    "refs/pull/*", "refs/merge-requests/*", "refs/changes/*", "pull/*", "*/merge", "PR-*",
+    "MR-*",        "gh-readonly-queue/*"};
+
+std::string_view short_name(std::string_view branch) {
+  constexpr std::string_view prefix = "refs/heads/";
+  return branch.starts_with(prefix) ? branch.substr(prefix.size()) : branch;
 }
 
-std::vector<Alert> group_into_alerts(const std::string& source, std::map<Kind, std::vector<rules::NewFinding>> findings,
-                                     TimePoint now) {
-  rules::OpenAlerts open_alerts(source, {}, {});
-  for (auto& [kind, of_kind] : findings) {
-    open_alerts.add(kind, std::move(of_kind), now);
-  }
-  std::vector<Alert> alerts;
-  for (const Alert* alert : open_alerts.take_changes(now).alerts) {
-    alerts.push_back(*alert);
-  }
-  std::ranges::stable_sort(alerts, std::greater(), &Alert::cost);
-  return alerts;
+bool is_one_of(std::span<const char* const> globs, std::string_view branch) {
+  return std::ranges::any_of(globs, [&](const char* glob) { return glob_matches(glob, short_name(branch)); });
 }
+
+// Those that still wait for parts too, newest first within each stage.
+std::vector<store::StoredRun> latest_runs(const store::Runs& runs) {
+  std::vector<store::StoredRun> latest = runs.newest(runs_searched_for_a_branch, store::Stage::waiting);
+  std::ranges::move(runs.newest(runs_searched_for_a_branch), std::back_inserter(latest));
+  return latest;
+}
+
+bool names_a_branch(const store::StoredRun& run) { return !run.info.branch.empty(); }
 
 }  // namespace
 
-BranchVerdict Judge::try_branch(const config::Source& source, Run run) {
-  rules::require_results(run, config_.limits);
-  const store::Transaction moment(database_, store::Transaction::Mode::read);
-  SourceHistory history(config_, source, database_);
-  const rules::OpenAlerts own = load_open_alerts(database_, source.name);
-
-  RunInfo info = rules::describe_run(run);
-  info.key = static_cast<RunKey>(UINT32_MAX);
-  info.id = run.id.empty() ? run.branch : run.id;
-  info.time = run.time.value_or(clock_.now());
-  RunResults results = rules::index_report(std::move(run.report), history.catalog(), source.rewrites);
-  for (Result& result : results.results) {
-    // One part of a run says nothing about the tests of the other parts.
-    result.incomplete = result.incomplete || (!run.part.empty() && !run.part.starts_with('@'));
+BranchRole role_of_branch(const config::Source& source, store::Database& database, const std::string& branch) {
+  const auto own_if = [](bool is_own) { return is_own ? BranchRole::own : BranchRole::other; };
+  if (branch.empty() || !source.branch.empty()) {
+    return own_if(branch.empty() || short_name(branch) == short_name(source.branch));
   }
-  rules::count_results(info, results, history.catalog());
-  const rules::Observation seen = history.append(std::make_shared<const RunInfo>(info), results, true);
+  const store::Runs runs(database, source.name);
+  const std::vector<store::StoredRun> latest = latest_runs(runs);
+  const auto named = std::ranges::find_if(latest, names_a_branch);
+  if (named == latest.end()) {
+    return own_if(latest.empty() ? !is_one_of(pull_request_refs, branch) : is_one_of(default_branches, branch));
+  }
+  const std::string& so_far = named->info.branch;
+  if (short_name(branch) == short_name(so_far) || !is_one_of(default_branches, branch)) {
+    return own_if(short_name(branch) == short_name(so_far));
+  }
+  const bool is_lasting = is_one_of(lasting_branches, so_far) ||
+                          (runs.count() >= runs_of_a_lasting_branch && !is_one_of(pull_request_refs, so_far));
+  if (is_lasting) {
+    logging::warning("{}: its runs so far are of the branch {}. To watch {} in its place, give the source a `branch`",
+                     source.name, so_far, branch);
+  }
+  return is_lasting ? BranchRole::other : BranchRole::displaces;
+}
 
-  const rules::OpenAlerts blank(source.name, {}, {});
-  rules::RuleContext context = history.rule_context(blank, results, seen);
-  context.is_one_off = true;
-  std::map<Kind, std::vector<rules::NewFinding>> caused;
-  std::map<Kind, std::vector<rules::NewFinding>> excused;
-  for (const rules::Rule* rule : rules::all_rules) {
-    for (rules::NewFinding& raised : rule->raise(context)) {
-      raised.finding.evidence.note = excuse_for(rule->kind, raised.finding, own, context.memory, info.key);
-      if (raised.finding.evidence.note.empty()) {
-        caused[rule->kind].push_back(std::move(raised));
-      } else if (rule->kind == Kind::failure) {
-        raised.finding.evidence.reason.clear();
-        excused[rule->kind].push_back(std::move(raised));
+void displace_branch(const config::Config& config, const config::Source& source, store::Database& database,
+                     TimePoint now) {
+  const store::Runs runs(database, source.name);
+  std::vector<store::StoredRun> displaced = runs.newest(SIZE_MAX);
+  std::ranges::move(runs.newest(SIZE_MAX, store::Stage::waiting), std::back_inserter(displaced));
+  std::erase_if(displaced, std::not_fn(names_a_branch));
+  const std::string branch = displaced.at(0).info.branch;
+
+  rules::OpenAlerts open_alerts = load_open_alerts(database, source.name);
+  review_stored(database, source.name, open_alerts, [&](const Alert& /*alert*/, const Finding& finding) {
+    const bool is_its_doing = finding.raised_run && !finding.raised_run->branch.empty();
+    return is_its_doing ? rules::Review{Resolution::superseded, fmt::format("the source no longer watches {}", branch)}
+                        : rules::Review{};
+  });
+  commit_changes(config, database, source.name, open_alerts, now);
+
+  for (const store::StoredRun& whole : displaced) {
+    for (store::StoredRun& run : runs.in_all_streams(whole.info.key)) {
+      run.info.id += "@" + run.info.branch;  // where each branch counts its own builds, the id will come again
+      store::Derived derived(database, source.name, run.stream, "");
+      for (const RunKey checkpoint : derived.checkpoints_of_any_stamp()) {
+        derived.remove_all_of(checkpoint);
       }
+      drop_run(database, source.name, std::move(run));
     }
   }
-  return {group_into_alerts(source.name, std::move(caused), info.time),
-          group_into_alerts(source.name, std::move(excused), info.time)};
+  logging::warning("{}: {} of the branch {} left its history, as its main branch has begun to report", source.name,
+                   count_of(displaced.size(), "run"), branch);
+}
+
+rules::BranchVerdict compare_with_source(const config::Config& config, const config::Source& source,
+                                         store::Database& database, PreparedRun run, const Catalog& names,
+                                         TimePoint now) {
+  const store::Transaction moment(database);
+  SourceHistory history(config, source, database);
+  RunInfo& info = run.indexed.info;
+  info.key = static_cast<RunKey>(UINT32_MAX);
+  info.id = info.id.empty() ? info.branch : info.id;
+  info.time = run.stated_time.value_or(now);
+  run.indexed.results = rules::renumber(std::move(run.indexed.results), names, history.catalog());
+  if (!run.part.name.empty()) {
+    // One part of a run says nothing about the tests of the other parts.
+    info.selective = true;
+    for (Result& result : run.indexed.results.results) {
+      result.incomplete = true;
+    }
+  }
+  const rules::OpenAlerts none(source.name);
+  std::vector<rules::RuleContext> contexts;
+  for (auto& [id, share] : rules::split_by_stream(std::move(run.indexed), history.catalog())) {
+    StreamHistory& stream = history.stream(id);
+    stream.append(std::make_shared<const RunInfo>(share.info));
+    contexts.push_back(stream.observe_last(none, std::move(share.results), true));
+  }
+  return rules::judge_branch(contexts, load_open_alerts(database, source.name));
 }
 
 }  // namespace regressbot::daemon

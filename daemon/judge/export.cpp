@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "fetchers/formats/history/csv.h"
+#include "store/names.h"
 #include "store/results.h"
 #include "store/runs.h"
 
@@ -25,7 +26,7 @@ class RunExport {
         url_(csv_cell(run.url)) {}
 
   void write() {
-    std::vector<std::optional<Status>> of_tests(catalog_.size());
+    IdMap<std::optional<Status>> of_tests;
     bool has_incomplete_target = false;
     for (const Result& result : results_.results) {
       std::optional<Status>& status = of_tests[catalog_.parent_of(result.test)];
@@ -75,10 +76,10 @@ class RunExport {
 }  // namespace
 
 void export_history(store::Database& database, const std::string& source, std::ostream& out) {
-  const store::Transaction moment(database, store::Transaction::Mode::read);
+  const store::Transaction moment(database);
   const store::Runs runs(database, source);
   const store::Results results(database, source);
-  const Catalog catalog = results.load_catalog();
+  const Catalog catalog = store::Names(database, source).load();
   out << "run,variant,target,test,shard,status,seconds,time,commit,cached,complete,message,url,benchmark,lost_parts\n";
   for (const RunKey key : runs.timeline()) {
     RunExport(runs.find(key).value().info, results.load(key), catalog, out).write();

@@ -1,49 +1,143 @@
 #include "daemon/judge/judge.h"
 
 #include <algorithm>
+#include <bit>
+#include <chrono>
 
 #include <fmt/core.h>
 
+#include "core/bytes.h"
+#include "core/errors.h"
+#include "daemon/judge/branch.h"
+#include "daemon/judge/retention.h"
 #include "daemon/judge/run_writer.h"
+#include "daemon/judge/silences.h"
 #include "daemon/judge/stored_alerts.h"
-#include "rules/intake.h"
+#include "rules/rule.h"
+#include "store/blocks.h"
 #include "store/sources.h"
 
 namespace regressbot::daemon {
 namespace {
 
-constexpr size_t runs_searched_for_a_branch = 200;
+// By real time, as it is about the other writers' patience.
+constexpr Duration longest_backlog_transaction = std::chrono::milliseconds(400);
+
+// A backlog that has had no new run for this long was cut short.
+constexpr Duration longest_backlog_pause = std::chrono::minutes(5);
+
+// A run of a backlog that waits for its turn, at a byte or two a result.
+class PackedRun {
+ public:
+  explicit PackedRun(PreparedRun run) : run_(std::move(run)) {
+    ByteWriter writer;
+    writer.raw(std::span<const Result>(std::exchange(run_.indexed.results.results, {})));
+    results_ = store::compress(writer.take());
+  }
+
+  PreparedRun unpack() && {
+    run_.indexed.results.results = ByteReader(store::decompress(std::exchange(results_, {}))).raw<Result>();
+    return std::move(run_);
+  }
+
+ private:
+  PreparedRun run_;
+  std::string results_;
+};
+
+void add_changes(std::vector<AlertChange>& changes, const std::vector<AlertChange>& more) {
+  changes.insert(changes.end(), more.begin(), more.end());
+}
 
 }  // namespace
 
-Judge::Judge(const config::Config& config, store::Database& database, const Clock& clock)
-    : config_(config), database_(database), clock_(clock) {}
+Judge::Judge(const config::Config& config, store::Database& database, const Clock& clock, std::stop_token stop,
+             WorkLimits limits)
+    : config_(config), database_(database), clock_(clock), stop_(std::move(stop)), limits_(limits) {}
 
-Intake Judge::take(const config::Source& source, Run run, const std::optional<std::string>& cursor) {
-  rules::require_results(run, config_.limits);
-  store::Transaction transaction(database_, store::Transaction::Mode::write);
-  RunWriter writer(config_, source, database_, clock_.now());
-  Intake intake = writer.take(std::move(run));
-  if (cursor) {
-    store::Sources(database_).save_cursor(source.name, *cursor);
+// `first` is done in the same transaction.
+Intake Judge::store_and_judge(const config::Source& source, PreparedRun run, Catalog names,
+                              const std::function<void()>& first) {
+  const bool is_historic = run.historic;
+  Intake intake;
+  bool is_behind = false;
+  {
+    store::Transaction transaction(database_, store::Lock::source(source.name));
+    first();
+    RunWriter writer(config_, source, database_, clock_.now(), limits_.under_lock);
+    run.indexed.results = rules::renumber(std::move(run.indexed.results), names, writer.catalog());
+    names = Catalog();
+    intake = writer.take(std::move(run));
+    is_behind = writer.has_put_off_work();
+    if (is_historic && intake.outcome != Intake::Outcome::repeated) {
+      store::Sources(database_).note_backlog(source.name, clock_.now());
+    }
+    writer.finish();
+    transaction.commit();
   }
-  writer.finish();
-  transaction.commit();
+  while (is_behind) {
+    is_behind = catch_up_a_step(source, clock_.now(), is_historic, intake.changes);
+  }
   return intake;
 }
 
-BacklogIntake Judge::take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next) {
-  store::Transaction transaction(database_, store::Transaction::Mode::write);
-  RunWriter writer(config_, source, database_, clock_.now());
-  BacklogIntake counts;
-  while (std::optional<Run> run = next()) {
-    rules::require_results(*run, config_.limits);
-    run->historic = true;
-    ++(writer.take(std::move(*run)).outcome == Intake::Outcome::repeated ? counts.repeated : counts.taken);
+Intake Judge::take(const config::Source& source, Run run, const std::optional<std::string>& cursor) {
+  Catalog names;
+  PreparedRun prepared = prepare_run(std::move(run), names, source, config_.limits);
+  return store_and_judge(source, std::move(prepared), std::move(names), [&] {
+    if (cursor) {
+      store::Sources(database_).save_cursor(source.name, *cursor);
+    }
+  });
+}
+
+std::variant<Intake, rules::BranchVerdict> Judge::push(const config::Source& source, PreparedRun run, Catalog names) {
+  const std::string branch = run.indexed.info.branch;
+  if (role_of_branch(source, database_, branch) == BranchRole::other) {
+    return compare_with_source(config_, source, database_, std::move(run), names, clock_.now());
   }
-  writer.finish();
+  return store_and_judge(source, std::move(run), std::move(names), [&] {
+    if (role_of_branch(source, database_, branch) == BranchRole::displaces) {
+      displace_branch(config_, source, database_, clock_.now());
+    }
+  });
+}
+
+BacklogIntake Judge::take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next) {
+  Catalog names;
+  std::vector<PackedRun> runs;
+  while (std::optional<Run> run = next()) {
+    run->historic = true;
+    runs.emplace_back(prepare_run(std::move(*run), names, source, config_.limits));
+  }
+  catch_up(source);
+  const TimePoint now = clock_.now();  // one for all: it marks the alerts that only the summary tells of
+  BacklogIntake counts;
+  for (size_t left = runs.size(); left > 0;) {
+    store::Transaction transaction(database_, store::Lock::source(source.name));
+    const auto deadline = std::chrono::steady_clock::now() + longest_backlog_transaction;
+    RunWriter writer(config_, source, database_, now, limits_.under_lock);
+    do {
+      PreparedRun run = std::move(runs[runs.size() - left]).unpack();
+      run.indexed.results = rules::renumber(std::move(run.indexed.results), names, writer.catalog());
+      ++(writer.take(std::move(run)).outcome == Intake::Outcome::repeated ? counts.repeated : counts.taken);
+      if (std::has_single_bit(--left)) {
+        writer.keep_checkpoints();
+      }
+    } while (left > 0 && std::chrono::steady_clock::now() < deadline);
+    if (counts.taken > 0) {
+      store::Sources(database_).note_backlog(source.name, clock_.now());
+    }
+    writer.finish();
+    transaction.commit();
+    if (left > 0) {
+      store::let_other_writers_in();
+    }
+  }
+  std::vector<AlertChange> in_the_summary;
+  while (catch_up_a_step(source, now, true, in_the_summary)) {
+  }
   summarize_backlog(source);
-  transaction.commit();
   return counts;
 }
 
@@ -52,10 +146,10 @@ bool Judge::summarize_backlog(const config::Source& source) {
   if (!sources.state(source.name).summary_is_due) {
     return false;
   }
-  store::Transaction transaction(database_, store::Transaction::Mode::write);
+  store::Transaction transaction(database_, store::Lock::source(source.name));
   const bool is_still_due = sources.state(source.name).summary_is_due;
   if (is_still_due) {
-    sources.set_summary_due(source.name, false);
+    sources.note_summary(source.name);
     queue_for_all(config_, database_,
                   {.type = store::Event::Type::summary, .source = source.name, .created_at = clock_.now()});
   }
@@ -63,35 +157,123 @@ bool Judge::summarize_backlog(const config::Source& source) {
   return is_still_due;
 }
 
-bool Judge::is_own_branch(const config::Source& source, const std::string& branch) {
-  const auto short_name = [](std::string_view name) {
-    constexpr std::string_view prefix = "refs/heads/";
-    return name.starts_with(prefix) ? name.substr(prefix.size()) : name;
+// Returns false if there was nothing to do. Otherwise it judges the first stream that is due, or brings it nearer that.
+bool Judge::catch_up_a_step(const config::Source& source, TimePoint now, bool is_historic,
+                            std::vector<AlertChange>& changes) {
+  std::optional<store::Transaction> moment(std::in_place, database_);
+  const std::vector<StreamId> due = streams_to_review(config_, source, database_);
+  if (due.empty() || stop_.stop_requested()) {
+    return false;
+  }
+  const store::Streams streams(database_, source.name);
+  std::optional<SourceHistory> history(std::in_place, config_, source, database_);
+  const auto is_behind = [&](StreamId id) { return history->stream(id).results_behind() > 0; };
+  if (const auto behind = std::ranges::find_if(due, is_behind); behind != due.end()) {
+    const int64_t revision = streams.revision(*behind);
+    history->stream(*behind).catch_up(limits_.in_a_step);
+    moment.reset();
+    store::Transaction transaction(database_, store::Lock::source(source.name));
+    if (streams.revision(*behind) == revision) {
+      history->stream(*behind).save();
+      transaction.commit();
+    }
+    return true;
+  }
+  history.reset();
+  moment.reset();
+  store::Transaction transaction(database_, store::Lock::source(source.name));
+  RunWriter writer(config_, source, database_, now, limits_.under_lock);
+  add_changes(changes, writer.review(streams_to_review(config_, source, database_), is_historic));
+  writer.finish();
+  transaction.commit();
+  return true;
+}
+
+std::vector<AlertChange> Judge::catch_up(const config::Source& source) {
+  std::vector<AlertChange> changes;
+  while (catch_up_a_step(source, clock_.now(), false, changes)) {
+  }
+  return changes;
+}
+
+// An `ingest` that was killed or refused half-way has opened alerts that only the summary tells of.
+bool Judge::finish_backlog_left_behind(const config::Source& source) {
+  const store::SourceState state = store::Sources(database_).state(source.name);
+  return !source.is_polled() && state.summary_is_due &&
+         std::chrono::abs(clock_.now() - state.backlog_seen_at) >= longest_backlog_pause && summarize_backlog(source);
+}
+
+bool Judge::has_findings_of_disabled_rules(const config::Source& source) {
+  store::Alerts alerts(database_);
+  const std::vector<config::RuleSettings> all = config_.rules.alternatives_for(source.name);
+  const auto is_off_somewhere = [&](Kind kind) {
+    return std::ranges::any_of(all, [&](const config::RuleSettings& settings) { return !settings.is_enabled(kind); });
   };
-  if (branch.empty() || !source.branch.empty()) {
-    return branch.empty() || short_name(branch) == short_name(source.branch);
+  const auto has_such_finding = [&](const Alert& alert) {
+    return std::ranges::any_of(alert.findings, [&](const Finding& finding) {
+      return finding.is_open() && !config_.rules.settings_for(source.name, finding.subject).is_enabled(alert.kind);
+    });
+  };
+  return std::ranges::any_of(alerts.open_kinds(source.name), is_off_somewhere) &&
+         std::ranges::any_of(alerts.list({.source = source.name}), has_such_finding);
+}
+
+bool Judge::sweep(const config::Source& source) {
+  const TimePoint now = clock_.now();
+  std::vector<AlertChange> changes;
+  if (!settled_runs(database_, source, now).empty()) {
+    store::Transaction transaction(database_, store::Lock::source(source.name));
+    RunWriter writer(config_, source, database_, now, limits_.under_lock);
+    for (const RunKey run : settled_runs(database_, source, now)) {
+      add_changes(changes, writer.judge_settled(run));
+    }
+    writer.finish();
+    transaction.commit();
   }
-  const std::vector<store::StoredRun> runs = store::Runs(database_, source.name).newest(runs_searched_for_a_branch);
-  const auto named = std::ranges::find_if(runs, [](const store::StoredRun& run) { return !run.info.branch.empty(); });
-  if (named != runs.end()) {
-    return short_name(branch) == short_name(named->info.branch);
+  catch_up_a_step(source, now, false, changes);
+  bool queued = finish_backlog_left_behind(source) || !changes.empty();
+
+  if (has_findings_of_disabled_rules(source) || !find_silences(config_, database_, source, now).empty()) {
+    store::Transaction transaction(database_, store::Lock::source(source.name));
+    rules::OpenAlerts open_alerts = load_open_alerts(database_, source.name);
+    review_stored(database_, source.name, open_alerts, [&](const Alert& alert, const Finding& finding) {
+      return rules::review_if_disabled(alert.kind, config_.rules.settings_for(source.name, finding.subject));
+    });
+    open_alerts.add(Kind::stale, find_silences(config_, database_, source, now), now);
+    queued = commit_changes(config_, database_, source.name, open_alerts, now) || queued;
+    transaction.commit();
   }
-  return runs.empty() || short_name(branch) == "main" || short_name(branch) == "master" ||
-         short_name(branch) == "trunk";
+  return queued;
+}
+
+size_t Judge::apply_retention(const config::Source& source) {
+  if (!streams_to_review(config_, source, database_).empty()) {
+    return 0;  // the runs that would go are still needed to work out the rules' memory
+  }
+  const size_t dropped = drop_old_runs(config_, source, database_, clock_.now());
+  if (dropped > 0) {
+    drop_unused_names(config_, source, database_);
+  }
+  return dropped;
 }
 
 Alert Judge::accept(AlertId id, const std::string& reason) {
-  store::Transaction transaction(database_, store::Transaction::Mode::write);
-  const std::optional<Alert> found = store::Alerts(database_).find(id, 1);
-  if (!found || !found->is_open()) {
-    throw InputError(fmt::format("alert {} {}; `regressbot alerts` lists the open ones", static_cast<int64_t>(id),
-                                 found ? "is already resolved" : "does not exist"));
-  }
-  rules::OpenAlerts open_alerts = load_open_alerts(database_, found->source);
-  open_alerts.review(latest_run(database_, found->source), [&](const Alert& alert, const Finding&) {
+  const auto find_open = [&] {
+    const std::optional<Alert> found = store::Alerts(database_).find(id, 1);
+    if (!found || !found->is_open()) {
+      throw InputError(fmt::format("alert {} {}; `regressbot alerts` lists the open ones", static_cast<int64_t>(id),
+                                   found ? "is already resolved" : "does not exist"));
+    }
+    return *found;
+  };
+  const std::string source = find_open().source;
+  store::Transaction transaction(database_, store::Lock::source(source));
+  find_open();  // again, as it may have ended while we waited for the lock
+  rules::OpenAlerts open_alerts = load_open_alerts(database_, source);
+  review_stored(database_, source, open_alerts, [&](const Alert& alert, const Finding& /*finding*/) {
     return alert.id == id ? rules::Review{Resolution::accepted, reason} : rules::Review{};
   });
-  commit_changes(config_, database_, found->source, open_alerts, clock_.now());
+  commit_changes(config_, database_, source, open_alerts, clock_.now());
   transaction.commit();
   return open_alerts.alerts().at(id);
 }

@@ -2,13 +2,18 @@
 
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "config/config.h"
 #include "core/clock.h"
 #include "core/model/alert.h"
+#include "core/model/catalog.h"
 #include "core/model/report.h"
+#include "daemon/judge/prepared_run.h"
+#include "rules/gate/branch_verdict.h"
 #include "store/database.h"
 
 namespace regressbot::daemon {
@@ -18,7 +23,7 @@ struct Intake {
   enum class Outcome {
     judged,
     waiting,   // for more parts
-    late,      // older than the newest run: it joined the history and raised nothing
+    late,      // older than the newest run of its stream: it joined the history, and the newest was judged again
     repeated,  // it was there already, and nothing changed
   };
 
@@ -33,50 +38,64 @@ struct BacklogIntake {
   size_t repeated = 0;
 };
 
-// What a run of another branch does to the source's tests.
-struct BranchVerdict {
-  std::vector<Alert> alerts;
-  std::vector<Alert> set_aside;  // failures of tests that are known to be flaky, or that already fail on the source
+// How much of the past is gone through at a time, in results. About ten million take a second.
+struct WorkLimits {
+  size_t under_lock = 2'000'000;
+  size_t in_a_step = 20'000'000;  // outside the lock, between two checkpoints
 };
 
-// Stores runs, applies the rules to them, and queues what people must be told. Each call is one transaction, so it
-// happens wholly or not at all, and any number of processes may do this on one database.
+// Stores runs, applies the rules to them, and queues what people must be told. Any number of processes may do this on
+// one database. A run is stored together with its alerts, its events and the cursor, or not at all. If its stream's
+// past must first be gone through at length, it is stored at once and judged after that, by `catch_up`.
 // It keeps nothing between calls, and is for one thread at a time, as its Database is.
 class Judge {
  public:
-  Judge(const config::Config& config, store::Database& database, const Clock& clock);
+  // `stop` cuts long work short between two steps. A later `sweep` goes on from there.
+  Judge(const config::Config& config, store::Database& database, const Clock& clock, std::stop_token stop = {},
+        WorkLimits limits = {});
 
   // Also saves `cursor` if there is one. Throws InputError if the run holds no results and names no breakage, or if the
   // same part of it came before with other content. A part of a polled source that states no `parts` is judged at once.
   Intake take(const config::Source& source, Run run, const std::optional<std::string>& cursor = std::nullopt);
 
-  // Takes past runs until `next` gives none, oldest first, and queues one summary for them all.
+  // A run that somebody sent, prepared with `names`. If it is of the source's own branch it is taken. If not, it is
+  // judged against the source's baseline, and nothing is stored or sent.
+  std::variant<Intake, rules::BranchVerdict> push(const config::Source& source, PreparedRun run, Catalog names);
+
+  // Takes past runs, oldest first, and queues one summary for them all. It calls `next` until that gives none before it
+  // stores any, and then stores them in short transactions.
   BacklogIntake take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next);
 
   // Queues the summary if `take` was given historic runs since the last one. Cheap if it was not.
   bool summarize_backlog(const config::Source& source);
 
-  // Whether runs of this branch belong in the source's history. An empty branch always does.
-  bool is_own_branch(const config::Source& source, const std::string& branch);
+  // Judges each stream whose history or settings have changed since its last run was judged. Cheap if there is none.
+  std::vector<AlertChange> catch_up(const config::Source& source);
 
-  // Judges a run against the source's baseline. Stores and sends nothing.
-  BranchVerdict try_branch(const config::Source& source, Run run);
-
-  // Does what time alone makes due: judges runs whose parts have settled, raises `stale`, and resolves the findings
-  // of rules that were turned off. Returns whether it queued anything. It only reads when nothing is due.
+  // Does what time alone makes due: one step of `catch_up`, judging runs whose parts have settled, raising `stale`,
+  // and resolving the findings of rules that were turned off. Returns whether it queued anything. It only reads when
+  // nothing is due.
   bool sweep(const config::Source& source);
 
-  // Drops the results of runs that are past `config.retention` and that nothing needs. Returns how many.
-  // If the settings have changed, it first saves the rules' memory anew, so that readers need not work it out.
+  // Drops the results and names that are past `config.retention` and that nothing needs. Returns how many runs.
   size_t apply_retention(const config::Source& source);
 
   // Resolves the alert and takes its new state as the baseline. Throws InputError unless it is open.
   Alert accept(AlertId id, const std::string& reason);
 
  private:
+  Intake store_and_judge(const config::Source& source, PreparedRun run, Catalog names,
+                         const std::function<void()>& first);
+  bool catch_up_a_step(const config::Source& source, TimePoint now, bool is_historic,
+                       std::vector<AlertChange>& changes);
+  bool finish_backlog_left_behind(const config::Source& source);
+  bool has_findings_of_disabled_rules(const config::Source& source);
+
   const config::Config& config_;
   store::Database& database_;
   const Clock& clock_;
+  std::stop_token stop_;
+  WorkLimits limits_;
 };
 
 }  // namespace regressbot::daemon

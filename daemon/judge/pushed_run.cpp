@@ -1,6 +1,34 @@
 #include "daemon/judge/pushed_run.h"
 
+#include <fmt/core.h>
+
+#include "core/errors.h"
+#include "core/url.h"
+
 namespace regressbot::daemon {
+
+Run describe_pushed_run(const std::function<std::string(const std::string&)>& field, bool amends,
+                        std::string_view prefix) {
+  Run run{.id = field("run"),
+          .time = parse_time(field("time")),
+          .commit = field("commit"),
+          .branch = field("branch"),
+          .url = without_credentials(field("url")),
+          .part = field("part"),
+          .variant = field("variant"),
+          .amends = amends};
+  if (!run.time && !field("time").empty()) {
+    throw InputError(fmt::format("{}time: '{}' is not a time such as 2026-12-01T03:00:00Z", prefix, field("time")));
+  }
+  if (run.url.empty() && !field("url").empty()) {
+    throw InputError(fmt::format("{}url: must be an http or https URL", prefix));
+  }
+  if (run.id.empty() && (amends || !run.part.empty())) {
+    throw InputError(
+        fmt::format("{0}{1} needs {0}run, to say which run it belongs to", prefix, amends ? "amend" : "part"));
+  }
+  return run;
+}
 
 void attach_report(Run& run, Report report) {
   run.report = std::move(report);
@@ -9,16 +37,6 @@ void attach_report(Run& run, Report report) {
   run.time = run.time ? run.time : stated.time;
   run.commit = run.commit.empty() ? stated.commit : run.commit;
   run.selective = run.report.format == "page";  // a page that was not saved is not missing
-}
-
-void set_variant(Run& run, const std::string& variant) {
-  if (variant.empty()) {
-    return;
-  }
-  run.part += "@" + variant;
-  for (Target& target : run.report.targets) {
-    target.variant = variant;
-  }
 }
 
 }  // namespace regressbot::daemon

@@ -1,17 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <string>
+#include <string_view>
 
 #include "core/model/report.h"
 
-// What `ingest` and the upload route both do to a run before the judge takes it.
 namespace regressbot::daemon {
+
+// What `ingest` and the upload route both do to a run before the judge gets it.
+
+// The run that its sender describes, without its report. `field` gives the text of "run", "time", "commit", "branch",
+// "url", "part" or "variant". Throws InputError, naming a field with `prefix` before it as the sender wrote it.
+Run describe_pushed_run(const std::function<std::string(const std::string&)>& field, bool amends,
+                        std::string_view prefix);
 
 // Gives the run its report, and takes from that the id, time and commit that the sender left out.
 void attach_report(Run& run, Report report);
-
-// Puts every target on this variant and adds it to the part's name: the judge takes a part whose name starts with "@"
-// as a whole variant. An empty variant changes nothing.
-void set_variant(Run& run, const std::string& variant);
 
 }  // namespace regressbot::daemon

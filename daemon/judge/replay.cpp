@@ -4,6 +4,7 @@
 
 #include "rules/intake.h"
 #include "rules/replay.h"
+#include "store/names.h"
 #include "store/results.h"
 #include "store/runs.h"
 
@@ -33,11 +34,7 @@ Replayed replay(formats::HistoryCsv& history, const config::Source& source, cons
   for (std::vector<Run> batch = read_batch(history); !batch.empty();) {
     std::future<std::vector<Run>> next = std::async(std::launch::async, read_batch, std::ref(history));
     for (Run& run : batch) {
-      RunInfo info = rules::describe_run(run);
-      info.time = run.time.value_or(TimePoint());
-      RunResults results = rules::index_report(std::move(run.report), catalog, source.rewrites);
-      rules::count_results(info, results, catalog);
-      judged.add(std::move(info), std::move(results));
+      judged.add(rules::index_run(run, catalog, source.rewrites));
     }
     batch = next.get();
   }
@@ -45,10 +42,10 @@ Replayed replay(formats::HistoryCsv& history, const config::Source& source, cons
 }
 
 Replayed replay(store::Database& database, const config::Source& source, const config::Rulebook& rulebook) {
-  const store::Transaction moment(database, store::Transaction::Mode::read);
+  const store::Transaction moment(database);
   const store::Runs runs(database, source.name);
   const store::Results results(database, source.name);
-  const Catalog stored = results.load_catalog();
+  const Catalog stored = store::Names(database, source.name).load();
   Catalog rewritten;
   rules::Replay judged(source, rulebook, source.rewrites.empty() ? stored : rewritten);
   const std::vector<RunKey> timeline = runs.timeline();
@@ -56,9 +53,10 @@ Replayed replay(store::Database& database, const config::Source& source, const c
     RunResults of_run = results.load(key);
     if (!source.rewrites.empty()) {
       // Runs from before a rewrite was added were stored under their old names.
-      of_run = rules::index_report(rules::report_of(of_run, stored), rewritten, source.rewrites);
+      Run renamed{.report = rules::report_of(of_run, stored)};
+      of_run = rules::index_run(renamed, rewritten, source.rewrites).results;
     }
-    judged.add(runs.find(key).value().info, std::move(of_run));
+    judged.add({runs.find(key).value().info, std::move(of_run)});
   }
   return {judged.alerts(), timeline.size()};
 }

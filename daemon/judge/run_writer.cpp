@@ -1,32 +1,30 @@
 #include "daemon/judge/run_writer.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
-#include <fmt/core.h>
-
-#include "core/errors.h"
+#include "daemon/judge/run_identity.h"
+#include "daemon/judge/run_order.h"
 #include "daemon/judge/stored_alerts.h"
-#include "rules/intake.h"
-#include "store/sources.h"
+#include "rules/rule.h"
 
 namespace regressbot::daemon {
 namespace {
 
-// Two machines' clocks may differ by this much without either being wrong.
-constexpr Duration clock_slack = std::chrono::minutes(5);
-constexpr size_t most_misdated_runs = 1000;
+using store::Stage;
+using store::StoredRun;
 
-size_t count_part_names(const std::vector<store::Part>& parts) {
-  std::set<std::string_view> names;
-  for (const store::Part& part : parts) {
-    names.insert(part.name);
+int count_parts(const store::Runs& runs, RunKey run) {
+  std::set<std::pair<std::string, std::string>> names;
+  for (const store::Part& part : runs.parts(run)) {
+    names.emplace(part.name, part.variant);
   }
-  return names.size();
+  return static_cast<int>(names.size());
 }
 
-bool names_a_whole_variant(const std::string& part) { return part.starts_with('@'); }
+bool is_whole_run(const store::Part& part) { return part.name.empty() && part.variant.empty(); }
 
 void add_later_part(RunInfo& run, const RunInfo& part, bool amends) {
   for (std::string RunInfo::* fact : {&RunInfo::commit, &RunInfo::branch, &RunInfo::url}) {
@@ -36,152 +34,235 @@ void add_later_part(RunInfo& run, const RunInfo& part, bool amends) {
   run.breakage = part.breakage.empty() || !run.breakage.empty() ? part.breakage : "";
 }
 
+// All that the rules see of a run in the stream `whole_source`.
+auto judged_facts(const StoredRun& whole) { return std::tie(whole.stage, whole.info.breakage, whole.info.lost_parts); }
+
 }  // namespace
 
 RunWriter::RunWriter(const config::Config& config, const config::Source& source, store::Database& database,
-                     TimePoint now)
+                     TimePoint now, size_t most_results_behind)
     : config_(config),
       source_(source),
       database_(database),
       now_(now),
+      most_results_behind_(most_results_behind),
       runs_(database, source.name),
-      results_(database, source.name),
+      streams_(database, source.name),
       history_(config, source, database),
       open_alerts_(load_open_alerts(database, source.name)) {}
 
-void RunWriter::date_run(store::StoredRun& stored, std::optional<TimePoint> given) {
-  const std::vector<store::StoredRun> newest = runs_.newest(1);
-  const TimePoint assigned = newest.empty() ? now_ : std::max(now_, newest.front().info.time);
-  stored.time_is_guess = given && *given > now_ + clock_slack;
-  stored.info.time = given && *given <= now_ ? *given : assigned;
-  const auto is_misdated = [&](const store::StoredRun& run) {
-    return run.info.time > stored.info.time && (run.time_is_guess || run.info.time > now_ + clock_slack);
-  };
-  if (newest.empty() || !is_misdated(newest.front())) {
-    return;
-  }
-  // The newest runs are dated by a guess, or by a clock that had jumped. They must not make this one look late.
-  std::vector<store::StoredRun> recent = runs_.newest(most_misdated_runs);
-  const auto trusted = std::ranges::find_if_not(recent, is_misdated);
-  if (trusted == recent.end() || trusted->info.time <= stored.info.time) {
-    for (store::StoredRun& run : std::span(recent.begin(), trusted)) {
-      run.info.time = stored.info.time;
-      runs_.put(run);
-    }
-    history_.forget_from(RunKey::none);
-  }
-}
-
-store::StoredRun RunWriter::begin_run(const Run& run, RunInfo info) {
-  store::StoredRun stored{.info = std::move(info)};
-  for (size_t number = runs_.count() + 1; stored.info.id.empty(); ++number) {
-    stored.info.id = runs_.find(std::to_string(number)) ? "" : std::to_string(number);
-  }
-  date_run(stored, run.time);
-  return stored;
-}
-
-bool RunWriter::is_repeat(const store::StoredRun& stored, const store::Part& part, bool amends) const {
-  bool has_name = false;
-  for (const store::Part& known : runs_.parts(stored.info.key)) {
-    if (known.name == part.name && known.digest == part.digest) {
-      return true;
-    }
-    has_name = has_name || known.name == part.name;
-  }
-  if (has_name && !amends) {
-    throw InputError(fmt::format("source '{}' already has {}run '{}', with other results; a new run needs a new id",
-                                 source_.name, part.name.empty() ? "" : fmt::format("part '{}' of ", part.name),
-                                 stored.info.id));
-  }
-  return stored.stage == store::Stage::dropped;
-}
-
-bool RunWriter::waits_for_parts(const std::string& part, size_t parts) const {
-  if (part.empty()) {
-    return false;
-  }
-  return source_.parts > 0 ? parts < static_cast<size_t>(source_.parts)
-                           : !source_.is_polled() && !names_a_whole_variant(part);
-}
-
-Intake RunWriter::take(Run run) {
-  RunInfo info = rules::describe_run(run);
-  RunResults results = rules::index_report(std::move(run.report), history_.catalog(), source_.rewrites);
-  const store::Part part{run.part, rules::digest_of(results)};
-  std::optional<store::StoredRun> stored = run.id.empty() ? std::nullopt : runs_.find(run.id);
-  if (stored && is_repeat(*stored, part, run.amends)) {
-    return {Intake::Outcome::repeated, stored->info, static_cast<int>(count_part_names(runs_.parts(stored->info.key)))};
-  }
+// Joins the share with what its stream has of the run, and stores both. `whole` is absent while it is the share.
+StoredRun RunWriter::store_share(const PreparedRun& run, StreamId stream, rules::IndexedRun& share,
+                                 const std::optional<StoredRun>& whole, bool has_own_id) {
+  store::Runs runs = runs_of(stream);
+  std::optional<StoredRun> stored = runs.find(share.info.id);
   if (stored) {
-    const RunResults earlier = results_.load(stored->info.key);
-    results = run.amends ? rules::amend_run(earlier, results) : rules::merge_parts(earlier, results);
-    add_later_part(stored->info, info, run.amends);
+    add_later_part(stored->info, share.info, run.amends);
+    if (stream != whole_source) {
+      const RunResults earlier = results_of(stream).load(stored->info.key);
+      share.results =
+          run.amends ? rules::amend_run(earlier, share.results) : rules::merge_parts(earlier, share.results);
+      rules::count_results(stored->info, share.results, catalog());
+    }
   } else {
-    stored = begin_run(run, std::move(info));
+    stored = {.info = share.info, .stream = stream};
+    stored->info.key = whole ? whole->info.key : static_cast<RunKey>(runs.count() + 1);
+    stored->arrived_after = static_cast<int64_t>(std::max(runs.count(), static_cast<size_t>(stored->info.key)));
+    const TimeClues clues{.stated = run.stated_time,
+                          .in_source = whole ? std::optional(whole->info.time) : std::nullopt,
+                          .has_own_id = has_own_id,
+                          .now = now_};
+    for (const RunKey moved : date_run(*stored, runs, clues)) {
+      history_.stream(stream).note_change(moved);
+    }
   }
   stored->arrived_at = now_;
-  rules::count_results(stored->info, results, history_.catalog());
-  runs_.put(*stored);
-  runs_.add_part(stored->info.key, part);
-  results_.save(stored->info.key, results);
-
-  const auto parts = static_cast<int>(count_part_names(runs_.parts(stored->info.key)));
-  if (stored->stage == store::Stage::waiting && waits_for_parts(part.name, parts)) {
-    return {Intake::Outcome::waiting, stored->info, parts};
-  }
-  if (source_.parts > 0 && !part.name.empty()) {
-    stored->info.lost_parts = std::max(source_.parts - parts, 0);
-  }
-  judge_overtaken_runs(stored->info);
-  Intake intake = judge(std::move(*stored), std::move(results), run.historic);
-  intake.parts = parts;
-  return intake;
+  runs.put(*stored);
+  results_of(stream).save(stored->info.key, share.results);
+  streams_.note_arrival(stream, stream == whole_source ? "" : catalog().name_of(stream),
+                        static_cast<int64_t>(runs.count()));
+  return *stored;
 }
 
-Intake RunWriter::judge_settled(store::StoredRun run) {
-  const auto parts = static_cast<int>(count_part_names(runs_.parts(run.info.key)));
-  run.info.lost_parts = std::max(source_.parts - parts, 0);
-  RunResults results = results_.load(run.info.key);
-  return judge(std::move(run), std::move(results), false);
-}
-
-// Left to wait, they would be late when they settle, and their failures would count for nothing. Their other parts
-// may still be on the way, so nothing is called lost or missing.
-void RunWriter::judge_overtaken_runs(const RunInfo& newer) {
-  std::vector<store::StoredRun> waiting = runs_.newest(SIZE_MAX, store::Stage::waiting);
-  for (auto run = waiting.rbegin();
-       run != waiting.rend() && std::tie(run->info.time, run->info.key) < std::tie(newer.time, newer.key); ++run) {
-    RunResults results = results_.load(run->info.key);
-    for (Result& result : results.results) {
-      result.incomplete = history_.catalog().level_of(result.test) == Catalog::Level::target;
+void RunWriter::sum_up(StoredRun& whole) {
+  whole.info.tests = whole.info.failed = whole.info.skipped = 0;
+  for (const StoredRun& share : runs_.in_all_streams(whole.info.key)) {
+    if (share.stream != whole_source) {
+      whole.info.tests += share.info.tests;
+      whole.info.failed += share.info.failed;
+      whole.info.skipped += share.info.skipped;
+      whole.info.selective = whole.info.selective || share.info.selective;
     }
-    run->info.selective = true;
-    results_.save(run->info.key, results);
-    judge(std::move(*run), std::move(results), false);
+  }
+  runs_.put(whole);
+}
+
+// `parts` counts over all variants, so they wait together. Without it, only a variant that comes in parts waits.
+bool RunWriter::waits_for_parts(const store::Part& part, const StoredRun& whole, int parts) const {
+  if (source_.parts > 0) {
+    return !is_whole_run(part) && whole.stage == Stage::waiting && parts < source_.parts;
+  }
+  return !part.name.empty() && !source_.is_polled();
+}
+
+Intake RunWriter::take(PreparedRun run) {
+  const RunIdentity identity = identify_run(run, source_.name, database_);
+  const bool has_own_id = !std::exchange(run.indexed.info.id, identity.id).empty();
+  std::map<StreamId, rules::IndexedRun> shares = rules::split_by_stream(std::move(run.indexed), catalog());
+  const auto was_dropped = [&](const auto& share) {
+    const std::optional<StoredRun> stored = runs_of(share.first).find(identity.id);
+    return stored && stored->stage == Stage::dropped && (share.first != whole_source || shares.size() == 1);
+  };
+  if (identity.is_repeat || (identity.known && std::ranges::any_of(shares, was_dropped))) {
+    return {Intake::Outcome::repeated, identity.known->info, count_parts(runs_, identity.known->info.key)};
+  }
+
+  StoredRun whole = store_share(run, whole_source, shares.at(whole_source), std::nullopt, has_own_id);
+  shares.erase(whole_source);
+  for (auto& [stream, share] : shares) {
+    store_share(run, stream, share, whole, has_own_id);
+  }
+  sum_up(whole);
+  runs_.add_part(whole.info.key, run.part);
+  const int parts = count_parts(runs_, whole.info.key);
+
+  const bool waits = waits_for_parts(run.part, whole, parts);
+  std::vector<StoredRun> ready = runs_.in_all_streams(whole.info.key);
+  ready.pop_back();
+  std::erase_if(ready, [&](const StoredRun& stored) {
+    const bool is_in_report = shares.contains(stored.stream);
+    if (stored.stage == Stage::waiting) {
+      return waits || (!is_in_report && source_.parts == 0);
+    }
+    return !is_in_report;
+  });
+  if (ready.empty() && waits) {
+    return {Intake::Outcome::waiting, whole.info, parts};
+  }
+  ready.push_back(whole);
+  for (StoredRun& stored : ready) {
+    if (source_.parts > 0 && !is_whole_run(run.part)) {
+      stored.info.lost_parts = std::max(source_.parts - parts, 0);
+    }
+    judge_overtaken_runs(stored);
+  }
+  const StoredRun judged_whole = ready.back();
+  if (whole.stage == Stage::judged && judged_facts(*identity.known) == judged_facts(judged_whole) && ready.size() > 1) {
+    ready.pop_back();
+  }
+
+  LastRuns last_runs;
+  bool is_late = true;
+  for (StoredRun& stored : ready) {
+    const auto share = shares.find(stored.stream);
+    const bool is_last = enter_timeline(
+        stored, share == shares.end() ? std::nullopt : std::optional(std::move(share->second.results)), last_runs);
+    is_late = is_late && !(is_last && (stored.stream != whole_source || shares.empty()));
+    if (run.historic && !is_last) {
+      last_runs.erase(stored.stream);  // a backlog of old runs is gone through once, at its end
+    }
+  }
+  return {.outcome = is_late ? Intake::Outcome::late : Intake::Outcome::judged,
+          .run = judged_whole.info,
+          .parts = parts,
+          .changes = judge(std::move(last_runs), run.historic)};
+}
+
+std::vector<AlertChange> RunWriter::judge_settled(RunKey run) {
+  const int lost_parts = std::max(source_.parts - count_parts(runs_, run), 0);
+  std::vector<StoredRun> waiting = runs_.in_all_streams(run);
+  std::erase_if(waiting, [](const StoredRun& stored) { return stored.stage != Stage::waiting; });
+  for (const StoredRun& stored : waiting) {
+    judge_overtaken_runs(stored);
+  }
+  LastRuns last_runs;
+  for (StoredRun& stored : waiting) {
+    stored.info.lost_parts = lost_parts;
+    enter_timeline(stored, std::nullopt, last_runs);
+  }
+  return judge(std::move(last_runs), false);
+}
+
+// Left to wait, they would be late when they settle, and a break that they show would be told late. Their other parts
+// may still be on the way, so nothing is called lost or missing.
+void RunWriter::judge_overtaken_runs(const StoredRun& newer) {
+  std::vector<StoredRun> waiting = runs_of(newer.stream).newest(SIZE_MAX, Stage::waiting);
+  for (StoredRun& run : std::views::reverse(waiting)) {
+    if (!comes_before(run.info, newer.info)) {
+      break;
+    }
+    if (run.stream != whole_source) {
+      RunResults results = results_of(run.stream).load(run.info.key);
+      for (Result& result : results.results) {
+        result.incomplete = catalog().level_of(result.test) == Catalog::Level::target;
+      }
+      results_of(run.stream).save(run.info.key, results);
+    }
+    run.info.selective = true;
+    LastRuns last_runs;
+    enter_timeline(run, std::nullopt, last_runs);
+    judge(std::move(last_runs), false);
   }
 }
 
-Intake RunWriter::judge(store::StoredRun run, RunResults results, bool is_historic) {
-  const bool was_judged = std::exchange(run.stage, store::Stage::judged) == store::Stage::judged;
+// Returns whether the run is its stream's last. Its results are read from the database if they are not given.
+bool RunWriter::enter_timeline(StoredRun& run, std::optional<RunResults> results, LastRuns& last_runs) {
+  StreamHistory& stream = history_.stream(run.stream);
+  const bool was_judged = std::exchange(run.stage, Stage::judged) == Stage::judged;
   runs_.put(run);
-  if (is_historic) {
-    store::Sources(database_).set_summary_due(source_.name, true);
+  streams_.note_change(run.stream);
+  stream.note_change(run.info.key);
+  const bool is_last = stream.timeline().back() == run.info.key;
+  std::optional<RunResults>& last = last_runs[run.stream];
+  if (is_last && !was_judged) {
+    last = results || run.stream == whole_source ? std::move(results).value_or(RunResults())
+                                                 : results_of(run.stream).load(run.info.key);
   }
-  if (runs_.newest(1).front().info.key != run.info.key) {
-    history_.forget_from(run.info.key);
-    took_late_run_ = true;
-    return {Intake::Outcome::late, run.info};
+  return is_last;
+}
+
+std::vector<AlertChange> RunWriter::review(std::span<const StreamId> streams, bool is_historic) {
+  LastRuns last_runs;
+  for (const StreamId stream : streams) {
+    last_runs[stream];
   }
-  if (was_judged) {
-    history_.take_back_last();
+  return judge(std::move(last_runs), is_historic);
+}
+
+// The rules know a test's former names only for as long as the run that renamed it is kept.
+void RunWriter::follow_renames(const rules::RuleContext& context) {
+  if (context.seen.renames.empty()) {
+    return;
   }
-  latest_results_ = std::move(results);
-  const rules::Observation seen = history_.append(std::make_shared<const RunInfo>(run.info), latest_results_);
-  const rules::OpenAlerts::Changes changed =
-      rules::apply_rules(history_.rule_context(open_alerts_, latest_results_, seen), open_alerts_, now_);
+  store::Alerts alerts(database_);
+  const std::vector<TestId> accepted = alerts.accepted_series(source_.name);
+  for (const auto [from, to] : context.seen.renames) {
+    if (std::ranges::binary_search(accepted, from)) {
+      alerts.move_accepted(source_.name, from, to);
+    }
+  }
+}
+
+std::vector<AlertChange> RunWriter::judge(LastRuns last_runs, bool is_historic) {
+  std::vector<rules::RuleContext> contexts;
+  size_t allowance = most_results_behind_;
+  for (auto& [id, results] : last_runs) {
+    StreamHistory& stream = history_.stream(id);
+    if (const size_t behind = stream.results_behind(); behind <= allowance) {
+      allowance -= behind;
+      contexts.push_back(stream.observe_last(open_alerts_, std::move(results)));
+      follow_renames(contexts.back());
+    } else {
+      has_put_off_work_ = true;
+    }
+  }
+  if (contexts.empty()) {
+    return {};
+  }
+  const rules::OpenAlerts::Changes changed = rules::apply_rules(contexts, open_alerts_, now_);
   save_changes(database_, changed);
-  store::Event event{.source = source_.name, .run_id = run.info.id, .changes = changed.changes, .created_at = now_};
+  store::Event event{
+      .source = source_.name, .run_id = contexts.front().run->id, .changes = changed.changes, .created_at = now_};
   if (is_historic) {
     // The summary tells what is open. The end of an alert that people already know of must still be told.
     std::erase_if(event.changes, [&](const AlertChange& change) {
@@ -189,14 +270,20 @@ Intake RunWriter::judge(store::StoredRun run, RunResults results, bool is_histor
     });
   }
   queue_for_all(config_, database_, std::move(event));
-  return {.outcome = Intake::Outcome::judged, .run = run.info, .changes = changed.changes};
+  return changed.changes;
 }
 
-void RunWriter::finish() {
-  if (took_late_run_) {
-    history_.memory();  // now, once, rather than for every reader until the next run
+std::vector<RunKey> settled_runs(store::Database& database, const config::Source& source, TimePoint now) {
+  const store::Runs runs(database, source.name);
+  std::vector<RunKey> settled;
+  for (const StoredRun& run : runs.waiting()) {
+    // A run that arrived in the future saw the clock jump, and must not wait for it to come round again.
+    const TimePoint last_part = runs.find(run.info.key).value().arrived_at;
+    if (std::chrono::abs(now - last_part) >= source.settle && std::ranges::count(settled, run.info.key) == 0) {
+      settled.push_back(run.info.key);
+    }
   }
-  history_.save();
+  return settled;
 }
 
 }  // namespace regressbot::daemon

@@ -1,44 +1,73 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <span>
 
 #include "daemon/judge/judge.h"
+#include "daemon/judge/prepared_run.h"
 #include "daemon/judge/source_history.h"
-#include "rules/alerts/open_alerts.h"
+#include "store/streams.h"
 
 namespace regressbot::daemon {
 
-// The judge at work on one source: it takes in any number of runs, inside the caller's write transaction.
+// Stores and judges any number of one source's runs, inside the caller's write transaction.
+//
+// A stream is judged at its last run, also when the run that came is an older one. If the rules' memory is too far
+// behind for that to be quick, the stream is left for `Judge::catch_up`, which works outside the lock.
 class RunWriter {
  public:
-  RunWriter(const config::Config& config, const config::Source& source, store::Database& database, TimePoint now);
+  RunWriter(const config::Config& config, const config::Source& source, store::Database& database, TimePoint now,
+            size_t most_results_behind);
 
-  Intake take(Run run);
+  // The run's results must have been given the ids of this catalog.
+  Catalog& catalog() { return history_.catalog(); }
+  Intake take(PreparedRun run);
 
-  // Judges a run that has waited long enough for its other parts.
-  Intake judge_settled(store::StoredRun run);
+  // Judges what has waited long enough for its other parts.
+  std::vector<AlertChange> judge_settled(RunKey run);
+
+  // Judges the last run of each of these streams again.
+  std::vector<AlertChange> review(std::span<const StreamId> streams, bool is_historic);
+
+  // So that the runs taken so far need not be gone through again when one arrives late.
+  void keep_checkpoints() { history_.keep_checkpoints(); }
+
+  // Whether a stream was left for `Judge::catch_up`.
+  bool has_put_off_work() const { return has_put_off_work_; }
 
   // Saves what the rules have worked out. Call it before committing.
-  void finish();
+  void finish() { history_.save(); }
 
  private:
-  store::StoredRun begin_run(const Run& run, RunInfo info);
-  void date_run(store::StoredRun& stored, std::optional<TimePoint> given);
-  bool is_repeat(const store::StoredRun& stored, const store::Part& part, bool amends) const;
-  bool waits_for_parts(const std::string& part, size_t parts) const;
-  void judge_overtaken_runs(const RunInfo& newer);
-  Intake judge(store::StoredRun run, RunResults results, bool is_historic);
+  // By stream: the results of its last run if that run is new to it, and otherwise nothing.
+  using LastRuns = std::map<StreamId, std::optional<RunResults>>;
+
+  store::Runs runs_of(StreamId stream) const { return {database_, source_.name, stream}; }
+  store::Results results_of(StreamId stream) const { return {database_, source_.name, stream}; }
+
+  store::StoredRun store_share(const PreparedRun& run, StreamId stream, rules::IndexedRun& share,
+                               const std::optional<store::StoredRun>& whole, bool has_own_id);
+  void sum_up(store::StoredRun& whole);
+  bool waits_for_parts(const store::Part& part, const store::StoredRun& whole, int parts) const;
+  void judge_overtaken_runs(const store::StoredRun& newer);
+  bool enter_timeline(store::StoredRun& run, std::optional<RunResults> results, LastRuns& last_runs);
+  std::vector<AlertChange> judge(LastRuns last_runs, bool is_historic);
+  void follow_renames(const rules::RuleContext& context);
 
   const config::Config& config_;
   const config::Source& source_;
   store::Database& database_;
   TimePoint now_;
+  size_t most_results_behind_;
   store::Runs runs_;
-  store::Results results_;
+  store::Streams streams_;
   SourceHistory history_;
   rules::OpenAlerts open_alerts_;
-  RunResults latest_results_;  // the history reads the last judged run from here
-  bool took_late_run_ = false;
+  bool has_put_off_work_ = false;
 };
+
+// The runs that have had no new part for the source's `settle`, oldest first.
+std::vector<RunKey> settled_runs(store::Database& database, const config::Source& source, TimePoint now);
 
 }  // namespace regressbot::daemon

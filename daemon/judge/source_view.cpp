@@ -9,7 +9,9 @@ namespace regressbot::daemon {
 
 struct SourceView::State {
   State(const config::Config& config, const config::Source& of, store::Database& in)
-      : source(of), database(in), moment(in, store::Transaction::Mode::read), history(config, of, in) {}
+      : source(of), database(in), moment(in), history(config, of, in) {}
+
+  StreamHistory& stream_of(TestId test) { return history.stream(history.catalog().stream_of(test)); }
 
   const config::Source& source;
   store::Database& database;
@@ -23,21 +25,22 @@ SourceView::SourceView(const config::Config& config, const config::Source& sourc
 SourceView::~SourceView() = default;
 
 const Catalog& SourceView::catalog() const { return state_->history.catalog(); }
-std::span<const RunKey> SourceView::timeline() const { return state_->history.timeline(); }
-RunRef SourceView::run(RunKey key) { return state_->history.run(key); }
+std::span<const RunKey> SourceView::timeline(TestId test) const { return state_->stream_of(test).timeline(); }
+RunRef SourceView::run(RunKey key, TestId test) { return state_->stream_of(test).run(key); }
 
 Result SourceView::result(RunKey run, TestId test) {
-  return rules::result_under_any_name(state_->history, state_->history.memory(), run, test);
+  StreamHistory& stream = state_->stream_of(test);
+  return rules::result_under_any_name(stream, stream.memory(), run, test);
 }
 
 std::string SourceView::message(RunKey run, TestId test) {
   const Result found = result(run, test);
-  return found.is_present() ? store::Results(state_->database, state_->source.name).load_message(run, found.test) : "";
+  return found.is_present() ? state_->stream_of(test).message(run, found.test) : "";
 }
 
 TestSummary SourceView::summary(TestId test) {
-  const rules::Memory& memory = state_->history.memory();
-  const rules::TestState& state = memory.tests.at(test);
+  const rules::Memory& memory = state_->stream_of(test).memory();
+  const rules::TestState& state = memory.tests[test];
   const int verdicts = std::min<int>(state.failures.chances, 64);
   const bool is_timed = state.time.count > 0 && state.time.noise > 0 && !state.timed_as_group;
   return {.is_current = state.seen,
@@ -59,11 +62,8 @@ rules::Explanation SourceView::explain(TestId test, size_t most_results) {
       open.push_back(std::move(alert));
     }
   }
-  const rules::OpenAlerts open_alerts(name, std::move(open), {});
-  const RunResults unneeded_results;
-  const rules::Observation unneeded_observation;
-  return rules::explain(state_->history.rule_context(open_alerts, unneeded_results, unneeded_observation), test,
-                        most_results);
+  const rules::OpenAlerts open_alerts(name, std::move(open));
+  return rules::explain(state_->stream_of(test).rule_context(open_alerts), test, most_results);
 }
 
 }  // namespace regressbot::daemon

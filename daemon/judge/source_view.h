@@ -31,9 +31,9 @@ class SourceView {
 
   const Catalog& catalog() const;
 
-  // The judged runs, oldest first.
-  std::span<const RunKey> timeline() const;
-  RunRef run(RunKey key);
+  // The judged runs, oldest first: of the source, or of the stream that a test is in.
+  std::span<const RunKey> timeline(TestId test = no_test) const;
+  RunRef run(RunKey key, TestId test = no_test);
 
   // Under whichever name the test had then.
   Result result(RunKey run, TestId test);

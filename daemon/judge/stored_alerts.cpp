@@ -1,13 +1,16 @@
 #include "daemon/judge/stored_alerts.h"
 
 #include "store/alerts.h"
+#include "store/names.h"
 #include "store/runs.h"
 
 namespace regressbot::daemon {
 
 rules::OpenAlerts load_open_alerts(store::Database& database, const std::string& source) {
-  store::Alerts alerts(database);
-  return {source, alerts.list({.source = source}), {alerts.next_alert_id(), alerts.next_finding_id()}};
+  return {source,
+          store::Alerts(database).list({.source = source}),
+          {.alerts = [&database](size_t count) { return store::Alerts(database).new_alert_ids(count); },
+           .findings = [&database](size_t count) { return store::Alerts(database).new_finding_ids(count); }}};
 }
 
 void save_changes(store::Database& database, const rules::OpenAlerts::Changes& changed) {
@@ -38,9 +41,19 @@ bool commit_changes(const config::Config& config, store::Database& database, con
   return !changed.changes.empty();
 }
 
-RunRef latest_run(store::Database& database, const std::string& source) {
-  const std::vector<store::StoredRun> newest = store::Runs(database, source).newest(1);
-  return newest.empty() ? nullptr : std::make_shared<const RunInfo>(newest.front().info);
+void review_stored(store::Database& database, const std::string& source, rules::OpenAlerts& open_alerts,
+                   const rules::OpenAlerts::Reviewer& reviewer) {
+  const Catalog catalog = store::Names(database, source).load();
+  std::map<StreamId, RunRef> latest;
+  open_alerts.review(reviewer, [&](const Finding& finding) {
+    const auto [entry, is_new] = latest.try_emplace(catalog.stream_of(finding.series), finding.raised_run);
+    if (is_new) {
+      for (store::StoredRun& run : store::Runs(database, source, entry->first).newest(1)) {
+        entry->second = std::make_shared<const RunInfo>(std::move(run.info));
+      }
+    }
+    return entry->second;
+  });
 }
 
 }  // namespace regressbot::daemon

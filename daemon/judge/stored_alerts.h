@@ -22,7 +22,8 @@ void queue_for_all(const config::Config& config, store::Database& database, stor
 bool commit_changes(const config::Config& config, store::Database& database, const std::string& source,
                     rules::OpenAlerts& open_alerts, TimePoint now);
 
-// Null if the source has none.
-RunRef latest_run(store::Database& database, const std::string& source);
+// Puts every open finding to `reviewer` outside any run. One that ends does so in its stream's latest run.
+void review_stored(store::Database& database, const std::string& source, rules::OpenAlerts& open_alerts,
+                   const rules::OpenAlerts::Reviewer& reviewer);
 
 }  // namespace regressbot::daemon

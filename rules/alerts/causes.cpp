@@ -1,7 +1,10 @@
 #include "rules/alerts/causes.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
+#include "core/crypto.h"
 #include "core/text.h"
 
 namespace regressbot::rules {
@@ -48,6 +51,12 @@ std::string_view without_parameters(std::string_view test) {
   // gtest and Go put them after a slash; a slash before the last dot is part of a path or an instance's name.
   const size_t dot = test.rfind('.');
   return test.substr(0, test.find('/', dot == std::string_view::npos ? 1 : dot));
+}
+
+uint64_t hash_within(uint64_t scope, std::string_view text) {
+  // The scope is hashed first: with seeds that are near each other, XXH3 gives short texts exactly the same hash.
+  const auto bytes = std::bit_cast<std::array<char, sizeof scope>>(scope);
+  return stable_hash(text, stable_hash({bytes.data(), bytes.size()}));
 }
 
 }  // namespace regressbot::rules

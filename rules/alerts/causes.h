@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -14,5 +15,8 @@ std::string_view error_headline(std::string_view error);
 
 // "test_add[1-2]", "Add(1, 2)" and "Sizes/Add.Works/3" without their parameters.
 std::string_view without_parameters(std::string_view test);
+
+// Tells apart equal texts in different scopes, such as targets or runs. Not to be stored.
+uint64_t hash_within(uint64_t scope, std::string_view text);
 
 }  // namespace regressbot::rules

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -28,14 +29,14 @@ uint64_t family_key(const Finding& finding) {
 std::vector<uint64_t> cause_keys(const Finding& finding, bool shares_its_run) {
   const uint64_t run = first_run_number(finding) << 8U;
   if (finding.resolution == Resolution::renamed) {
-    return {stable_hash("renamed", run)};
+    return {hash_within(run, "renamed")};
   }
-  std::vector<uint64_t> keys{stable_hash(finding.subject.target.value_or(""), run + 1)};
+  std::vector<uint64_t> keys{hash_within(run + 1, finding.subject.target.value_or(""))};
   if (const std::string signature = error_signature(finding.evidence.error); !signature.empty()) {
-    keys.push_back(stable_hash(signature, run + 2));
+    keys.push_back(hash_within(run + 2, signature));
   }
   if (shares_its_run) {
-    keys.push_back(stable_hash("", run + 3));
+    keys.push_back(hash_within(run + 3, ""));
   }
   return keys;
 }
@@ -74,10 +75,17 @@ std::string key_of(const Alert& alert) {
   return to_hex(sha256(about).substr(0, 12));
 }
 
+std::function<int64_t(size_t)> ids_from_one() {
+  return [next = int64_t{1}](size_t count) mutable { return std::exchange(next, next + static_cast<int64_t>(count)); };
+}
+
 }  // namespace
 
-OpenAlerts::OpenAlerts(std::string source, std::vector<Alert> open, NextIds next)
-    : source_(std::move(source)), next_(next) {
+OpenAlerts::OpenAlerts(std::string source, std::vector<Alert> open)
+    : OpenAlerts(std::move(source), std::move(open), {ids_from_one(), ids_from_one()}) {}
+
+OpenAlerts::OpenAlerts(std::string source, std::vector<Alert> open, IdSource ids)
+    : source_(std::move(source)), ids_(std::move(ids)) {
   for (Alert& alert : open) {
     const AlertId id = alert.id;
     index_findings(alerts_.emplace(id, std::move(alert)).first->second);
@@ -114,17 +122,23 @@ void OpenAlerts::note_change(AlertId alert, Change change) {
   noted = std::min(noted.value_or(change), change);
 }
 
-void OpenAlerts::review(const RunRef& run, const std::function<Review(const Alert&, const Finding&)>& review) {
+void OpenAlerts::review(const Reviewer& reviewer, const std::function<RunRef(const Finding&)>& latest_run) {
   forget_resolved();
   for (auto& [id, alert] : alerts_) {
     for (Finding& finding : alert.findings) {
-      const Review verdict = finding.is_open() ? review(alert, finding) : Review{};
+      const Review verdict = finding.is_open() ? reviewer(alert, finding) : Review{};
+      if (verdict.first_run) {
+        finding.first_run = verdict.first_run;
+        finding.last_good_run = verdict.last_good_run;
+        changed_findings_.insert(finding.id);
+        changed_.try_emplace(id);
+      }
       const bool note_changed = verdict.note && *verdict.note != finding.evidence.note;
       if (verdict.resolution == Resolution::none && !note_changed) {
         continue;
       }
       finding.resolution = verdict.resolution;
-      finding.resolved_run = finding.is_open() ? nullptr : run;
+      finding.resolved_run = finding.is_open() ? nullptr : latest_run(finding);
       finding.evidence.note = verdict.note.value_or(finding.is_open() ? finding.evidence.note : "");
       changed_findings_.insert(finding.id);
       changed_.try_emplace(id);
@@ -139,8 +153,7 @@ void OpenAlerts::review(const RunRef& run, const std::function<Review(const Aler
 }
 
 Alert& OpenAlerts::open_alert(Kind kind, TimePoint now) {
-  const AlertId id = next_.alert;
-  next_.alert = static_cast<AlertId>(static_cast<int64_t>(id) + 1);
+  const auto id = static_cast<AlertId>(ids_.alerts(1));
   note_change(id, Change::opened);
   return alerts_[id] = {.id = id, .source = source_, .kind = kind, .opened_at = now};
 }
@@ -156,7 +169,6 @@ std::vector<Alert*> OpenAlerts::open_alerts_of(Kind kind) {
 }
 
 void OpenAlerts::join(Alert& alert, Finding finding) {
-  finding.id = next_.finding++;
   changed_findings_.insert(finding.id);
   alert.findings.push_back(std::move(finding));
   note_change(alert.id, Change::grew);
@@ -189,6 +201,10 @@ void OpenAlerts::add(Kind kind, std::vector<NewFinding> findings, TimePoint now)
   if (findings.empty()) {
     return;
   }
+  int64_t id = ids_.findings(findings.size());
+  for (NewFinding& raised : findings) {
+    raised.finding.id = id++;
+  }
   findings = join_families(kind, std::move(findings));
   Groups groups(findings.size());
   std::unordered_map<uint64_t, size_t> first_with_key;
@@ -208,9 +224,14 @@ void OpenAlerts::add(Kind kind, std::vector<NewFinding> findings, TimePoint now)
   for (Alert* alert : open_alerts_of(kind)) {
     // Only the run that an alert began with draws others in, or it would go on to swallow every later cause.
     const uint64_t began = first_run_number(*std::ranges::min_element(alert->findings, {}, &Finding::id));
-    for (const Finding& known :
-         first_runs.contains(began) ? std::span<const Finding>(alert->findings) : std::span<const Finding>()) {
-      for (const uint64_t key : first_run_number(known) == began ? cause_keys(known, true) : std::vector<uint64_t>()) {
+    if (!first_runs.contains(began)) {
+      continue;
+    }
+    for (const Finding& known : alert->findings) {
+      if (first_run_number(known) != began) {
+        continue;
+      }
+      for (const uint64_t key : cause_keys(known, true)) {
         if (const auto match = first_with_key.find(key); match != first_with_key.end()) {
           alert_of_group.try_emplace(groups.leader_of(match->second), alert);
         }

@@ -22,16 +22,23 @@ struct NewFinding {
 struct Review {
   Resolution resolution = Resolution::none;
   std::optional<std::string> note;  // absent: unchanged
+
+  // Set if a run that came late has moved the finding's start. That is corrected, and not told.
+  RunRef first_run;
+  RunRef last_good_run;
 };
 
 // One source's open alerts, and their life: it groups new findings by cause, and resolves an alert with its last
 // finding. Make the changes of one run, then call `take_changes`.
 class OpenAlerts {
  public:
-  struct NextIds {
-    AlertId alert{1};
-    int64_t finding = 1;
+  // Each hands out `count` unused ids in a row, and returns the first.
+  struct IdSource {
+    std::function<int64_t(size_t count)> alerts;
+    std::function<int64_t(size_t count)> findings;
   };
+
+  using Reviewer = std::function<Review(const Alert&, const Finding&)>;
 
   // What must be saved and told.
   struct Changes {
@@ -40,15 +47,18 @@ class OpenAlerts {
     std::vector<std::pair<AlertId, const Finding*>> findings;
   };
 
-  OpenAlerts(std::string source, std::vector<Alert> open, NextIds next);
+  OpenAlerts(std::string source, std::vector<Alert> open, IdSource ids);
+
+  // For alerts that are not stored: new ids count from 1.
+  explicit OpenAlerts(std::string source, std::vector<Alert> open = {});
 
   // The newest open finding of that kind on that series, or null. Only a slow-down can have several.
   const Finding* open_finding(Kind kind, TestId series) const;
 
   const std::map<AlertId, Alert>& alerts() const { return alerts_; }
 
-  // Puts every open finding to `review`. `run` is the source's latest.
-  void review(const RunRef& run, const std::function<Review(const Alert&, const Finding&)>& review);
+  // Puts every open finding to `reviewer`. `latest_run` gives that of the stream of a finding that ends.
+  void review(const Reviewer& reviewer, const std::function<RunRef(const Finding&)>& latest_run);
 
   // A finding joins the open alert of the same test, in any variant and with any parameters, or of the same first run
   // and the same target or error.
@@ -76,7 +86,7 @@ class OpenAlerts {
   std::vector<NewFinding> join_families(Kind kind, std::vector<NewFinding> findings);
 
   std::string source_;
-  NextIds next_;
+  IdSource ids_;
   std::map<AlertId, Alert> alerts_;
   std::unordered_map<uint64_t, Place> open_;  // by kind and series
   std::map<AlertId, std::optional<Change>> changed_;

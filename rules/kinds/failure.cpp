@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
@@ -52,15 +53,34 @@ std::vector<NewFinding> raise_broken_source(const RuleContext& context) {
   const Memory::Totals& totals = context.memory.totals;
   if (context.open_alerts.open_finding(Kind::failure, no_test) != nullptr ||
       !context.settings_of(no_test).failure.enabled ||
-      context.was_accepted(Kind::failure, no_test, totals.broken_since)) {
+      context.was_accepted(Kind::failure, no_test, totals.broken_after)) {
     return {};
   }
-  Finding finding = context.draft(no_test, totals.broken_since);
+  Finding finding = context.draft(no_test, run_after(context.history, totals.broken_after));
   finding.evidence = {.headline = "its runs keep breaking before any test",
                       .reason = fmt::format("{} in a row gave no results.", count_of(totals.broken_runs, "run")),
                       .error = context.run->breakage};
   finding.cost = cost_of_broken_source;
   return {{std::move(finding)}};
+}
+
+// A run that came late may hold a test's latest result, if the runs after it left the test out.
+std::vector<TestId> failing_tests(const RuleContext& context) {
+  if (!context.past_changed) {
+    return context.seen.failing;
+  }
+  return context.memory.tests.ids_where([&](TestId id, const TestState& state) {
+    return state.failing > 0 && !context.is_removed(id, context.settings_of(id));
+  });
+}
+
+std::string latest_error(const RuleContext& context, TestId id, size_t first) {
+  for (const RunKey run : std::views::reverse(context.history.timeline().subspan(first))) {
+    if (const Result result = context.result_in(run, id); result.status == Status::failed) {
+      return context.history.message(run, result.test);
+    }
+  }
+  return {};
 }
 
 std::vector<NewFinding> raise_failures(const RuleContext& context) {
@@ -71,7 +91,7 @@ std::vector<NewFinding> raise_failures(const RuleContext& context) {
     return raise_broken_source(context);
   }
   std::vector<NewFinding> raised;
-  for (const TestId id : context.seen.failing) {
+  for (const TestId id : failing_tests(context)) {
     const TestState& state = context.memory.tests[id];
     if (context.open_alerts.open_finding(Kind::failure, id) != nullptr || fails_in_baseline(context, id)) {
       continue;
@@ -79,10 +99,13 @@ std::vector<NewFinding> raise_failures(const RuleContext& context) {
     const config::RuleSettings settings = context.settings_of(id);
     const Confirmation needed = confirmation_for(context, state, settings);
     if (!settings.failure.enabled || state.failing < needed.failures ||
-        context.was_accepted(Kind::failure, id, state.failing_since)) {
+        context.was_accepted(Kind::failure, id, state.failing_after)) {
       continue;
     }
-    Finding finding = context.draft(id, state.failing_since);
+    Finding finding = context.draft(id, run_after(context.history, state.failing_after));
+    if (!std::ranges::binary_search(context.seen.failing, id)) {
+      finding.evidence.error = latest_error(context, id, position_of(context.history, *finding.first_run));
+    }
     const bool is_new = state.failing == state.failures.chances && finding.evidence.recent.size() == state.failing;
     finding.evidence.reason =
         fmt::format("{}{}; {}.", failed_so_often(state.failing), is_new ? " and has never passed" : "", needed.because);
@@ -109,7 +132,9 @@ Review review_failure(const RuleContext& context, const Finding& finding, const 
       context.open_alerts.open_finding(Kind::flaky, finding.series) == nullptr) {
     return {Resolution::superseded, "it turned out to be flaky"};
   }
-  return {.note = state.skipping > 0 ? "it is now skipped, which is not a fix" : ""};
+  Review review = context.correct_start(finding, Status::failed);
+  review.note = state.skipping > 0 ? "it is now skipped, which is not a fix" : "";
+  return review;
 }
 
 std::string explain_failure(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
@@ -128,7 +153,7 @@ std::string explain_failure(const RuleContext& context, TestId id, const config:
     return context.pinned ? "It fails in the pinned run too."
                           : "It has failed since the first run, so nothing got worse.";
   }
-  if (context.was_accepted(Kind::failure, id, state.failing_since)) {
+  if (context.was_accepted(Kind::failure, id, state.failing_after)) {
     return "It is failing, and that was accepted.";
   }
   return fmt::format("{}, and it takes {}: {}.", failed_so_often(state.failing), needed.failures, needed.because);
@@ -136,6 +161,9 @@ std::string explain_failure(const RuleContext& context, TestId id, const config:
 
 }  // namespace
 
-const Rule failure_rule{Kind::failure, raise_failures, review_failure, explain_failure};
+template <>
+Rule define_rule<Kind::failure>() {
+  return {raise_failures, review_failure, explain_failure};
+}
 
 }  // namespace regressbot::rules

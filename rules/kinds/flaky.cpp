@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
@@ -45,8 +45,11 @@ RunKey first_flaky_run(const RuleContext& context, TestId id, int window) {
 }
 
 std::vector<NewFinding> raise_flaky(const RuleContext& context) {
+  if (context.is_one_off) {
+    return {};
+  }
   std::vector<NewFinding> raised;
-  for (const TestId id : context.is_one_off ? std::span<const TestId>() : context.seen.flipped) {
+  for (const TestId id : context.seen.flipped) {
     if (context.open_alerts.open_finding(Kind::flaky, id) != nullptr) {
       continue;
     }
@@ -86,6 +89,9 @@ std::string explain_flaky(const RuleContext& context, TestId id, const config::R
 
 }  // namespace
 
-const Rule flaky_rule{Kind::flaky, raise_flaky, review_flaky, explain_flaky};
+template <>
+Rule define_rule<Kind::flaky>() {
+  return {raise_flaky, review_flaky, explain_flaky};
+}
 
 }  // namespace regressbot::rules

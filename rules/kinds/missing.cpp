@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
@@ -35,10 +35,10 @@ void raise_absent(const RuleContext& context, std::vector<NewFinding>& raised) {
     }
     const config::RuleSettings settings = context.settings_of(id);
     if (!settings.missing.enabled || state.absent < absences_needed(context, state, settings) ||
-        context.was_accepted(Kind::missing, id, state.away_since)) {
+        context.was_accepted(Kind::missing, id, state.absent_after)) {
       continue;
     }
-    Finding finding = context.draft(id, state.away_since);
+    Finding finding = context.draft(id, run_after(context.history, state.absent_after));
     finding.evidence.reason =
         fmt::format("It used to be there, and is absent from {}.", count_of(state.absent, "complete report"));
     finding.cost = finding.subject.test ? cost_of_missing_test : cost_of_missing_group;
@@ -61,10 +61,10 @@ void raise_renames(const RuleContext& context, std::vector<NewFinding>& raised) 
     Finding finding = context.draft(to, context.run->key);
     const Subject now = std::exchange(finding.subject, context.subject_of(from));
     const bool has_moved = now.test && now.target != finding.subject.target;
-    finding.evidence = {
-        .reason = "It left as one with a like name appeared, so its history carries over.",
-        .renamed_to = has_moved ? fmt::format("{} in {}", *now.test, *now.target) : context.catalog.name_of(to),
-        .recent = finding.evidence.recent};
+    finding.evidence = {.reason = "It left as one with a like name appeared, so its history carries over.",
+                        .renamed_to = has_moved ? fmt::format("{} in {}", *now.test, *now.target)
+                                                : std::string(context.catalog.name_of(to)),
+                        .recent = finding.evidence.recent};
     finding.series = from;
     finding.resolution = Resolution::renamed;
     finding.resolved_run = context.run;
@@ -72,13 +72,19 @@ void raise_renames(const RuleContext& context, std::vector<NewFinding>& raised) 
   }
 }
 
+// Nobody knows which variant a part that never came was of, so that is a matter for the source as a whole.
+bool has_lost_work(const RuleContext& context) {
+  return context.stream == whole_source ? context.run->lost_parts > 0 : !context.seen.lost_shards.empty();
+}
+
 // Lost parts and shards are one finding, however many tests they held.
 void raise_lost_work(const RuleContext& context, std::vector<NewFinding>& raised) {
   const std::vector<LostShard>& shards = context.seen.lost_shards;
-  if (shards.empty() && context.run->lost_parts == 0) {
+  if (!has_lost_work(context)) {
     return;
   }
-  const TestId id = !shards.empty() && shards.front().target == shards.back().target ? shards.front().target : no_test;
+  const TestId id =
+      !shards.empty() && shards.front().target == shards.back().target ? shards.front().target : context.stream;
   if (context.open_alerts.open_finding(Kind::missing, id) != nullptr || !context.settings_of(id).missing.enabled) {
     return;
   }
@@ -118,9 +124,9 @@ Review review_missing(const RuleContext& context, const Finding& finding, const 
   if (context.source.partial && id != no_test) {
     return {Resolution::disabled, "the source is now declared partial"};
   }
-  const bool is_back = id == no_test ? shards.empty() && context.run->lost_parts == 0
-                                     : context.history.result(context.run->key, id).is_present() &&
-                                           !std::ranges::binary_search(shards, id, {}, &LostShard::target);
+  const bool is_back = id == context.stream ? !has_lost_work(context)
+                                            : context.history.result(context.run->key, id).is_present() &&
+                                                  !std::ranges::binary_search(shards, id, {}, &LostShard::target);
   return {is_back ? Resolution::recovered : Resolution::none};
 }
 
@@ -140,7 +146,7 @@ std::string explain_missing(const RuleContext& context, TestId id, const config:
   if (!was_regular(context, id, state.absent)) {
     return "It is absent, but was never regularly there.";
   }
-  if (context.was_accepted(Kind::missing, id, state.away_since)) {
+  if (context.was_accepted(Kind::missing, id, state.absent_after)) {
     return "It is absent, and that was accepted.";
   }
   return fmt::format("Absent from {}, and it takes {}.", count_of(state.absent, "complete report"),
@@ -149,6 +155,9 @@ std::string explain_missing(const RuleContext& context, TestId id, const config:
 
 }  // namespace
 
-const Rule missing_rule{Kind::missing, raise_missing, review_missing, explain_missing};
+template <>
+Rule define_rule<Kind::missing>() {
+  return {raise_missing, review_missing, explain_missing};
+}
 
 }  // namespace regressbot::rules

@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "rules/alerts/causes.h"
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
@@ -28,12 +28,22 @@ std::string commonest_error(const RuleContext& context) {
   return std::string(commonest);
 }
 
+// A run is judged again when one before it arrives late, and may then look like the start of what is already known.
+bool is_known_trouble(const RuleContext& context) {
+  const std::span<const RunKey> timeline = context.history.timeline();
+  const RunKey run_before = timeline.size() > 1 ? timeline[timeline.size() - 2] : RunKey::none;
+  const auto is_told = [&](TestId id) { return context.open_alerts.open_finding(Kind::failure, id) != nullptr; };
+  return context.open_alerts.open_finding(Kind::outage, context.stream) != nullptr ||
+         context.was_accepted(Kind::outage, context.stream, run_before) || is_told(context.stream) ||
+         (!context.seen.failing.empty() && std::ranges::all_of(context.seen.failing, is_told));
+}
+
 std::vector<NewFinding> raise_outage(const RuleContext& context) {
-  if (context.seen.outage != Outage::begins || context.open_alerts.open_finding(Kind::outage, no_test) != nullptr ||
-      !context.settings_of(no_test).outage.enabled) {
+  if (context.seen.outage != Outage::begins || !context.settings_of(context.stream).outage.enabled ||
+      is_known_trouble(context)) {
     return {};
   }
-  Finding finding = context.draft(no_test, context.run->key);
+  Finding finding = context.draft(context.stream, context.run->key);
   if (context.run->breakage.empty()) {
     finding.evidence = {.headline = fmt::format("{} failed at once", count_of(context.seen.failing.size(), "test")),
                         .reason = fmt::format("So many of its usual {} point to the machines or a shared dependency. "
@@ -49,9 +59,20 @@ std::vector<NewFinding> raise_outage(const RuleContext& context) {
   return {{std::move(finding)}};
 }
 
+// A run that passes without the tests which the outage hit, as a selective one may, does not show that it is over.
+bool shows_recovery(const RuleContext& context, const config::RuleSettings& settings) {
+  if (context.stream == whole_source) {
+    return true;
+  }
+  const auto is_still_down = [&](TestId id, const TestState& state) {
+    return state.failed_in_outage && state.failing == 0 && !context.is_removed(id, settings);
+  };
+  return std::ranges::any_of(context.results.results, has_passed, &Result::status) &&
+         std::ssize(context.memory.tests.ids_where(is_still_down)) < context.loosest.outage_tests;
+}
+
 Review review_outage(const RuleContext& context, const Finding& /*finding*/, const config::RuleSettings& settings) {
-  const auto shows_life = [](const Result& result) { return has_passed(result.status); };
-  if (context.seen.outage == Outage::none && std::ranges::any_of(context.results.results, shows_life)) {
+  if (context.seen.outage == Outage::none && shows_recovery(context, settings)) {
     return {Resolution::recovered};
   }
   if (context.seen.outage == Outage::repeats && settings.failure.enabled) {
@@ -62,6 +83,9 @@ Review review_outage(const RuleContext& context, const Finding& /*finding*/, con
 
 }  // namespace
 
-const Rule outage_rule{Kind::outage, raise_outage, review_outage, nullptr};
+template <>
+Rule define_rule<Kind::outage>() {
+  return {raise_outage, review_outage, nullptr};
+}
 
 }  // namespace regressbot::rules

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
@@ -21,14 +21,6 @@ bool ran_in_baseline(const RuleContext& context, TestId id) {
   return is_verdict(context.result_in(context.pinned->key, id).status);
 }
 
-bool is_skipped_since_accepted(const RuleContext& context, TestId id) {
-  const std::optional<Finding> accepted = context.last_accepted(Kind::skipped, id);
-  const auto has_run_in = [&](RunKey run) { return is_verdict(context.result_in(run, id).status); };
-  return accepted &&
-         std::ranges::none_of(context.history.timeline().subspan(position_of(context.history, *accepted->resolved_run)),
-                              has_run_in);
-}
-
 std::vector<NewFinding> raise_skips(const RuleContext& context) {
   std::vector<NewFinding> raised;
   for (const TestId id : context.seen.skipped) {
@@ -38,10 +30,10 @@ std::vector<NewFinding> raise_skips(const RuleContext& context) {
     const TestState& state = context.memory.tests[id];
     const config::RuleSettings settings = context.settings_of(id);
     if (!settings.skipped.enabled || state.skipping < skips_needed(context, state, settings) ||
-        is_skipped_since_accepted(context, id)) {
+        context.was_accepted(Kind::skipped, id, state.skipping_after)) {
       continue;
     }
-    Finding finding = context.draft(id, state.away_since);
+    Finding finding = context.draft(id, run_after(context.history, state.skipping_after));
     finding.evidence.reason =
         fmt::format("It {}, and has now been skipped in {}.", state.failing > 0 ? "was failing" : "used to run",
                     count_of(state.skipping, "run"));
@@ -55,7 +47,10 @@ Review review_skip(const RuleContext& context, const Finding& finding, const con
   if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed};
   }
-  return {context.memory.tests[finding.series].skipping == 0 ? Resolution::recovered : Resolution::none};
+  if (context.memory.tests[finding.series].skipping == 0) {
+    return {Resolution::recovered};
+  }
+  return context.correct_start(finding, Status::skipped);
 }
 
 std::string explain_skip(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
@@ -66,7 +61,7 @@ std::string explain_skip(const RuleContext& context, TestId id, const config::Ru
   if (!ran_in_baseline(context, id)) {
     return context.pinned ? "It did not run in the pinned run either." : "It has never run, so nothing got worse.";
   }
-  if (is_skipped_since_accepted(context, id)) {
+  if (context.was_accepted(Kind::skipped, id, state.skipping_after)) {
     return "It is skipped, and that was accepted.";
   }
   return fmt::format("Skipped in {}, and it takes {}{}.", count_of(state.skipping, "run"),
@@ -76,6 +71,9 @@ std::string explain_skip(const RuleContext& context, TestId id, const config::Ru
 
 }  // namespace
 
-const Rule skipped_rule{Kind::skipped, raise_skips, review_skip, explain_skip};
+template <>
+Rule define_rule<Kind::skipped>() {
+  return {raise_skips, review_skip, explain_skip};
+}
 
 }  // namespace regressbot::rules

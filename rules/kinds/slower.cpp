@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "rules/rule_context.h"
+#include "rules/rule.h"
 #include "rules/timing/slowdown.h"
 
 namespace regressbot::rules {
@@ -56,9 +56,9 @@ std::vector<Suspect> suspects_of(const RuleContext& context) {
     return context.seen.suspects;
   }
   std::vector<Suspect> all;
-  for (const GroupPace& pace :
-       context.history.timeline().size() > least_baseline || !context.is_one_off ? context.seen.pace : Pace()) {
-    if (pace.seconds > 0) {
+  const bool knows_paces = !context.is_one_off || context.history.timeline().size() > least_baseline;
+  for (const GroupPace& pace : context.seen.pace) {
+    if (knows_paces && pace.seconds > 0) {
       all.push_back({pace.group});
     }
   }
@@ -127,6 +127,9 @@ std::string explain_slowdown(const RuleContext& context, TestId id, const config
 
 }  // namespace
 
-const Rule slower_rule{Kind::slower, raise_slowdowns, review_slowdown, explain_slowdown};
+template <>
+Rule define_rule<Kind::slower>() {
+  return {raise_slowdowns, review_slowdown, explain_slowdown};
+}
 
 }  // namespace regressbot::rules

@@ -1,10 +1,12 @@
 #include "rules/kinds/stale.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 
-#include "rules/rule_context.h"
+#include "core/text.h"
+#include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
@@ -29,20 +31,45 @@ Duration working_time_between(TimePoint from, TimePoint to) {
   return working;
 }
 
-// Twice the longest recent gap. Until a whole week has shown the source's nights and weekends, at least a day.
-Duration usual_patience(const std::vector<TimePoint>& run_times) {
+Duration longest_gap(const std::vector<TimePoint>& run_times) {
   Duration longest{};
   for (size_t i = 1; i < run_times.size(); ++i) {
     longest =
         std::max(longest, working_time_between(std::max(run_times[i], run_times[i - 1] - days(400)), run_times[i - 1]));
   }
+  return longest;
+}
+
+// Twice the longest recent gap. Until a whole week has shown the source's nights and weekends, at least a day.
+Duration usual_patience(const std::vector<TimePoint>& run_times) {
+  const Duration longest = longest_gap(run_times);
   const bool knows_a_week = !run_times.empty() && run_times.front() - run_times.back() >= days(7);
   return std::max<Duration>(2 * longest, knows_a_week ? hours(0) : run_times.size() < 2 ? hours(48) : hours(24));
 }
 
-Review end_silence(const RuleContext& /*context*/, const Finding& /*finding*/,
-                   const config::RuleSettings& /*settings*/) {
-  return {Resolution::recovered};
+// The most runs of the source that have gone by from one of the variant's runs to its next.
+int64_t longest_wait(std::vector<int64_t> arrivals) {
+  std::ranges::sort(arrivals);
+  std::adjacent_difference(arrivals.begin(), arrivals.end(), arrivals.begin());
+  arrivals.front() = 1;
+  return std::ranges::max(arrivals);
+}
+
+// A variant that reports weekly beside others that report hourly misses many runs, and is not late. So it must be
+// overdue by both counts: three times its longest wait in runs, and twice its longest gap in time.
+bool is_overdue(const VariantSilence& silence) {
+  constexpr size_t runs_that_show_a_rhythm = 3;
+  if (silence.run_times.size() < runs_that_show_a_rhythm || silence.missed_runs < 3 * longest_wait(silence.arrivals)) {
+    return false;
+  }
+  const Duration gap = longest_gap(silence.run_times);
+  return gap < hours(1) || silence.until - silence.run_times.front() > 2 * gap;  // shorter gaps are no schedule
+}
+
+// The stream's last run is judged again when an older one arrives late, and that is no sign of life.
+Review end_silence(const RuleContext& context, const Finding& finding, const config::RuleSettings& /*settings*/) {
+  const bool has_new_run = !finding.first_run || finding.first_run->key != context.run->key;
+  return {has_new_run ? Resolution::recovered : Resolution::none};
 }
 
 }  // namespace
@@ -79,6 +106,37 @@ std::optional<Finding> judge_silence(const Silence& silence, const config::Sourc
       .series = no_test};
 }
 
-const Rule stale_rule{Kind::stale, [](const RuleContext&) { return std::vector<NewFinding>(); }, end_silence, nullptr};
+std::optional<Finding> judge_silence(const VariantSilence& silence, const config::Source& source,
+                                     const config::Rulebook& rulebook) {
+  const Subject subject{.variant = silence.variant};
+  const config::RuleSettings::Stale settings = rulebook.settings_for(source.name, subject).stale;
+  // The source's own `after` is no promise that each of its variants reports as often.
+  const bool has_own_limit = settings.after && settings.after != rulebook.settings_for(source.name, {}).stale.after;
+  const bool is_silent = has_own_limit
+                             ? silence.missed_runs > 0 && silence.until - silence.last_run->time > *settings.after
+                             : silence.missed_runs >= least_missed_runs && is_overdue(silence);
+  if (!settings.enabled || !is_silent) {
+    return std::nullopt;
+  }
+  const std::string limit = has_own_limit ? fmt::format("stale.after is {}", format_duration(*settings.after))
+                                          : fmt::format("it used to report at least once in {}",
+                                                        count_of(longest_wait(silence.arrivals), "run"));
+  return Finding{.subject = subject,
+                 .last_good_run = silence.last_run,
+                 .first_run = silence.last_run,
+                 .raised_run = silence.last_run,
+                 .evidence = {.headline = silence.variant.empty() ? "tests without a variant have stopped reporting"
+                                                                  : "tests have stopped reporting",
+                              .reason = fmt::format("Other variants have reported {} since its last, of {}; {}.",
+                                                    count_of(silence.missed_runs, "run"),
+                                                    format_time_for_people(silence.last_run->time), limit)},
+                 .cost = cost_of_stale_source,
+                 .series = silence.stream};
+}
+
+template <>
+Rule define_rule<Kind::stale>() {
+  return {[](const RuleContext&) { return std::vector<NewFinding>(); }, end_silence, nullptr};
+}
 
 }  // namespace regressbot::rules

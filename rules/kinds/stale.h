@@ -25,4 +25,22 @@ std::optional<Duration> least_stale_silence(const config::Source& source, const 
 std::optional<Finding> judge_silence(const Silence& silence, const config::Source& source,
                                      const config::RuleSettings::Stale& settings);
 
+// How long a variant has been left out while the source's other variants went on reporting. Runs are counted as they
+// arrive, so a variant that trails the others by any number of runs is not silent.
+struct VariantSilence {
+  StreamId stream = whole_source;
+  std::string variant;
+  RunRef last_run;
+  std::vector<TimePoint> run_times;  // of its recent runs, newest first
+  std::vector<int64_t> arrivals;     // for the same runs: how many runs the source had when each came
+  int64_t missed_runs = 0;           // that came since its last, and are dated after it
+  TimePoint until;                   // the time of the source's newest run
+};
+
+// A variant is not silent before it has missed this many runs, as a burst of commits reaches a slow machine late.
+inline constexpr int64_t least_missed_runs = 8;
+
+std::optional<Finding> judge_silence(const VariantSilence& silence, const config::Source& source,
+                                     const config::Rulebook& rulebook);
+
 }  // namespace regressbot::rules

@@ -15,22 +15,18 @@ constexpr int longest_counted_gap = 4;  // a test that was away for long and cam
 
 // The tests and targets that this run should have held and does not, in order of id.
 std::vector<TestId> find_absent(const Memory& memory, const ObservedRun& observed, const RunIndex& index) {
-  std::vector<TestId> absent;
   if (observed.settings.partial || observed.run.lost_parts > 0) {
-    return absent;
+    return {};
   }
   const Catalog& catalog = observed.catalog;
-  for (TestId id = 0; id < catalog.size(); ++id) {
-    const TestId parent = catalog.parent_of(id);
-    if (index.is_present(id) || parent == no_test || !memory.tests[id].seen || memory.tests[id].absent == UINT8_MAX) {
-      continue;
+  return memory.tests.ids_where([&](TestId id, const TestState& state) {
+    if (!state.seen || state.absent == UINT8_MAX || index.is_present(id)) {
+      return false;
     }
-    const bool is_test = catalog.level_of(id) == Catalog::Level::test;
-    if (is_test ? index.lists_all(parent) : index.is_present(parent) && !observed.run.selective) {
-      absent.push_back(id);
-    }
-  }
-  return absent;
+    const Catalog::Level level = catalog.level_of(id);
+    return level == Catalog::Level::test ? index.lists_all(catalog.parent_of(id))
+                                         : level == Catalog::Level::target && !observed.run.selective;
+  });
 }
 
 // Takes out of `absent` the tests that did not get to run: their shard was lost, or the target stopped at a failure.
@@ -41,6 +37,9 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Observe
     int gone = 0;
     bool may_have_stopped = false;  // a test of it has just begun to fail, or it had stopped last time
   };
+  if (absent.empty()) {
+    return;
+  }
   std::map<TestId, std::map<uint16_t, Count>> by_shard;
   const Catalog& catalog = observed.catalog;
   for (const TestId id : absent) {
@@ -50,7 +49,7 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Observe
       count.may_have_stopped |= memory.tests[id].unreached;
     }
   }
-  for (const Result& result : by_shard.empty() ? std::span<const Result>() : observed.results) {
+  for (const Result& result : observed.results) {
     if (const auto target = by_shard.find(catalog.parent_of(result.test)); target != by_shard.end()) {
       Count& count = target->second[result.shard];
       ++count.present;
@@ -82,8 +81,11 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
   const Catalog& catalog = observed.catalog;
   std::vector<TestId> gone;
   std::ranges::copy_if(absent, std::back_inserter(gone), [&](TestId id) { return memory.tests[id].absent == 0; });
+  if (gone.empty()) {
+    return;
+  }
   std::vector<TestId> fresh;
-  for (const Result& result : gone.empty() ? std::span<const Result>() : observed.results) {
+  for (const Result& result : observed.results) {
     if (!memory.tests[result.test].seen) {
       fresh.push_back(result.test);
     }
@@ -91,13 +93,10 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
   if (fresh.empty()) {
     return;
   }
-  const size_t gone_themselves = gone.size();
-  for (TestId id = 0; id < catalog.size(); ++id) {
-    const bool was_here = memory.tests[id].seen && memory.tests[id].absent == 0;
-    if (was_here && std::ranges::binary_search(std::span(gone).first(gone_themselves), catalog.parent_of(id))) {
-      gone.push_back(id);
-    }
-  }
+  const std::vector<TestId> with_their_target = memory.tests.ids_where([&](TestId id, const TestState& state) {
+    return state.seen && state.absent == 0 && std::ranges::binary_search(gone, catalog.parent_of(id));
+  });
+  std::ranges::copy(with_their_target, std::back_inserter(gone));
   const auto keeps_its_time = [&](const Rename& rename) {
     const TimeLevel& time_level = memory.tests[rename.from].time;
     const Result now = find_result(observed.results, rename.to);
@@ -124,7 +123,7 @@ Absences note_absences(Memory& memory, const ObservedRun& observed, const RunInd
   for (const TestId id : seen.absent) {
     TestState& state = memory.tests[id];
     if (state.absent++ == 0) {
-      state.away_since = observed.run.key;
+      state.absent_after = memory.totals.last_run;
     }
     // A test that comes and goes all the time is part of the others' usual noise.
     if (state.absent == 1 && state.absences.flukes == 0) {

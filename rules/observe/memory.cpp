@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <cmath>
 
 #include "core/bytes.h"
@@ -34,10 +35,13 @@ void write_map(ByteWriter& writer, const std::map<TestId, Value>& map) {
 }
 
 template <typename Value>
-void read_map(ByteReader& reader, std::map<TestId, Value>& map) {
+void read_map(ByteReader& reader, const Catalog& catalog, std::map<TestId, Value>& map) {
   for (uint64_t left = reader.number(); left > 0; --left) {
     const auto id = static_cast<TestId>(reader.number());
-    map.emplace_hint(map.end(), id, std::bit_cast<Value>(static_cast<uint32_t>(reader.number())));
+    const auto value = std::bit_cast<Value>(static_cast<uint32_t>(reader.number()));
+    if (catalog.contains(id)) {
+      map.emplace_hint(map.end(), id, value);
+    }
   }
 }
 
@@ -115,16 +119,43 @@ std::string Memory::save() const {
   writer.raw(std::span(&totals, 1));
   write_map(writer, former_ids);
   write_map(writer, set_up_costs);
-  writer.raw(std::span(tests));
+  // Most tests are quick and always pass, so their states are alike. Each page lists which of its states differ from
+  // the one before, and then only those.
+  std::vector<TestState> differing;
+  tests.for_each_page([&](TestId first, const IdMap<TestState>::Page& page) {
+    std::bitset<IdMap<TestState>::page_size> differs;
+    differing.clear();
+    for (size_t i = 0; i < page.size(); ++i) {
+      if (i == 0 || page[i] != page[i - 1]) {
+        differs.set(i);
+        differing.push_back(page[i]);
+      }
+    }
+    writer.number(first);
+    writer.number(differs.to_ullong());
+    writer.raw(std::span<const TestState>(differing));
+  });
   return writer.take();
 }
 
-Memory Memory::load(std::string_view bytes) {
+Memory Memory::load(std::string_view bytes, const Catalog& catalog) {
   ByteReader reader(bytes);
   Memory memory{.totals = reader.raw<Totals>().at(0)};
-  read_map(reader, memory.former_ids);
-  read_map(reader, memory.set_up_costs);
-  memory.tests = reader.raw<TestState>();
+  read_map(reader, catalog, memory.former_ids);
+  std::erase_if(memory.former_ids, [&](const auto& entry) { return !catalog.contains(entry.second); });
+  read_map(reader, catalog, memory.set_up_costs);
+  while (!reader.at_end()) {
+    const auto first = static_cast<TestId>(reader.number());
+    const std::bitset<IdMap<TestState>::page_size> differs(reader.number());
+    const std::vector<TestState> differing = reader.raw<TestState>();
+    size_t used = 0;
+    for (TestId i = 0; i < differs.size(); ++i) {
+      used += differs[i] ? 1 : 0;
+      if (catalog.contains(first + i)) {
+        memory.tests[first + i] = differing.at(used - 1);
+      }
+    }
+  }
   return memory;
 }
 

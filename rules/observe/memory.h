@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/model/results.h"
+#include "core/model/catalog.h"
+#include "core/model/id_map.h"
 #include "core/model/run_info.h"
 
 namespace regressbot::rules {
@@ -23,6 +24,8 @@ struct FlakeCounts {
 
   // How many times in a row it must happen before this record no longer explains it; 1 for a clean record.
   int streak_needed() const;
+
+  bool operator==(const FlakeCounts&) const = default;
 };
 
 // A running summary of a series of log times: enough to say whether its full history is worth reading.
@@ -41,14 +44,19 @@ struct TimeLevel {
   // How hard `distance` from the level pulls on it, from -1 to 1. A spike does not pull at all.
   float pull(float distance) const;
   float scale() const;
+
+  bool operator==(const TimeLevel&) const = default;
 };
 
 // What the rules remember of a test, a target or a variant. Streaks stop at the largest value that fits.
 struct TestState {
   uint64_t flips = 0;  // a bit a verdict, newest lowest: set where a pass ended a failure or needed a retry
   TimeLevel time;
-  RunKey failing_since = RunKey::none;
-  RunKey away_since = RunKey::none;  // skipped or absent
+  // The run before each streak began. Unlike the streak's first run, this stays on the same side of a person's `accept`
+  // when runs arrive late or retention drops some, and the memory is worked out again.
+  RunKey failing_after = RunKey::none;
+  RunKey skipping_after = RunKey::none;
+  RunKey absent_after = RunKey::none;
   uint16_t failing = 0;
   uint16_t passing = 0;
   uint16_t unflipped = 0;  // verdicts since the last flip
@@ -60,16 +68,21 @@ struct TestState {
   uint8_t absent = 0;
   bool seen : 1 = false;
   bool has_run : 1 = false;            // it has passed or failed at least once
-  bool failed_from_start : 1 = false;  // it has failed since the source's first run
+  bool failed_from_start : 1 = false;  // it has failed since the stream's first run
   bool failed_in_outage : 1 = false;
   bool unreached : 1 = false;  // absent because its shard was lost or stopped early
   bool benchmark : 1 = false;
   bool timed_as_group : 1 = false;  // `time` follows its pace, not a duration of its own
 
   int flips_within(int verdicts) const;
+
+  // It used to be there, and has not been absent for as long as `missing.confirm` can ask.
+  bool may_yet_be_missed() const { return absent > 0 && absent <= 60 && absences.chances > 1; }
+
+  bool operator==(const TestState&) const = default;
 };
 
-// How the failures of tests with a clean record have ended, over the whole source.
+// How the failures of tests with a clean record have ended, over the whole stream.
 struct StreakCounts {
   std::array<float, 3> ended_after{};  // one run, two runs, and more
 
@@ -77,20 +90,23 @@ struct StreakCounts {
   int streak_needed() const;
 };
 
-// The derived state of a source: a function of its runs so far, and of nothing else but ObserveSettings.
+// The derived state of a stream: a function of its runs so far, and of nothing else but ObserveSettings.
 struct Memory {
   struct Totals {
     StreakCounts record;
     uint32_t runs = 0;
     uint32_t broken_runs = 0;  // in a row
-    RunKey broken_since = RunKey::none;
+    RunKey broken_after = RunKey::none;
+    RunKey last_run = RunKey::none;  // while a run is observed, the one before it
   } totals;
-  std::vector<TestState> tests;          // by id
+  IdMap<TestState> tests;
   std::map<TestId, TestId> former_ids;   // of renamed tests
   std::map<TestId, float> set_up_costs;  // the largest seen to move in each sharded target, in seconds
 
   std::string save() const;
-  static Memory load(std::string_view bytes);
+
+  // Leaves out the tests that the catalog has dropped since.
+  static Memory load(std::string_view bytes, const Catalog& catalog);
 };
 
 }  // namespace regressbot::rules

@@ -16,7 +16,7 @@ namespace regressbot::rules {
 namespace {
 
 // Raise this whenever a change to this folder would give another Memory or Pace for the same runs.
-constexpr int method_version = 1;
+constexpr int method_version = 2;
 
 constexpr int longest_fluke = 12;
 constexpr int verdicts_to_be_steady = 20;
@@ -32,19 +32,16 @@ void count_up(Counter& counter) {
 }
 
 int count_usual_tests(const Memory& memory, const Catalog& catalog, const RunIndex& index) {
-  int count = 0;
-  for (TestId id = 0; id < catalog.size(); ++id) {
-    const TestState& state = memory.tests[id];
-    const bool is_live = state.seen && state.absent == 0 && state.skipping == 0 && catalog.parent_of(id) != no_test;
+  const auto is_usual = [&](TestId id, const TestState& state) {
+    if (!state.seen || state.absent > 0 || state.skipping > 0 || catalog.parent_of(id) == no_test) {
+      return false;
+    }
     const TestId target = catalog.target_of(id);
     // A target that gave no tests, as when it failed to build, counts in their place.
     const bool stands_alone = index.is_present(target) && !index.has_tests(target);
-    if (is_live && stands_alone == (id == target) && memory.tests[target].absent == 0 &&
-        index.is_present(catalog.variant_of(id))) {
-      ++count;
-    }
-  }
-  return count;
+    return stands_alone == (id == target) && memory.tests[target].absent == 0;
+  };
+  return static_cast<int>(memory.tests.ids_where(is_usual).size());
 }
 
 void detect_outage(const Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
@@ -72,7 +69,7 @@ void note_outage(Memory& memory, const ObservedRun& observed, const RunIndex& in
     TestState& state = memory.tests[result.test];
     if (state.failing == 0) {
       state.failed_in_outage = index.own_status(result) == Status::failed;
-      state.failing_since = state.failed_in_outage ? observed.run.key : RunKey::none;
+      state.failing_after = state.failed_in_outage ? memory.totals.last_run : RunKey::none;
       if (state.failed_in_outage) {
         seen.failing.push_back(result.test);
       }
@@ -114,7 +111,7 @@ class StatusTally {
 
  private:
   void add_skip(TestId id, TestState& state) {
-    state.away_since = state.skipping == 0 ? observed_.run.key : state.away_since;
+    state.skipping_after = state.skipping == 0 ? memory_.totals.last_run : state.skipping_after;
     count_up(state.skipping);
     if (state.has_run && state.skipping < UINT8_MAX) {
       state.skips.add_chance();
@@ -143,7 +140,7 @@ class StatusTally {
       const bool continues_outage = seen_.outage == Outage::repeats && state.failed_in_outage;
       state.failed_in_outage = seen_.outage == Outage::repeats;
       state.failing = continues_outage ? 1 : 0;
-      state.failing_since = continues_outage ? state.failing_since : observed_.run.key;
+      state.failing_after = continues_outage ? state.failing_after : memory_.totals.last_run;
       state.failed_from_start = !memory_.tests[observed_.catalog.variant_of(id)].seen;
     }
     count_up(state.failing);
@@ -187,7 +184,7 @@ class StatusTally {
 
   static void end_failing(TestState& state) {
     state.failing = 0;
-    state.failing_since = RunKey::none;
+    state.failing_after = RunKey::none;
     state.failed_in_outage = state.failed_from_start = false;
     count_up(state.passing);
   }
@@ -198,6 +195,32 @@ class StatusTally {
   bool source_flakes_;
   std::array<bool, 3> ended_{};
 };
+
+Observation observe_results(Memory& memory, const ObservedRun& observed) {
+  Memory::Totals& totals = memory.totals;
+  Observation seen;
+  if (!observed.run.breakage.empty()) {
+    totals.broken_after = totals.broken_runs++ == 0 ? totals.last_run : totals.broken_after;
+    seen.outage = totals.broken_runs == 1 ? Outage::begins : Outage::repeats;
+    return seen;
+  }
+  totals.broken_runs = 0;
+  const RunIndex index(observed.catalog, observed.results);
+  detect_outage(memory, observed, index, seen);
+  if (seen.outage == Outage::begins) {
+    note_outage(memory, observed, index, seen);
+    return seen;
+  }
+  const Absences absences = note_absences(memory, observed, index, seen);
+  observe_times(memory, observed, index, absences, seen);
+  StatusTally tally(memory, observed, seen);
+  for (const Result& result : observed.results) {
+    tally.add(result, index.own_status(result));
+  }
+  tally.finish();
+  ++totals.runs;
+  return seen;
+}
 
 }  // namespace
 
@@ -231,29 +254,8 @@ std::string ObserveSettings::stamp() const {
 }
 
 Observation observe(Memory& memory, const ObservedRun& observed) {
-  memory.tests.resize(observed.catalog.size());
-  Memory::Totals& totals = memory.totals;
-  Observation seen;
-  if (!observed.run.breakage.empty()) {
-    totals.broken_since = totals.broken_runs++ == 0 ? observed.run.key : totals.broken_since;
-    seen.outage = totals.broken_runs == 1 ? Outage::begins : Outage::repeats;
-    return seen;
-  }
-  totals.broken_runs = 0;
-  const RunIndex index(observed.catalog, observed.results);
-  detect_outage(memory, observed, index, seen);
-  if (seen.outage == Outage::begins) {
-    note_outage(memory, observed, index, seen);
-    return seen;
-  }
-  const Absences absences = note_absences(memory, observed, index, seen);
-  observe_times(memory, observed, index, absences, seen);
-  StatusTally tally(memory, observed, seen);
-  for (const Result& result : observed.results) {
-    tally.add(result, index.own_status(result));
-  }
-  tally.finish();
-  ++totals.runs;
+  Observation seen = observe_results(memory, observed);
+  memory.totals.last_run = observed.run.key;
   return seen;
 }
 

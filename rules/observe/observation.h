@@ -10,7 +10,7 @@
 
 namespace regressbot::rules {
 
-// The few settings that shape a source's Memory. They are the loosest that any of its tests has.
+// The few settings that shape a stream's Memory. They are the loosest that any of its tests has.
 struct ObserveSettings {
   bool partial = false;
   int outage_tests = 0;
@@ -60,7 +60,7 @@ struct Observation {
   Pace pace;
 };
 
-// One run with what is needed to read it.
+// One stream's share of a run, with what is needed to read it.
 struct ObservedRun {
   const ObserveSettings& settings;
   const Catalog& catalog;

@@ -7,6 +7,7 @@
 
 #include "core/crypto.h"
 #include "core/text.h"
+#include "rules/alerts/causes.h"
 #include "rules/intake.h"
 
 namespace regressbot::rules {
@@ -65,10 +66,10 @@ class RenameMatcher {
   }
 
   std::vector<Rename> match() {
-    const auto name = [&](TestId id) -> const std::string& { return catalog_.name_of(id); };
-    match_by([&](TestId id) { return stable_hash(rewritten(name(id), clues_.rewrites), catalog_.variant_of(id)); });
-    match_by([&](TestId id) { return stable_hash(letters_of(without_class(name(id))), catalog_.parent_of(id)); });
-    match_by([&](TestId id) { return stable_hash(without_class(name(id)), catalog_.variant_of(id)); });
+    const auto name = [&](TestId id) { return catalog_.name_of(id); };
+    match_by([&](TestId id) { return stable_hash(rewritten(name(id), clues_.rewrites)); });
+    match_by([&](TestId id) { return hash_within(catalog_.parent_of(id), letters_of(without_class(name(id)))); });
+    match_by([&](TestId id) { return stable_hash(without_class(name(id))); });
     match_alike();
     match_targets();
     std::ranges::sort(renames_, {}, &Rename::to);
@@ -83,18 +84,21 @@ class RenameMatcher {
       Rename pair;
       int members = 0;
     };
+    if (gone_.empty() || fresh_.empty()) {
+      return;
+    }
     std::unordered_map<uint64_t, Sides> by_key(gone_.size());
-    for (const TestId id : fresh_.empty() ? std::span<const TestId>() : gone_) {
+    for (const TestId id : gone_) {
       Sides& sides = by_key[key_of(id)];
       sides = {{id, no_test}, sides.members + 1};
     }
-    for (const TestId id : gone_.empty() ? std::span<const TestId>() : fresh_) {
+    for (const TestId id : fresh_) {
       if (const auto found = by_key.find(key_of(id)); found != by_key.end()) {
         found->second.pair.to = id;
         ++found->second.members;
       }
     }
-    std::vector<bool> matched(catalog_.size());
+    IdMap<bool> matched;
     for (const auto& [key, sides] : by_key) {
       if (sides.members == 2 && sides.pair.to != no_test) {
         renames_.push_back(sides.pair);

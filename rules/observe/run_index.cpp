@@ -2,7 +2,7 @@
 
 namespace regressbot::rules {
 
-RunIndex::RunIndex(const Catalog& catalog, std::span<const Result> results) : entries_(catalog.size()) {
+RunIndex::RunIndex(const Catalog& catalog, std::span<const Result> results) {
   for (const Result& result : results) {
     Entry& own = entries_[result.test];
     own.is_present = true;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "core/model/catalog.h"
 #include "core/model/results.h"
@@ -37,7 +36,7 @@ class RunIndex {
     bool is_benchmark : 1 = false;
   };
 
-  std::vector<Entry> entries_;
+  IdMap<Entry> entries_;
 };
 
 }  // namespace regressbot::rules

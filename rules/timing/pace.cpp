@@ -51,12 +51,14 @@ class TimeObserver {
         least_rise_(static_cast<float>(std::log(observed.settings.min_ratio))) {}
 
   void observe() {
-    for (auto& [variant, timings] : collect()) {
-      if (!std::ranges::is_sorted(timings, {}, &Timing::target)) {
-        std::ranges::stable_sort(timings, {}, &Timing::target);
-      }
-      observe_variant(variant, timings);
+    std::vector<Timing> timings = collect();
+    if (timings.empty()) {
+      return;
     }
+    if (!std::ranges::is_sorted(timings, {}, &Timing::target)) {
+      std::ranges::stable_sort(timings, {}, &Timing::target);
+    }
+    observe_variant(observed_.catalog.parent_of(timings.front().target), timings);
     std::ranges::sort(seen_.pace, {}, &GroupPace::group);
     std::ranges::stable_sort(seen_.suspects, {}, &Suspect::id);
   }
@@ -67,8 +69,8 @@ class TimeObserver {
     GroupPace pace;
   };
 
-  std::map<TestId, std::vector<Timing>> collect() {
-    std::map<TestId, std::vector<Timing>> by_variant;
+  std::vector<Timing> collect() {
+    std::vector<Timing> timings;
     const std::array floors{shortest_time(observed_.settings.min_delta),
                             shortest_time(observed_.settings.benchmark_min_delta)};
     const std::array log_floors{static_cast<float>(std::log(floors[0])), static_cast<float>(std::log(floors[1]))};
@@ -81,26 +83,26 @@ class TimeObserver {
       for (const TestId id : {result.test, target, observed_.catalog.parent_of(target)}) {
         memory_.tests[id].benchmark = scale == 1;
       }
-      TimeLevel& time_level = track_of(result.test, false);
+      TimeLevel& time_level = level_of(result.test, false);
       const double seconds = result.time.seconds();
       if (seconds <= floors[scale] && (time_level.count == 0 || time_level.level <= log_floors[scale])) {
-        // Most tests are too quick to matter. Keeping their tracks alike makes the memory small and quick to save.
+        // Most tests are too quick to matter. Keeping their levels alike makes the memory small and quick to save.
         time_level = {.level = log_floors[scale], .lowest = log_floors[scale], .count = 1};
         continue;
       }
       const float value = std::max(std::log(static_cast<float>(seconds)), log_floors[scale]);
       const bool is_measurable = std::min(value, time_level.level) > log_floors[scale] + 0.3F;
-      by_variant[observed_.catalog.parent_of(target)].push_back(
+      timings.push_back(
           {target, result.test, value, static_cast<float>(seconds), time_level.count > 0 && is_measurable});
     }
-    return by_variant;
+    return timings;
   }
 
   float usual_pace_of(TestId group) const {
     return memory_.tests[group].timed_as_group ? memory_.tests[group].time.level : 0;
   }
 
-  TimeLevel& track_of(TestId id, bool as_group) {
+  TimeLevel& level_of(TestId id, bool as_group) {
     TestState& state = memory_.tests[id];
     if (state.timed_as_group != as_group) {
       state.time = {};
@@ -192,7 +194,7 @@ class TimeObserver {
   }
 
   void follow_group(const GroupPace& pace) {
-    TimeLevel& time_level = track_of(pace.group, true);
+    TimeLevel& time_level = level_of(pace.group, true);
     if (time_level.count == 0) {
       time_level.add(0, least_rise_);  // the first run, which the levels were taken from
     }

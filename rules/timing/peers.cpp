@@ -48,14 +48,12 @@ std::optional<Peer> line_up(const Series& other, const Series& series, size_t st
 }  // namespace
 
 std::vector<TestId> Peers::candidates_for(TestId id) const {
-  const Catalog& catalog = context_.catalog;
   const float shortest = static_cast<float>(std::log(context_.loosest.min_delta * shortest_peer));
   std::vector<TestId> candidates;
   for (TestId away = 1; away <= furthest_candidate && candidates.size() < most_candidates; ++away) {
     for (const TestId other : {id - away, id + away}) {
-      if (other < catalog.size() && context_.memory.tests[other].time.count >= least_shared_runs &&
+      if (context_.memory.tests[other].time.count >= least_shared_runs &&
           context_.memory.tests[other].time.level > shortest && !is_group(context_, other) &&
-          catalog.variant_of(other) == catalog.variant_of(id) &&
           context_.open_alerts.open_finding(Kind::slower, other) == nullptr) {
         candidates.push_back(other);
       }

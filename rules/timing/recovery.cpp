@@ -7,8 +7,6 @@
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t recovery_window = 40;
-
 // A fix may leave a test quicker than it ever was, which fits neither level and must count as the lower.
 std::vector<double> no_lower_than(double floor, std::vector<double> values) {
   std::ranges::replace_if(values, [&](double value) { return value < floor; }, floor);

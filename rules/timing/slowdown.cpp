@@ -192,8 +192,10 @@ std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
   const size_t start = series.size() - 1;
   // With too little history to know the noise or trust the pace, the floors alone decide.
   const bool knows_noise = start >= least_baseline;
-  for (Sample& sample : knows_noise ? std::span<Sample>() : series) {
-    sample.pace = 0;
+  if (!knows_noise) {
+    for (Sample& sample : series) {
+      sample.pace = 0;
+    }
   }
   const std::vector<double> values = PaceFit(std::span(series).first(start)).adjust(series);
   const std::span<const double> baseline = std::span(values).first(start);

@@ -11,6 +11,9 @@ namespace regressbot::rules {
 // The most samples that a step is looked for in.
 inline constexpr size_t step_window = 80;
 
+// The most samples from before a slow-down that its recovery is judged against. Retention keeps as many runs.
+inline constexpr size_t recovery_window = 40;
+
 // The likeliest rise in the time of a test, target or variant, whether or not it is enough to tell.
 struct Slowdown {
   enum class Shape : uint8_t { step, creep, from_pinned, one_run };

@@ -36,6 +36,8 @@ decltype(auto) guarded(const Connection& connection, Action action) {
 
 }  // namespace
 
+void let_other_writers_in() { std::this_thread::sleep_for(3 * lock_retry_interval); }
+
 void stop_waiting_for_locks() { is_stopping = true; }
 
 Query::Query(Query&& other) noexcept
@@ -99,6 +101,12 @@ void Connection::copy_into(Connection& other) {
 }
 
 bool Connection::is_in_transaction() const { return sqlite3_get_autocommit(database_->getHandle()) == 0; }
+
+void Connection::require_lock(const Lock& needed) const {
+  if (!is_in_transaction() || !lock_ || !lock_->covers(needed)) {
+    throw std::logic_error("a write is outside a transaction on " + needed.name());
+  }
+}
 
 void Connection::fail_as_damaged(std::string_view cause) const {
   throw StoreError(fmt::format("{}: the database is damaged ({}); restore a backup, or move it away to start anew",

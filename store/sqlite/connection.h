@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -100,9 +101,23 @@ class Connection {
     return row.next() ? row.integer(0) : 0;
   }
 
+  // Calls `decode`, which throws std::out_of_range on bytes that we never wrote.
+  template <typename Decode>
+  auto decoding(Decode decode) const {
+    try {
+      return decode();
+    } catch (const std::out_of_range& fault) {
+      fail_as_damaged(fault.what());
+    }
+  }
+
   void execute_script(const std::string& sql);
   void copy_into(Connection& other);
   bool is_in_transaction() const;
+
+  // The lock that the open transaction named. `require_lock` throws std::logic_error unless that covers `needed`.
+  void set_lock(std::optional<Lock> lock) { lock_ = std::move(lock); }
+  void require_lock(const Lock& needed) const;
 
   const std::filesystem::path& file() const { return file_; }
 
@@ -113,6 +128,7 @@ class Connection {
   SQLite::Statement& statement(const std::string& sql);
 
   std::filesystem::path file_;
+  std::optional<Lock> lock_;
   std::unique_ptr<SQLite::Database> database_;
   std::unordered_map<std::string, std::unique_ptr<SQLite::Statement>> statements_;
 };

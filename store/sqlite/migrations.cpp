@@ -14,7 +14,7 @@ constexpr int64_t application_id = 0x52424F54;  // "RBOT"
 }  // namespace
 
 std::span<const Migration> migrations() {
-  static constexpr std::array steps{create_format_1};
+  static constexpr std::array steps{create_format_1, migrate_to_format_2};
   return steps;
 }
 
@@ -45,7 +45,7 @@ void migrate(Database& database, std::span<const Migration> steps) {
   if (read_format(connection, steps) == steps.size()) {
     return;
   }
-  Transaction transaction(database, Transaction::Mode::write);
+  Transaction transaction(database, Lock::everything());
   // Read again under the lock: another process may have got there first.
   for (const Migration step : steps.subspan(read_format(connection, steps))) {
     step(database);

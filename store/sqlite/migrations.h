@@ -10,6 +10,7 @@ namespace regressbot::store {
 using Migration = void (*)(Database&);
 
 void create_format_1(Database& database);
+void migrate_to_format_2(Database& database);
 
 // In order, from an empty file on.
 std::span<const Migration> migrations();

@@ -70,4 +70,25 @@ TEST_CASE("a catalog gives a name the same id in any order, and another under an
   CHECK(catalog.subject_of(4502) == Subject{"linux", "net", "4500"});
 }
 
+TEST_CASE("short names under neighbouring parents are all different tests") {
+  Catalog catalog;
+  const TestId variant = catalog.find_or_add(no_test, "");
+  std::vector<TestId> targets;
+  for (int target = 0; target < 40; ++target) {
+    targets.push_back(catalog.find_or_add(variant, "db" + std::to_string(target)));
+  }
+  for (const TestId target : targets) {
+    for (int query = 0; query < 100; ++query) {
+      for (const std::string& name : {std::to_string(query), "q" + std::to_string(query)}) {
+        const TestId fresh = catalog.next_id();
+        REQUIRE(catalog.find_or_add(target, name) == fresh);
+      }
+    }
+  }
+}
+
+TEST_CASE("the key of a name is the same in every release") {
+  CHECK(NameKey::of(7, "") == NameKey{.hash = 0x6001C324468D497F, .more_hash = 0x014798D8, .parent = 7});
+}
+
 }  // namespace regressbot::testing

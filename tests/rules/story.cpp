@@ -70,11 +70,8 @@ std::vector<Alert> Story::alerts(const config::Rulebook* rulebook) const {
   const config::Source& source = config_.sources.front();
   Catalog catalog;
   rules::Replay replay(source, rulebook != nullptr ? *rulebook : config_.rules, catalog);
-  for (const Run& each : runs_) {
-    RunInfo info = rules::describe_run(each);
-    RunResults results = rules::index_report(each.report, catalog, source.rewrites);
-    rules::count_results(info, results, catalog);
-    replay.add(info, results);
+  for (Run each : runs_) {
+    replay.add(rules::index_run(each, catalog, source.rewrites));
   }
   return replay.alerts();
 }

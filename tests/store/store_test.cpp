@@ -1,7 +1,10 @@
+#include <numeric>
 #include <set>
 
 #include <rapidcheck.h>
 
+#include "store/alerts.h"
+#include "store/names.h"
 #include "store/results.h"
 #include "store/runs.h"
 #include "store/saved_state.h"
@@ -41,9 +44,10 @@ RunResults any_results() {
 TEST_CASE("any results read back as they were stored") {
   const Scratch folder;
   Database database(folder / "none.db", Database::Access::copy);
+  const Transaction transaction(database, store::Lock::source("ci"));
   CHECK(rc::check([&] {
     const RunResults run = any_results();
-    store::Results(database, "ci").save(first_key, run);
+    store::Results(database, "ci", 0).save(first_key, run);
     RC_ASSERT(store::Results(database, "ci").load(first_key) == run);
   }));
 }
@@ -51,25 +55,54 @@ TEST_CASE("any results read back as they were stored") {
 TEST_CASE("names of any bytes keep their ids as the catalog grows from block to block") {
   const Scratch folder;
   Database database(folder / "bot.db");
-  store::Results results(database, "ci");
+  const Transaction transaction(database, store::Lock::source("ci"));
+  store::Names names(database, "ci");
   const auto name = [](TestId id) { return std::string("t\0\xFF", 3) + std::to_string(id); };
   for (const TestId size : {10U, ids_per_block, ids_per_block + 1, 2 * ids_per_block + 5}) {
-    Catalog catalog = results.load_catalog();
-    const TestId known = catalog.size();
+    Catalog catalog = names.load();
+    const TestId known = catalog.next_id();
     for (TestId id = 0; id < size; ++id) {
       REQUIRE(catalog.find_or_add(no_test, name(id)) == id);
     }
-    results.save_catalog(catalog, known);
+    names.save(catalog, known);
   }
-  CHECK(results.load_catalog().name_of(ids_per_block + 7) == name(ids_per_block + 7));
+  CHECK(names.load().name_of(ids_per_block + 7) == name(ids_per_block + 7));
+
+  std::vector<TestId> dropped(ids_per_block + 3);
+  std::iota(dropped.begin(), dropped.end(), ids_per_block - 1);
+  names.drop(names.load(), dropped);
+  Catalog rest = names.load();
+  CHECK(rest.ids().size() == ids_per_block + 2);
+  CHECK(rest.name_of(2 * ids_per_block + 3) == name(2 * ids_per_block + 3));
+  CHECK(rest.find_or_add(no_test, name(ids_per_block)) == 2 * ids_per_block + 5);
+}
+
+TEST_CASE("a source's history is written only in a transaction that names it") {
+  const Scratch folder;
+  Database database(folder / "bot.db");
+  store::StoredRun run{.info = {.id = "1"}};
+  CHECK_THROWS_AS(store::Runs(database, "ci").put(run), std::logic_error);
+  const Transaction transaction(database, store::Lock::source("nightly"));
+  CHECK_THROWS_AS(store::Runs(database, "ci").put(run), std::logic_error);
+  store::Runs(database, "nightly").put(run);
+  CHECK(run.info.key == first_key);
+}
+
+TEST_CASE("the store hands out each id once") {
+  const Scratch folder;
+  Database one(folder / "bot.db");
+  Database other(folder / "bot.db");
+  CHECK(store::Alerts(one).new_finding_ids(3) == 1);
+  CHECK(store::Alerts(other).new_finding_ids(1) == 4);
+  CHECK(store::Alerts(other).new_alert_ids(1) == 1);
 }
 
 TEST_CASE("what is not committed never happened") {
   const Scratch folder;
   Database database(folder / "bot.db");
   {
-    const Transaction outer(database, Transaction::Mode::write);
-    Transaction inner(database, Transaction::Mode::write);
+    const Transaction outer(database, store::Lock::destination("chat"));
+    Transaction inner(database, store::Lock::destination("chat"));
     store::SavedState(database, "chat").put("thread", "1");
     inner.commit();
   }
@@ -103,7 +136,8 @@ TEST_CASE("a file of a newer format or of another program is refused, untouched"
 TEST_CASE("a block that rotted is reported as damage, not read as results") {
   const Scratch folder;
   Database database(folder / "bot.db");
-  store::Results results(database, "ci");
+  const Transaction transaction(database, store::Lock::source("ci"));
+  store::Results results(database, "ci", 0);
   results.save(first_key, {.results = {{.test = 2, .status = Status::passed}}});
   database.connection().execute_script(
       "UPDATE results SET results = substr(results, 1, length(results) - 4) || 'rust'");

@@ -51,7 +51,7 @@ std::vector<TestMatch> find_tests(const Arguments& arguments, const config::Conf
     }
     const daemon::SourceView view(config, source, database);
     const Catalog& catalog = view.catalog();
-    for (TestId id = 0; id < catalog.size(); ++id) {
+    for (const TestId id : catalog.ids()) {
       const Closeness closeness = closeness_of(wanted, lower_wanted, catalog.name_of(id));
       if (closeness >= closest && catalog.level_of(id) != Catalog::Level::variant &&
           config::fits_globs(targets, catalog.name_of(catalog.target_of(id))) &&

@@ -4,7 +4,6 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "core/url.h"
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/output/alerts.h"
@@ -23,21 +22,9 @@ namespace {
 using Outcome = daemon::Intake::Outcome;
 
 Run read_one_run(const Arguments& arguments, const config::Config& config) {
-  Run run{.id = arguments.text("--run"),
-          .time = arguments.time("--time"),
-          .commit = arguments.text("--commit"),
-          .branch = arguments.text("--branch"),
-          .url = without_credentials(arguments.text("--url")),
-          .part = arguments.text("--part"),
-          .amends = arguments.has("--amend")};
-  if (run.url.empty() && !arguments.text("--url").empty()) {
-    throw InputError("--url: must be an http or https URL");
-  }
-  if (run.id.empty() && (run.amends || !arguments.text("--part").empty())) {
-    throw InputError(fmt::format("{} needs --run, to say which run it belongs to", run.amends ? "--amend" : "--part"));
-  }
+  Run run = daemon::describe_pushed_run([&](const std::string& field) { return arguments.text("--" + field); },
+                                        arguments.has("--amend"), "--");
   daemon::attach_report(run, read_results(arguments.texts("INPUT"), read_options(arguments, config)));
-  daemon::set_variant(run, arguments.text("--variant"));
   return run;
 }
 
@@ -48,7 +35,9 @@ std::string describe_intake(const daemon::Intake& intake, const config::Source& 
     case Outcome::repeated:
       return name + " has this already; nothing changed.";
     case Outcome::late:
-      return name + " is older than the newest run, so it joined the history and raised nothing.";
+      return name + " is older than the newest run, so it joined the history" +
+             (intake.changes.empty() ? " and raised nothing."
+                                     : fmt::format(". With it, {} changed.", count_of(intake.changes.size(), "alert")));
     case Outcome::waiting:
       return fmt::format("{} has {}. It is judged when {}none has come for {}.", name, count_of(intake.parts, "part"),
                          source.parts > 0 ? fmt::format("all {} are in, or ", source.parts) : "",
@@ -87,18 +76,18 @@ Exit report_intake(const daemon::Intake& intake, const config::Source& source, s
 
 Exit ingest_one_run(const Arguments& arguments, const config::Config& config, const config::Source& source) {
   const Verdict verdict(arguments);
-  Run run = read_one_run(arguments, config);
+  Catalog names;
+  daemon::PreparedRun run = daemon::prepare_run(read_one_run(arguments, config), names, source, config.limits);
   store::Database database(config.database);
   const SystemClock clock;
-  daemon::Judge judge(config, database, clock);
-  if (!judge.is_own_branch(source, run.branch)) {
-    logging::info("{} is not the branch of {}, so this run is judged against it and not stored.", run.branch,
-                  source.name);
-    const daemon::BranchVerdict found = judge.try_branch(source, std::move(run));
-    verdict.print(found.alerts, found.set_aside);
-    return verdict.exit_for(found.alerts);
+  const auto outcome = daemon::Judge(config, database, clock).push(source, std::move(run), std::move(names));
+  if (const auto* found = std::get_if<rules::BranchVerdict>(&outcome)) {
+    logging::info("{} is not the branch of {}, so this run is judged against it and not stored.",
+                  arguments.text("--branch"), source.name);
+    verdict.print(found->alerts, found->set_aside);
+    return verdict.exit_for(found->alerts);
   }
-  const Exit status = report_intake(judge.take(source, std::move(run)), source, database, verdict);
+  const Exit status = report_intake(std::get<daemon::Intake>(outcome), source, database, verdict);
   return arguments.has("--fail-on") ? status : Exit::done;
 }
 
@@ -111,7 +100,7 @@ Exit ingest_backlog(const Arguments& arguments, const config::Config& config, co
     std::optional<Run> run = read_next();
     if (run) {
       log_warnings(run->report);
-      daemon::set_variant(*run, arguments.text("--variant"));
+      run->variant = arguments.text("--variant");
     }
     return run;
   });

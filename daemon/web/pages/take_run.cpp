@@ -7,7 +7,6 @@
 #include "core/log.h"
 #include "core/model/alert_json.h"
 #include "core/text.h"
-#include "core/url.h"
 #include "daemon/judge/judge.h"
 #include "daemon/judge/pushed_run.h"
 #include "daemon/web/routes.h"
@@ -32,35 +31,22 @@ void check_parameters(const Fields& query) {
   }
 }
 
-std::optional<TimePoint> time_in_query(const Fields& query) {
-  std::string text = query.get("time");
-  std::optional<TimePoint> time = parse_time(text);
-  // The plus sign of a zone arrives as a space unless it was encoded.
-  if (const size_t space = text.rfind(' '); !time && space != std::string::npos) {
-    time = parse_time(text.replace(space, 1, "+"));
+// The plus sign of a zone arrives as a space unless it was encoded.
+std::string with_zone_restored(const std::string& time) {
+  const size_t space = time.rfind(' ');
+  if (space == std::string::npos || parse_time(time)) {
+    return time;
   }
-  if (!time && !text.empty()) {
-    throw InputError(fmt::format("time: '{}' is not a time such as 2026-12-01T03:00:00Z", query.get("time")));
-  }
-  return time;
+  const std::string restored = std::string(time).replace(space, 1, "+");
+  return parse_time(restored) ? restored : time;
 }
 
 Run run_in_query(const Fields& query) {
   check_parameters(query);
-  Run run{.id = query.get("run"),
-          .time = time_in_query(query),
-          .commit = query.get("commit"),
-          .branch = query.get("branch"),
-          .url = without_credentials(query.get("url")),
-          .part = query.get("part"),
-          .amends = query.flag("amend")};
-  if (run.url.empty() && !query.get("url").empty()) {
-    throw InputError("url: is not an http or https URL");
-  }
-  if (run.id.empty() && (run.amends || !run.part.empty())) {
-    throw InputError(fmt::format("{} needs run, to say which run it belongs to", run.amends ? "amend" : "part"));
-  }
-  return run;
+  const auto field = [&](const std::string& name) {
+    return name == "time" ? with_zone_restored(query.get(name)) : query.get(name);
+  };
+  return daemon::describe_pushed_run(field, query.flag("amend"), "");
 }
 
 Report read_body(const RequestContext& context) {
@@ -105,19 +91,23 @@ void add_intake(Json& receipt, const daemon::Intake& intake, store::Database& da
 Response take_run(RequestContext& context) {
   const config::Source& source = context.source();
   Run run = run_in_query(context.request().query);
-  const std::scoped_lock one_at_a_time(context.server().intake);
+  std::unique_lock one_report_at_a_time(context.server().intake);
   daemon::attach_report(run, read_body(context));
-  daemon::set_variant(run, context.parameter("variant"));
   Json receipt{{"source", source.name}, {"tests", count_cases(run.report)}, {"warnings", run.report.warnings}};
+  Catalog names;
+  daemon::PreparedRun prepared = daemon::prepare_run(std::move(run), names, source, context.config().limits);
+  one_report_at_a_time.unlock();
+
   store::Database database(context.config().database);
-  daemon::Judge judge(context.config(), database, context.server().clock);
-  if (judge.is_own_branch(source, run.branch)) {
-    add_intake(receipt, judge.take(source, std::move(run)), database);
+  daemon::Judge judge(context.config(), database, context.server().clock, context.server().stopping.get_token());
+  auto outcome = judge.push(source, std::move(prepared), std::move(names));
+  if (const auto* intake = std::get_if<daemon::Intake>(&outcome)) {
+    add_intake(receipt, *intake, database);
     context.server().live.wake_courier();
     logging::info("{}: run {} came over HTTP: {}", source.name, json_text(receipt, "run"),
                   json_text(receipt, "outcome"));
   } else {
-    daemon::BranchVerdict verdict = judge.try_branch(source, std::move(run));
+    auto& verdict = std::get<rules::BranchVerdict>(outcome);
     receipt["outcome"] = "compared";
     receipt["alerts"] = brief_alerts(std::move(verdict.alerts));
     receipt["set_aside"] = brief_alerts(std::move(verdict.set_aside));

@@ -16,13 +16,14 @@ constexpr size_t most_errors_shown = 8;
 constexpr size_t most_alerts_shown = 8;
 
 // The runs that hold the test, and any recent ones that do not.
-std::vector<rules::PastResult> with_absences(daemon::SourceView& view, std::vector<rules::PastResult> results) {
-  const std::span<const RunKey> timeline = view.timeline();
+std::vector<rules::PastResult> with_absences(daemon::SourceView& view, TestId test,
+                                             std::vector<rules::PastResult> results) {
+  const std::span<const RunKey> timeline = view.timeline(test);
   const auto last_seen =
       std::find(timeline.rbegin(), timeline.rend(), results.empty() ? RunKey::none : results.back().run->key);
   const auto absences = std::min<size_t>(last_seen - timeline.rbegin(), most_results_shown / 5);
   for (const RunKey key : timeline.last(absences)) {
-    results.push_back({.run = view.run(key)});
+    results.push_back({.run = view.run(key, test)});
   }
   return results;
 }
@@ -76,14 +77,15 @@ Response test_page(RequestContext& context) {
   daemon::SourceView view(context.config(), source, context.database());
   const int64_t number = parse_integer(context.capture(1)).value_or(-1);
   const auto test = static_cast<TestId>(number);
-  if (number < 0 || number >= view.catalog().size() || view.catalog().level_of(test) == Catalog::Level::variant) {
-    throw Refusal(404, "This source has no test with that number.");
+  if (number < 0 || number >= no_test || !view.catalog().contains(test) ||
+      view.catalog().level_of(test) == Catalog::Level::variant) {
+    throw Refusal(404, "This source has no test with that number. Retention drops a test once no run has it.");
   }
   const rules::Explanation explanation = view.explain(test, most_results_shown);
   Json model = subject_model(test, explanation.subject);
   model["source"] = source.name;
   model["target_id"] = view.catalog().target_of(test);
-  model["results"] = results_model(with_absences(view, explanation.results));
+  model["results"] = results_model(with_absences(view, test, explanation.results));
   model["errors"] = errors_model(view, test, explanation.results);
   model["alerts"] = alert_cards(
       context, {.source = source.name, .series = test, .with_resolved = true, .most_alerts = most_alerts_shown});

@@ -1,5 +1,6 @@
 #include "tests/daemon/judge/judge_fixture.h"
 
+#include <map>
 #include <sstream>
 
 #include <fmt/core.h>
@@ -11,8 +12,8 @@
 namespace regressbot::testing {
 
 // The private copy is a real SQLite file that is never synced, which keeps the property tests quick.
-JudgeFixture::JudgeFixture(const std::string& toml)
-    : database(folder / "bot.db", store::Database::Access::copy), judge(config, database, clock) {
+JudgeFixture::JudgeFixture(const std::string& toml, daemon::WorkLimits limits)
+    : database(folder / "bot.db", store::Database::Access::copy), judge(config, database, clock, {}, limits) {
   reconfigure(toml);
 }
 
@@ -23,6 +24,29 @@ void JudgeFixture::reconfigure(const std::string& toml) {
 daemon::Intake JudgeFixture::take(Run run) {
   clock.advance(std::chrono::hours(1));
   return judge.take(source(), std::move(run));
+}
+
+std::variant<daemon::Intake, rules::BranchVerdict> JudgeFixture::push(Run run) {
+  clock.advance(std::chrono::hours(1));
+  Catalog names;
+  daemon::PreparedRun prepared = daemon::prepare_run(std::move(run), names, source(), config.limits);
+  return judge.push(source(), std::move(prepared), std::move(names));
+}
+
+std::vector<std::string> JudgeFixture::findings() {
+  std::map<int64_t, std::string> by_id;
+  for (const Alert& alert : store::Alerts(database).list({.with_resolved = true})) {
+    for (const Finding& finding : alert.findings) {
+      by_id[finding.id] =
+          fmt::format("{} {} {}{}{}", to_string(alert.kind), name_of(finding.subject), finding.first_run->id,
+                      finding.is_open() ? "" : " ", finding.is_open() ? "" : to_string(finding.resolution));
+    }
+  }
+  std::vector<std::string> lines;
+  for (const auto& [id, line] : by_id) {
+    lines.push_back(line);
+  }
+  return lines;
 }
 
 void JudgeFixture::take_runs(const std::string& letters) {

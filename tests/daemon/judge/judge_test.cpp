@@ -1,3 +1,4 @@
+#include "daemon/judge/branch.h"
 #include "daemon/judge/source_view.h"
 #include "store/alerts.h"
 #include "store/runs.h"
@@ -75,7 +76,7 @@ TEST_CASE_FIXTURE(JudgeFixture, "a run that is judged again for a later part tel
   Run renamed = net_run('P', "5");
   renamed.report.targets[0].cases[1].name = "dns lookup";
   take(renamed);
-  CHECK(take(part_of("5", "@extra", Status::passed)).changes.empty());
+  CHECK(take(part_of("5", "extra", Status::passed)).changes.empty());
   CHECK(queued() == Texts{"opened 1"});
 }
 
@@ -202,10 +203,10 @@ TEST_CASE_FIXTURE(JudgeFixture,
                   i < 12 ? Status::passed : Status::failed, 1.01));
   }
   const std::string before = exported() + join(queued(), ",");
-  CHECK(judge.is_own_branch(source(), "refs/heads/main"));
-  CHECK_FALSE(judge.is_own_branch(source(), "fix"));
-  const daemon::BranchVerdict verdict =
-      judge.try_branch(source(), run_with(Status::failed, Status::failed, Status::failed, 3.03));
+  CHECK(daemon::role_of_branch(source(), database, "refs/heads/main") == daemon::BranchRole::own);
+  Run fix = run_with(Status::failed, Status::failed, Status::failed, 3.03);
+  fix.branch = "fix";
+  const auto verdict = std::get<rules::BranchVerdict>(push(fix));
   REQUIRE(verdict.alerts.size() == 2);
   CHECK(verdict.alerts[0].title == "steady is failing");
   CHECK(verdict.alerts[1].kind == Kind::slower);

@@ -1,6 +1,8 @@
 #include <algorithm>
-#include <iostream>
+#include <map>
 #include <random>
+#include <set>
+#include <utility>
 
 #include <fmt/core.h>
 #include <rapidcheck.h>
@@ -8,8 +10,9 @@
 #include "core/model/alert_json.h"
 #include "daemon/judge/replay.h"
 #include "store/alerts.h"
-#include "store/results.h"
+#include "store/sqlite/connection.h"
 #include "tests/daemon/judge/judge_fixture.h"
+#include "tests/daemon/judge/seeds.h"
 #include "tests/support/checks.h"
 
 namespace regressbot::testing {
@@ -81,26 +84,28 @@ std::string timeless(std::vector<Alert> alerts) {
   return alerts_to_json(alerts);
 }
 
+// Whichever alerts they are in, and in whichever order they were raised.
+std::multiset<std::string> findings_of(const std::vector<Alert>& alerts) {
+  std::multiset<std::string> all;
+  for (Alert alert : alerts) {
+    for (const Finding& finding : std::exchange(alert.findings, {})) {
+      all.insert(alert_to_json({.kind = alert.kind, .findings = {finding}}));
+    }
+  }
+  return all;
+}
+
 std::string stored_alerts(JudgeFixture& fixture) {
   return timeless(store::Alerts(fixture.database).list({.with_resolved = true}));
 }
 
-// A history takes a while to judge, so there are fewer cases than usual. `RC_PARAMS=seed=N` gives others.
 bool holds_for_histories(const std::function<void(const std::vector<Run>&)>& property) {
-  rc::detail::TestParams parameters = rc::detail::configuration().testParams;
-  parameters.maxSuccess = 12;
-  const auto result = rc::detail::checkTestable(
-      [&] {
-        RestlessSuite suite(*rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<uint32_t>())));
-        std::vector<Run> runs(45);
-        std::ranges::generate(runs, [&] { return suite.next(); });
-        property(runs);
-      },
-      rc::detail::TestMetadata(), parameters);
-  if (!result.is<rc::detail::SuccessResult>()) {
-    rc::detail::printResultMessage(result, std::cerr);
-  }
-  return result.is<rc::detail::SuccessResult>();
+  return holds_for_seeds(12, [&](uint32_t seed) {
+    RestlessSuite suite(seed);
+    std::vector<Run> runs(45);
+    std::ranges::generate(runs, [&] { return suite.next(); });
+    property(runs);
+  });
 }
 
 }  // namespace
@@ -114,6 +119,30 @@ TEST_CASE("the daemon, a replay and a replay of the export raise the same alerts
     RC_ASSERT(timeless(daemon::replay(fixture.database, fixture.source(), fixture.config.rules).alerts) == raised);
     formats::HistoryCsv csv(fixture.exported(), "export.csv", {});
     RC_ASSERT(timeless(daemon::replay(csv, fixture.source(), fixture.config.rules).alerts) == raised);
+  }));
+}
+
+TEST_CASE("variants that trail one another by any number of runs get the findings of a replay") {
+  CHECK(holds_for_histories([](const std::vector<Run>& runs) {
+    std::map<size_t, std::vector<Run>> arrivals;
+    const size_t delay = 1 + count_cases(runs.back().report) % 9;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if (!runs[i].breakage.empty()) {
+        arrivals[i].push_back(runs[i]);
+      }
+      for (const Target& target : runs[i].report.targets) {
+        Run share = runs[i];
+        share.variant = target.variant;
+        share.report.targets = {target};
+        arrivals[target.variant.empty() ? i : i + delay].push_back(share);
+      }
+    }
+    JudgeFixture fixture;
+    for (const auto& [when, shares] : arrivals) {
+      std::ranges::for_each(shares, [&](const Run& share) { fixture.take(share); });
+    }
+    RC_ASSERT(findings_of(store::Alerts(fixture.database).list({.with_resolved = true})) ==
+              findings_of(daemon::replay(fixture.database, fixture.source(), fixture.config.rules).alerts));
   }));
 }
 
@@ -138,9 +167,7 @@ TEST_CASE("taking runs twice, or losing the derived state, changes nothing") {
       troubled.take(runs[i]);
       RC_ASSERT(troubled.judge.take(troubled.source(), runs[i / 2]).outcome == daemon::Intake::Outcome::repeated);
       if (i % 7 == 0) {
-        store::Results results(troubled.database, "ci");
-        results.remove_other_stamps(store::Derived::memory, "none");
-        results.remove_other_stamps(store::Derived::pace, "none");
+        troubled.database.connection().execute("DELETE FROM derived");
       }
     }
     RC_ASSERT(stored_alerts(troubled) == stored_alerts(plain));

@@ -22,7 +22,8 @@ Case passing(const std::string& name, double seconds) {
 
 Status merged_status(std::vector<Case> cases) {
   Catalog catalog;
-  return rules::index_report(report_with(std::move(cases)), catalog, {}).results.back().status;
+  Run run{.report = report_with(std::move(cases))};
+  return rules::index_run(run, catalog, {}).results.results.back().status;
 }
 
 }  // namespace

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "config/config.h"
+#include "daemon/judge/prepared_run.h"
+#include "rules/gate/branch_verdict.h"
+#include "store/database.h"
+
+namespace regressbot::daemon {
+
+// A source's own branch is its `branch`. Without that it is the branch of its runs so far, but a source often gets its
+// first runs from the pull request that sets it up: so main, master or trunk displaces a short-lived branch.
+enum class BranchRole : uint8_t { own, displaces, other };
+
+// A run that names no branch is always the source's own.
+BranchRole role_of_branch(const config::Source& source, store::Database& database, const std::string& branch);
+
+// Takes the runs of the branch that was displaced out of the history, and ends the alerts that they raised. Call it
+// inside a write transaction.
+void displace_branch(const config::Config& config, const config::Source& source, store::Database& database,
+                     TimePoint now);
+
+// Judges a run against the source's baseline. `names` is the catalog that it was prepared with. It only reads.
+rules::BranchVerdict compare_with_source(const config::Config& config, const config::Source& source,
+                                         store::Database& database, PreparedRun run, const Catalog& names,
+                                         TimePoint now);
+
+}  // namespace regressbot::daemon

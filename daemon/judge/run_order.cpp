@@ -1,0 +1,107 @@
+#include "daemon/judge/run_order.h"
+
+#include <algorithm>
+#include <iterator>
+#include <ranges>
+#include <span>
+
+#include "daemon/judge/build_numbers.h"
+
+namespace regressbot::daemon {
+namespace {
+
+// Two machines' clocks may differ by this much without either being wrong.
+constexpr Duration clock_slack = std::chrono::minutes(5);
+constexpr size_t most_misdated_runs = 1000;
+constexpr size_t most_later_builds = 200;
+
+using Recent = std::vector<store::StoredRun>;
+
+// Those that still wait for parts too, newest first.
+Recent recent_runs(const store::Runs& runs, size_t count) {
+  Recent recent;
+  std::ranges::merge(runs.newest(count), runs.newest(count, store::Stage::waiting), std::back_inserter(recent),
+                     [](const store::StoredRun& a, const store::StoredRun& b) { return comes_before(b.info, a.info); });
+  return recent;
+}
+
+void redate(store::StoredRun& run, TimePoint time, store::Runs& runs, std::vector<RunKey>& moved) {
+  run.info.time = time;
+  runs.put(run);
+  if (run.stage == store::Stage::judged) {
+    moved.push_back(run.info.key);
+  }
+}
+
+// Runs that are dated by a guess, or by a clock that had jumped, must not make the next one look late.
+std::vector<RunKey> pull_back_misdated(TimePoint time, store::Runs& runs, TimePoint now) {
+  const auto is_misdated = [&](const store::StoredRun& run) {
+    return run.info.time > time && (run.time_is_guess || run.info.time > now + clock_slack);
+  };
+  std::vector<RunKey> moved;
+  if (const Recent newest = runs.newest(1); newest.empty() || !is_misdated(newest.front())) {
+    return moved;
+  }
+  Recent recent = runs.newest(most_misdated_runs);
+  const auto trusted = std::ranges::find_if_not(recent, is_misdated);
+  if (trusted == recent.end() || trusted->info.time <= time) {
+    for (store::StoredRun& run : std::span(recent.begin(), trusted)) {
+      redate(run, time, runs, moved);
+    }
+  }
+  return moved;
+}
+
+size_t count_later(const store::StoredRun& run, const Recent& recent) {
+  std::vector<std::string> ids;
+  size_t late_in_a_row = 0;
+  for (const store::StoredRun& other : recent) {
+    ids.push_back(other.info.id);
+    late_in_a_row += std::tie(other.arrived_after, other.arrived_at) >
+                             std::tie(recent.front().arrived_after, recent.front().arrived_at)
+                         ? 1
+                         : 0;
+  }
+  return count_later_builds(run.info.id, ids, late_in_a_row);
+}
+
+// Dates the run just before the `later` newest runs. If they came in the same instant, they move up to make room.
+std::vector<RunKey> put_before(store::StoredRun& run, Recent& recent, size_t later, store::Runs& runs) {
+  constexpr Duration instant{1};
+  run.info.time = recent[later - 1].info.time - instant;
+  if (later < recent.size()) {
+    run.info.time = std::max(run.info.time, recent[later].info.time + instant);
+  }
+  std::vector<RunKey> moved;
+  TimePoint previous = run.info.time;
+  for (store::StoredRun& next : std::views::reverse(std::span(recent).first(later))) {
+    if (next.info.time > previous) {
+      break;
+    }
+    previous += instant;
+    redate(next, previous, runs, moved);
+  }
+  return moved;
+}
+
+}  // namespace
+
+std::vector<RunKey> date_run(store::StoredRun& run, store::Runs& runs, const TimeClues& clues) {
+  const bool goes_by_number = !clues.stated && clues.has_own_id && is_numbered(run.info.id);
+  Recent recent = recent_runs(runs, goes_by_number ? most_later_builds : 1);
+  if (const size_t later = goes_by_number ? count_later(run, recent) : 0; later > 0) {
+    return put_before(run, recent, later, runs);
+  }
+  // A time that we assign never goes back, and neither does the order among runs of the same time.
+  TimePoint assigned = clues.now;
+  if (!recent.empty()) {
+    const RunInfo& newest = recent.front().info;
+    assigned = std::max(assigned, newest.time + Duration(run.info.key < newest.key ? 1 : 0));
+  }
+  const std::optional<TimePoint> given = clues.stated || goes_by_number ? clues.stated : clues.in_source;
+  run.time_is_guess = given && *given > clues.now + clock_slack;
+  run.info.time = given && *given <= clues.now ? *given : assigned;
+  return pull_back_misdated(run.info.time, runs, clues.now);
+}
+
+}  // namespace regressbot::daemon
