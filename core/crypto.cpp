@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
@@ -82,11 +83,7 @@ uint64_t stable_hash(std::string_view bytes, uint64_t seed) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  std::string text;
-  for (const char byte : bytes) {
-    text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  }
-  return text;
+  return fmt::format("{:02x}", fmt::join(std::span(as_bytes(bytes), bytes.size()), ""));
 }
 
 std::string to_base64(std::string_view bytes) {

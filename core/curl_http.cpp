@@ -12,7 +12,7 @@
 namespace regressbot {
 namespace {
 
-constexpr size_t most_reply_headers = 500;
+constexpr size_t most_header_lines = 512;
 constexpr Duration longest_connect = std::chrono::seconds(15);
 
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
@@ -20,10 +20,11 @@ using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 struct Exchange {
   const HttpRequest& request;
   HttpReply reply;
+  size_t header_lines = 0;
 };
 
 size_t on_reply_body(char* data, size_t /*one*/, size_t size, void* context) {
-  auto& [request, reply] = *static_cast<Exchange*>(context);
+  auto& [request, reply, header_lines] = *static_cast<Exchange*>(context);
   if (reply.body.size() + size > request.max_reply_bytes) {
     reply.too_large = true;
     return 0;
@@ -32,15 +33,9 @@ size_t on_reply_body(char* data, size_t /*one*/, size_t size, void* context) {
   return size;
 }
 
-size_t on_reply_header(char* data, size_t /*one*/, size_t size, void* context) {
-  HttpHeaders& headers = static_cast<Exchange*>(context)->reply.headers;
-  const std::string_view line(data, size);
-  if (line.starts_with("HTTP/")) {
-    headers.clear();  // what came before belonged to a proxy or to an interim reply
-  } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
-    headers.emplace_back(line.substr(0, colon), trim(line.substr(colon + 1)));
-  }
-  return headers.size() > most_reply_headers ? 0 : size;
+// libcurl keeps every header, and before 8.3 it sets no limit on them.
+size_t on_header_line(char* /*data*/, size_t /*one*/, size_t size, void* context) {
+  return ++static_cast<Exchange*>(context)->header_lines > most_header_lines ? 0 : size;
 }
 
 int on_progress(void* context, curl_off_t /*total*/, curl_off_t /*received*/, curl_off_t /*to_send*/,
@@ -58,6 +53,16 @@ HeaderList to_header_list(const HttpHeaders& headers) {
   return {list, curl_slist_free_all};
 }
 
+// Those of the final reply, without a proxy's or an interim reply's.
+HttpHeaders reply_headers(CURL* curl) {
+  HttpHeaders headers;
+  curl_header* header = nullptr;
+  while ((header = curl_easy_nextheader(curl, CURLH_HEADER | CURLH_TRAILER, -1, header)) != nullptr) {
+    headers.emplace_back(header->name, trim(header->value));  // libcurl 7.88 gives "\r" for an empty value
+  }
+  return headers;
+}
+
 void set_up_exchange(CURL* curl, Exchange& exchange) {
   const HttpRequest& request = exchange.request;
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
@@ -71,7 +76,7 @@ void set_up_exchange(CURL* curl, Exchange& exchange) {
   curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(request.max_reply_bytes));
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_reply_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
-  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_reply_header);
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header_line);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &exchange);
@@ -107,7 +112,7 @@ HttpReply failed_exchange(CURLcode code, const Exchange& exchange) {
 CurlHttp::CurlHttp() { [[maybe_unused]] static const CURLcode once = curl_global_init(CURL_GLOBAL_DEFAULT); }
 
 HttpReply CurlHttp::send(const HttpRequest& request) {
-  // A handle a thread keeps connections open from one request to the next.
+  // Each thread keeps its handle, so that connections stay open from one request to the next.
   thread_local const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
   Exchange exchange{request, {}};
   const HeaderList headers = to_header_list(request.headers);
@@ -116,6 +121,7 @@ HttpReply CurlHttp::send(const HttpRequest& request) {
   const CURLcode code = curl_easy_perform(curl.get());
   long status = 0;
   curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  exchange.reply.headers = reply_headers(curl.get());
   curl_easy_reset(curl.get());
   if (code != CURLE_OK) {
     return failed_exchange(code, exchange);

@@ -19,6 +19,17 @@ TEST_CASE("a header's value cannot start another header") {
   CHECK(server.requests()[0].body == "hi");
 }
 
+TEST_CASE("a reply has its own headers, trimmed and in order, and cannot have thousands") {
+  const LoopbackServer server([](const Received& request) {
+    return request.path == "/many" ? Answer{.headers = HttpHeaders(2000, {"X-Same", "a"})}
+                                   : Answer{.headers = {{"X-Empty", ""}, {"X-Twice", " a: b "}, {"X-Twice", "c"}}};
+  });
+  CHECK(CurlHttp().send({.url = server.url("/many")}).status == 0);
+  const HttpHeaders expected{
+      {"Connection", "close"}, {"X-Empty", ""}, {"X-Twice", "a: b"}, {"X-Twice", "c"}, {"Content-Length", "0"}};
+  CHECK((CurlHttp().send({.url = server.url("/")}).headers == expected));
+}
+
 TEST_CASE("a server that misbehaves gives a failure that names no more than its host") {
   for (const Fault fault : {Fault::hang, Fault::drip, Fault::reset, Fault::cut_off, Fault::endless}) {
     const LoopbackServer server([&](const Received&) { return Answer{.body = "half a body", .fault = fault}; });

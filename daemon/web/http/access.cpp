@@ -1,5 +1,7 @@
 #include "daemon/web/http/access.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/crypto.h"
@@ -51,7 +53,7 @@ void Access::check_origin(const Request& request) const {
   const std::string site = request.header("Sec-Fetch-Site");
   const std::string origin = request.header("Origin");
   const std::string host = request.header("Host");
-  // Browsers send Sec-Fetch-ServerState only over HTTPS and to loopback. It holds even where a proxy changes the Host.
+  // Browsers send Sec-Fetch-Site only over HTTPS and to loopback. It holds even where a proxy changes the Host.
   const bool is_ours = site.empty()
                            ? origin.empty() || origin == settings_.public_origin ||
                                  same_origin(origin, "http://" + host) || same_origin(origin, "https://" + host)
@@ -131,14 +133,8 @@ bool Access::is_valid_pass(std::string_view purpose, std::string_view pass) cons
 std::string Access::cookie_name() const { return fmt::format("regressbot_{}", settings_.listen.port); }
 
 std::string Access::session_of(const Request& request) const {
-  const std::string start = cookie_name() + "=";
-  const std::string cookies = request.header("Cookie");
-  for (const std::string_view entry : split(cookies, ';')) {
-    if (trim(entry).starts_with(start)) {
-      return std::string(trim(entry).substr(start.size()));
-    }
-  }
-  return "";
+  const auto found = std::ranges::find(request.cookies, cookie_name(), &HttpHeaders::value_type::first);
+  return found == request.cookies.end() ? "" : found->second;
 }
 
 // Lax, not Strict, so that someone who follows a link from a chat message arrives signed in.

@@ -30,6 +30,7 @@ struct Request {
   std::string raw_query;
   Fields query;
   HttpHeaders headers;
+  HttpHeaders cookies;
   Upload body;
 
   std::string header(std::string_view name) const { return header_value(headers, name); }

@@ -43,14 +43,14 @@ int socket_of(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-HttpHeaders headers_of(MHD_Connection* connection) {
-  HttpHeaders headers;
+HttpHeaders values_of(MHD_Connection* connection, MHD_ValueKind kind) {
+  HttpHeaders values;
   const auto add = [](void* list, MHD_ValueKind, const char* name, const char* value) {
     static_cast<HttpHeaders*>(list)->emplace_back(name, value == nullptr ? "" : value);
     return MHD_YES;
   };
-  MHD_get_connection_values(connection, MHD_HEADER_KIND, add, &headers);
-  return headers;
+  MHD_get_connection_values(connection, kind, add, &values);
+  return values;
 }
 
 // Closing a socket with unread bytes resets it, and a client that is still sending would never see our answer.
@@ -117,7 +117,8 @@ class Listener::Daemon {
     Arrival& arrival = *static_cast<Arrival*>(*state);
     if (arrival.request.method.empty()) {
       arrival.request.method = method;
-      arrival.request.headers = headers_of(connection);
+      arrival.request.headers = values_of(connection, MHD_HEADER_KIND);
+      arrival.request.cookies = values_of(connection, MHD_COOKIE_KIND);
       return daemon.take_head(connection, arrival);
     }
     if (*piece_size > 0) {
