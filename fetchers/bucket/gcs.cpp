@@ -8,19 +8,14 @@
 namespace regressbot::fetchers {
 namespace {
 
-RemoteSite gcs_site(const config::Table& table, const FetchEnv& env) {
-  RemoteSite site = read_site(
-      table, env.limits, {.advice = "check `url`, and give `credentials` or a `token` that may list and read objects"});
-  read_google_login(table, env, site);
-  return site;
-}
+constexpr const char* gcs_advice = "check `url`, and give `credentials` or a `token` that may list and read objects";
 
 class Gcs final : public ObjectStore {
  public:
   Gcs(const std::string& bucket, const config::Table& table, const FetchEnv& env)
       : objects_(fmt::format("{}/storage/v1/b/{}/o", read_base_url(table, "api", "https://storage.googleapis.com"),
                              percent_encode(bucket))),
-        web_(env, gcs_site(table, env), objects_) {}
+        web_(env, read_google_site(table, env, gcs_advice), objects_) {}
 
   Listing list(const Query& query, const std::stop_token& stop) const override {
     const Json reply =

@@ -20,13 +20,8 @@ constexpr std::string_view export_mask =
     "download_metadata.upload_status,configured_targets.id,configured_targets.status_attributes,actions.id,"
     "actions.status_attributes,actions.timing,actions.test_action,actions.file_processing_errors";
 constexpr int most_export_pages = 10'000;
-
-RemoteSite resultstore_site(const config::Table& table, const FetchEnv& env) {
-  RemoteSite site = read_site(
-      table, env.limits, {.advice = "check `project`, and give `credentials`, `token` or `api_key` that may read it"});
-  read_google_login(table, env, site);
-  return site;
-}
+constexpr const char* resultstore_advice =
+    "check `project`, and give `credentials`, `token` or `api_key` that may read it";
 
 class ResultStoreFetcher final : public BuildFetcher {
  public:
@@ -40,7 +35,7 @@ class ResultStoreFetcher final : public BuildFetcher {
         commit_property_(source.table.text("commit_property").value_or("")),
         api_key_(source.table.secret("api_key").value_or(Secret())),
         limits_(env.limits),
-        web_(env, resultstore_site(source.table, env), api_) {}
+        web_(env, read_google_site(source.table, env, resultstore_advice), api_) {}
 
  private:
   std::string url_of(const std::string& call, const std::string& page) const {

@@ -69,13 +69,14 @@ class ServiceAccount {
   std::string email_;
   Secret key_;
   std::string token_url_;
-  std::string token_;  // not a Secret: those are remembered for good, and this is new every hour
+  std::string token_;  // not a Secret, as the list of secrets to redact would grow by one every hour
   Duration renew_at_{};
 };
 
 }  // namespace
 
-void read_google_login(const config::Table& table, const FetchEnv& env, RemoteSite& site) {
+RemoteSite read_google_site(const config::Table& table, const FetchEnv& env, std::string advice) {
+  RemoteSite site = read_site(table, env.limits, {.advice = std::move(advice)});
   if (table.has("credentials") && table.has("token")) {
     table.fail("token", "cannot be used together with `credentials`");
   }
@@ -83,6 +84,7 @@ void read_google_login(const config::Table& table, const FetchEnv& env, RemoteSi
     site.authorize = ServiceAccount(table, env);
   }
   read_login(table, site);
+  return site;
 }
 
 }  // namespace regressbot::fetchers
