@@ -19,7 +19,7 @@ bool is_transient(const HttpReply& reply) {
 }
 
 std::optional<Duration> requested_wait(const HttpReply& reply, TimePoint now) {
-  // A mistaken header must not silence us for good.
+  // At most a day, so that a mistaken header cannot stop our requests for good.
   const auto bounded = [](double seconds) { return from_seconds(std::clamp(seconds, 0.0, 86400.0)); };
   const auto until = [&](double epoch_seconds) { return bounded(epoch_seconds - to_seconds(now.time_since_epoch())); };
   const std::string retry_after = reply.header("Retry-After");

@@ -102,7 +102,7 @@ std::vector<std::string> Service::stuck_loops() const {
   return stuck;
 }
 
-// A full disk or a held lock passes, so a loop that fails is started again.
+// A loop that throws is started again, as faults such as a full disk or a held lock are temporary.
 void Service::start_loop(std::string name, std::function<void(const std::stop_token&)> loop) {
   threads_.emplace_back([this, name = std::move(name), loop = std::move(loop)](const std::stop_token& stop) {
     do {

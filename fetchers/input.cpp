@@ -48,8 +48,8 @@ formats::Entry open_entry(const fs::path& path, std::string name_inside) {
           .bytes = bytes_of(file, path.string())};
 }
 
-// Hidden folders and installed packages hold other people's reports. Of Bazel's links only one leads to results, and
-// the others lead to the same results again.
+// Hidden folders and installed packages hold other people's reports. Bazel's links other than bazel-testlogs would give
+// the same results a second time.
 bool is_passed_over(const fs::directory_entry& folder) {
   const std::string name = folder.path().filename();
   return name.starts_with('.') || name == "node_modules" ||

@@ -120,7 +120,7 @@ std::optional<Proposal> propose_gitlab(const Url& url) {
                           url.origin));
 }
 
-// The job's path in the classic pages, from theirs or from Blue Ocean's.
+// The job's path in Jenkins's classic pages, given the path of a classic or a Blue Ocean page.
 std::string jenkins_job_path(const std::string& path) {
   const std::string blue = captured("/blue/organizations/[^/]+/([^/]+)", path);
   if (blue.empty()) {

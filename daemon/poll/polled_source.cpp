@@ -14,7 +14,7 @@
 namespace regressbot::daemon {
 namespace {
 
-// Successes that follow each other more closely are not each worth a write to disk.
+// While polls succeed, that is written to the database at most this often.
 constexpr Duration health_interval = std::chrono::seconds(30);
 
 // A wait that a server asked for is saved, so that neither a restart nor `run --once` cuts it short. It binds for at
@@ -106,7 +106,8 @@ void PolledSource::fetch(const std::stop_token& stop) {
     allowed =
         parse_time(store::SavedState(setup_.database, saved_waits).get(source_.name).value_or("")).value_or(allowed);
   }
-  // Later polls are put off by the schedule. A longer wait means that the clock was set back.
+  // Only the first poll checks the saved wait, as the schedule puts off later ones. More than `longest_saved_wait` can
+  // be left only if the clock was set back, and is then ignored.
   if (const Duration left = allowed - setup_.clock.now();
       !recorded_at_ && left > Duration() && left <= longest_saved_wait) {
     throw UnavailableError(fmt::format("the server asked us to wait until {}", format_time(allowed)), left);

@@ -42,7 +42,7 @@ class PolledSource final : private fetchers::RunSink {
   std::mutex& database_mutex_;
   std::unique_ptr<fetchers::Fetcher> fetcher_;
   bool summary_is_due_ = false;
-  bool reached_end_ = false;  // this poll got through all that it found, if not without faults
+  bool reached_end_ = false;  // this poll tried every run that it found, though some may have failed
   std::string last_error_;
   std::optional<Duration> recorded_at_;  // uptime
   std::optional<TimePoint> unrecorded_success_;

@@ -46,7 +46,7 @@ Duration pause_after(const PollOutcome& outcome, const PollSlot& slot) {
   if (!outcome.may_pass) {
     return every;
   }
-  // The source's other pages or builds may be well, so it is never left alone for long.
+  // The back-off stays short, as the fault may be in one page or build while the source's others have new runs.
   const Duration first = std::min<Duration>(every, std::chrono::seconds(30));
   const Duration longest = std::max(every, std::min<Duration>(8 * every, std::chrono::minutes(5)));
   return std::max(back_off(slot.failures_in_a_row, first, longest), outcome.retry_after.value_or(Duration()));

@@ -45,7 +45,7 @@ std::optional<TimePoint> time_of_mark(const Json& mark) {
   return seconds > 0 && seconds < year_5000 ? std::optional(TimePoint(std::chrono::seconds(*seconds))) : std::nullopt;
 }
 
-// `revision` is often a branch's name.
+// Takes the first field that looks like a hash, as `revision` is often a branch's name.
 std::string commit_in(const Json& started, const Json& finished) {
   static const Pattern hash("^[0-9a-f]{7,64}$");
   for (const std::string& text :

@@ -15,8 +15,8 @@ namespace {
 constexpr int usual_history = 50;
 constexpr int most_list_pages = 50;
 
-// Newer builds wait this many polls for one that cannot be fetched, since a run that is taken late raises nothing.
-// One that cannot be understood is tried this many times.
+// A build that cannot be fetched holds back newer ones for this many polls, so that runs are judged in order.
+// A build whose report cannot be read is given up after this many polls.
 constexpr int polls_of_patience = 3;
 
 bool is_finished_build(const Build& build) { return !build.is_running && !build.is_ignored; }
@@ -59,7 +59,7 @@ class BuildFetcher::Poll {
     troubles_.throw_if_any();
   }
 
-  // Newest first, as far as the page that has the `wanted`th finished build or one that `ledger` has forgotten.
+  // Lists builds, newest first, page by page until it has `wanted` finished ones or reaches the ledger's floor.
   static std::vector<Build> list(BuildFetcher& source, const BuildLedger& ledger, size_t wanted,
                                  const std::stop_token& stop) {
     std::vector<Build> builds;
@@ -89,7 +89,7 @@ class BuildFetcher::Poll {
  private:
   std::vector<Build> list_since_floor() { return list(source_, ledger_, std::numeric_limits<size_t>::max(), stop_); }
 
-  // Starts the ledger with the newest `history` finished builds, and shuts out the older ones.
+  // Starts the ledger with the newest `history` finished builds. Older ones will never be read.
   std::vector<Build> list_backlog() {
     ledger_ = {.scope = source_.scope_};
     std::vector<Build> builds = list(source_, ledger_, source_.history_, stop_);

@@ -37,7 +37,7 @@ RemoteSite gitlab_site(const config::Table& table, const Limits& limits) {
 Build build_of_pipeline(const Json& pipeline) {
   const std::string id = std::to_string(json_integer(pipeline, "id").value_or(0));
   const std::string status = json_text(pipeline, "status");
-  // One that waits for a person or a timer may wait for ever, with its tests done. If it goes on, it is amended.
+  // A pipeline that waits for a person or a timer may never go on, so it is read now, and amended if it does.
   const bool is_paused = status == "manual" || status == "scheduled";
   return {.key = id,
           .version = json_text(pipeline, "updated_at"),

@@ -16,7 +16,8 @@
 namespace regressbot::fetchers {
 namespace {
 
-constexpr int64_t jenkins_page_size = 100;  // all that `builds` holds; `allBuilds` makes the server load every one
+// The field `builds` holds the newest 100. Only later pages use `allBuilds`, which makes the server load every build.
+constexpr int64_t jenkins_page_size = 100;
 constexpr std::string_view build_tree =
     "number,result,building,inProgress,timestamp,actions[lastBuiltRevision[SHA1,branch[name]],remoteUrls]";
 
@@ -41,7 +42,7 @@ std::string repository_path(const std::string& address) {
   return to_lower(last_two.capture(address).value_or(address));
 }
 
-// A build has a checkout for each shared library too. No commit is better than a library's.
+// A build also lists a checkout for each shared library. If ours cannot be told from those, this gives none.
 const Json& own_revision(const Json& build, const std::string& repository) {
   static const Json none;
   const Json* chosen = &none;

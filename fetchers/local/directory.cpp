@@ -56,7 +56,7 @@ std::vector<FolderRun> list_runs_in(const DirectorySettings& settings) {
   }
   std::vector<FolderRun> runs = group_into_runs(std::move(files), false);
   for (FolderRun& run : runs) {
-    run.is_split = !run.files.front().target.empty();  // unit.xml is likelier to be one suite than one run
+    run.is_split = !run.files.front().target.empty();  // a name without a number, as unit.xml, is one suite of a run
   }
   return runs;
 }

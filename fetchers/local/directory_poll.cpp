@@ -56,7 +56,7 @@ class DirectoryPoll {
       }
     }
     std::erase_if(broken_, [&](const auto& file) { return !signatures_.contains(file.first); });
-    // A share that is not mounted looks empty, and its files are not new when it is back.
+    // An empty folder may be a share that is not mounted. Keep the ledger, or its files would all be new on its return.
     if (!signatures_.empty()) {
       std::erase_if(ledger_.files, [&](const auto& file) { return !signatures_.contains(file.first); });
     }
@@ -66,7 +66,8 @@ class DirectoryPoll {
     return std::ranges::any_of(run.files, [&](const LaidOutFile& file) { return !entry_of(file).contents.empty(); });
   }
 
-  // A file that kept an old time as it was copied in is still the newest run, unless its number says otherwise.
+  // A copied file may keep an old time, so new runs are timed no earlier than the newest that was taken. Numbered runs
+  // that come before a taken one keep their times.
   void order_after_taken_runs(std::vector<FolderRun>& runs, TimePoint now) {
     std::vector<std::string> ids;
     std::ranges::transform(runs, std::back_inserter(ids), &FolderRun::id);
@@ -120,7 +121,7 @@ class DirectoryPoll {
     }
   }
 
-  // One run or part, so that files which arrive together are told of together.
+  // Takes the files as one run or part, so that their findings make one message.
   void take_together(const FolderRun& folder_run, const Files& files) {
     const bool is_joining = !folder_run.id.empty() && was_taken(folder_run);
     const bool has_reused_name = is_joining || (!settings_.layout && folder_run.is_split);
@@ -149,7 +150,7 @@ class DirectoryPoll {
     hand_in(std::move(run), read);
   }
 
-  // Without a layout, a file that is written again is the next run; a folder is still the run that it was.
+  // Whether a new version of the file is a new run. Without a layout that holds for a file, but not for a folder.
   bool is_a_run_by_itself(const LaidOutFile& file) const {
     return file.run.empty() || (!settings_.layout && !std::filesystem::is_directory(file.path));
   }

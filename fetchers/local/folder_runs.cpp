@@ -53,7 +53,7 @@ Report read_laid_out_file(const LaidOutFile& file, formats::ReadOptions options)
   if (!file.target.empty()) {
     options.target = file.target;
   } else if (options.target.empty() && !file.run.empty() && contains(file.path.filename().string(), file.run)) {
-    // Named after such a file, it would be another target in every run.
+    // The file's name has the run's id in it, so a target named after it would be a new one in every run.
     options.target = std::filesystem::absolute(file.path).parent_path().filename();
   }
   Report report = read_path(file.path, options);

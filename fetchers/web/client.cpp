@@ -17,7 +17,7 @@ namespace {
 constexpr int most_redirects = 10;
 constexpr int most_tries = 3;
 
-// Longer waits, and faults that took longer than this to show, are left to the poller's schedule.
+// A request is retried here only if it failed within this time and need wait no longer. Otherwise the poller retries.
 constexpr Duration brief_wait = std::chrono::seconds(5);
 
 bool is_redirect(const HttpReply& reply) {

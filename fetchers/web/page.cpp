@@ -43,7 +43,7 @@ HttpHeaders conditions_for(const SeenPage& seen) {
 
 SeenPage first_sight_of(const HttpReply& reply) {
   SeenPage seen{.body = fingerprint(reply.body)};
-  // Validators made from a file's time miss a second change within the same second.
+  // A page that changed in this very second may change again with the same ETag and Last-Modified, so keep neither.
   if (const std::string modified = reply.header("Last-Modified");
       modified.empty() || modified != reply.header("Date")) {
     seen.etag = reply.header("ETag");
@@ -60,7 +60,7 @@ class PageFetcher final : public Fetcher {
               const RemoteSite& site)
       : options_(read_options_of(source, env.limits)) {
     for (const std::string& url : urls) {
-      // URLs that differ only in what looks like a credential, such as "?key=", are told apart by their place.
+      // URLs that differ only in what looks like a credential, such as "?key=", are told apart by their order.
       std::string key = fingerprint(without_credentials(url));
       while (std::ranges::find(pages_, key, &WatchedPage::key) != pages_.end()) {
         key = fingerprint(key);
@@ -85,7 +85,7 @@ class PageFetcher final : public Fetcher {
         troubles.add(error);
       }
       if (report) {
-        // With several pages, each target links to its own, and none of them stands for the run.
+        // With several pages the run has no URL, and each target links to its own page.
         run.url = pages_.size() == 1 ? without_credentials(page.url) : "";
         append_report(run.report, std::move(*report));
       } else {

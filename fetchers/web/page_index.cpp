@@ -38,7 +38,7 @@ class PageIndex final : public BuildFetcher {
         options_(read_options_of(source, env.limits)),
         web_(env, std::move(site), url) {
     if (options_.target.empty()) {
-      options_.target = source.name;  // named after its link, it would be another target in every run
+      options_.target = source.name;  // the link's name would make a new target in every run
     }
   }
 

@@ -27,7 +27,7 @@ void Deadlines::start(int socket, size_t bytes) {
 void Deadlines::extend(int socket, size_t bytes) {
   const std::scoped_lock lock(mutex_);
   if (const auto entry = due_.find(socket); entry != due_.end()) {
-    // Time cannot be saved up, or a quick start would pay for hours of silence.
+    // Capped, or a client that sent much at first could then stay silent for hours.
     entry->second = std::min(entry->second + time_for(bytes), clock_.uptime() + 6 * patience);
   }
 }
