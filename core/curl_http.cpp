@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/http.h"
+#include "core/spool.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "core/version.h"
@@ -21,16 +22,27 @@ struct Exchange {
   const HttpRequest& request;
   HttpReply reply;
   size_t header_lines = 0;
+  size_t body_bytes = 0;
 };
 
 size_t on_reply_body(char* data, size_t /*one*/, size_t size, void* context) {
-  auto& [request, reply, header_lines] = *static_cast<Exchange*>(context);
-  if (reply.body.size() + size > request.max_reply_bytes) {
-    reply.too_large = true;
+  Exchange& exchange = *static_cast<Exchange*>(context);
+  exchange.body_bytes += size;
+  if (exchange.body_bytes > exchange.request.max_reply_bytes) {
+    exchange.reply.too_large = true;
     return 0;
   }
-  reply.body.append(data, size);
-  return size;
+  try {
+    if (Spool* spool = exchange.request.reply_spool) {
+      spool->append({data, size});
+    } else {
+      exchange.reply.body.append(data, size);
+    }
+    return size;
+  } catch (const std::exception& error) {
+    exchange.reply.failure = error.what();
+    return 0;
+  }
 }
 
 // libcurl keeps every header, and before 8.3 it sets no limit on them.
@@ -95,7 +107,7 @@ HttpReply failed_exchange(CURLcode code, const Exchange& exchange) {
   const HttpRequest& request = exchange.request;
   const std::optional<Url> url = parse_url(request.url);
   const bool too_large = exchange.reply.too_large || code == CURLE_FILESIZE_EXCEEDED;
-  std::string cause = curl_easy_strerror(code);
+  std::string cause = exchange.reply.failure.empty() ? curl_easy_strerror(code) : exchange.reply.failure;
   if (too_large) {
     cause = fmt::format("the reply is larger than {}", count_of(request.max_reply_bytes, "byte"));
   } else if (code == CURLE_OPERATION_TIMEDOUT) {

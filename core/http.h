@@ -11,6 +11,8 @@
 
 namespace regressbot {
 
+class Spool;
+
 using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
 
 // The value of the first header of that name in any letter case, or "".
@@ -24,6 +26,7 @@ struct HttpRequest {
   Duration timeout = std::chrono::seconds(30);  // for the whole exchange
   size_t max_reply_bytes = size_t{32} << 20;    // counted after decompression
   std::stop_token stop;                         // abandons the exchange within a second
+  Spool* reply_spool = nullptr;                 // if set, the body goes there and not into the reply
 };
 
 struct HttpReply {

@@ -31,11 +31,12 @@ struct Pipe {
     theirs.reset(ends[1]);
   }
 
-  void read_into(std::string& text) {
+  // `text` is a string or a Spool.
+  void read_into(auto& text) {
     std::array<char, 65536> buffer{};
     const ssize_t size = read(ours.get(), buffer.data(), buffer.size());
     if (size > 0) {
-      text.append(buffer.data(), size);
+      text.append(std::string_view(buffer.data(), size));
     } else if (size == 0 || errno != EINTR) {
       ours.reset();
     }
@@ -163,7 +164,7 @@ SubprocessResult run_subprocess(const Subprocess& command, const std::stop_token
           fmt::format("{}: did not end within {} (timeout)", program, format_duration(command.timeout)));
     }
     if (!command.keeps_output) {
-      result.output.clear();
+      result.output = {};
     } else if (result.output.size() > command.max_output) {
       throw OverLimit(
           fmt::format("{}: wrote more than {} (limits.report_size)", program, count_of(command.max_output, "byte")));

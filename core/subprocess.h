@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/spool.h"
 #include "core/time.h"
 
 namespace regressbot {
@@ -21,7 +22,7 @@ struct Subprocess {
 
 struct SubprocessResult {
   int status = 0;
-  std::string output;
+  Spool output;
   std::string last_error_line;
 };
 

@@ -77,15 +77,16 @@ class CommandFetcher final : public Fetcher {
   // Test runners exit with 1 when a test fails, so the status matters only where there is no report.
   Execution execute(const std::stop_token& stop) const {
     const std::string old_report = report_path_ ? state_of(*report_path_).signature : "";
-    const SubprocessResult result = run_subprocess(command_, stop);
+    SubprocessResult result = run_subprocess(command_, stop);
+    const std::string output = result.output.read_all();
     try {
       if (report_path_ && result.status != 0 && state_of(*report_path_).signature == old_report) {
         throw InputError(fmt::format("{}: was not written", options_.name));
       }
-      Report report = report_path_ ? read_path(*report_path_, options_) : read_output(result.output, options_);
+      Report report = report_path_ ? read_path(*report_path_, options_) : read_output(output, options_);
       require_results(report, options_.name);
-      std::string mark = execution_fingerprint(
-          report, report_path_ ? fingerprint_of_contents(*report_path_) : fingerprint(result.output));
+      std::string mark =
+          execution_fingerprint(report, report_path_ ? fingerprint_of_contents(*report_path_) : fingerprint(output));
       return {std::move(report), std::move(mark)};
     } catch (const InputError& error) {
       if (result.status == 0) {

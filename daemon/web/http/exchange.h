@@ -6,7 +6,7 @@
 
 #include "core/errors.h"
 #include "core/http.h"
-#include "daemon/web/http/upload.h"
+#include "core/spool.h"
 
 namespace regressbot::web {
 
@@ -31,7 +31,7 @@ struct Request {
   Fields query;
   HttpHeaders headers;
   HttpHeaders cookies;
-  Upload body;
+  Spool body;
 
   std::string header(std::string_view name) const { return header_value(headers, name); }
 };
