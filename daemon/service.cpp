@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "daemon/housekeeper.h"
 #include "daemon/judge/judge.h"
+#include "store/database.h"
 
 namespace regressbot::daemon {
 namespace {
@@ -15,9 +16,9 @@ constexpr Duration stuck_after = std::chrono::minutes(3);
 constexpr Duration pause_after_error = std::chrono::seconds(5);
 constexpr Duration longest_wait_for_first_poll = std::chrono::minutes(10);
 
-Poller::Setup polling_setup(const ServiceSetup& setup, store::Database& database, std::function<void()> on_run) {
+Poller::Setup polling_setup(const ServiceSetup& setup, ConnectionPool& connections, std::function<void()> on_run) {
   return {.config = setup.config,
-          .database = database,
+          .connections = connections,
           .http = setup.http,
           .clock = setup.clock,
           .on_run = std::move(on_run),
@@ -54,8 +55,8 @@ Service::Service(const ServiceSetup& setup)
     : setup_(setup),
       heartbeat_(setup.config.heartbeat),
       courier_(setup.config, setup.http, setup.clock, setup.console),
-      polling_database_(setup.config.database),
-      poller_(polling_setup(setup, polling_database_, [this] { courier_.wake(); })),
+      connections_(setup.config.database),
+      poller_(polling_setup(setup, connections_, [this] { courier_.wake(); })),
       made_at_(setup.clock.uptime()),
       house_kept_at_(made_at_) {}
 
@@ -70,7 +71,7 @@ bool Service::run_once(Duration wait, const std::stop_token& stop) {
   if (stop.stop_requested()) {
     return false;
   }
-  keep_house_once(setup_, polling_database_);
+  keep_house_once(setup_, *connections_.borrow());
   const bool all_done = courier_.deliver_all(wait, stop) && all_polled;
   if (all_done && heartbeat_.is_set()) {
     try_to_beat(stop);
@@ -167,10 +168,11 @@ void Service::try_to_beat(const std::stop_token& stop) const {
 }
 
 bool rehearse(const ServiceSetup& setup, const std::stop_token& stop) {
-  store::Database copy(setup.config.database, store::Database::Access::copy);
-  const bool all_polled = Poller(polling_setup(setup, copy, {})).poll_once(stop);
-  keep_house_once(setup, copy);
-  const size_t messages = print_waiting_messages(setup.config, copy, setup.clock, setup.console);
+  ConnectionPool connections(setup.config.database, store::Database::Access::copy);
+  const bool all_polled = Poller(polling_setup(setup, connections, {})).poll_once(stop);
+  const ConnectionPool::Lease copy = connections.borrow();
+  keep_house_once(setup, *copy);
+  const size_t messages = print_waiting_messages(setup.config, *copy, setup.clock, setup.console);
   logging::info("Dry run: {} would be sent. Nothing was changed.", count_of(messages, "message"));
   return all_polled;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <iosfwd>
 #include <stop_token>
 #include <string>
@@ -10,8 +11,8 @@
 #include "config/config.h"
 #include "daemon/deliver/courier.h"
 #include "daemon/heartbeat.h"
+#include "daemon/poll/connection_pool.h"
 #include "daemon/poll/poller.h"
-#include "store/database.h"
 
 namespace regressbot::daemon {
 
@@ -54,7 +55,7 @@ class Service {
   ServiceSetup setup_;
   Heartbeat heartbeat_;
   Courier courier_;
-  store::Database polling_database_;
+  ConnectionPool connections_;
   Poller poller_;
   Duration made_at_;
   std::atomic<Duration> house_kept_at_;

@@ -71,10 +71,9 @@ PollOutcome outcome_of(Action action) {
 
 }  // namespace
 
-PolledSource::PolledSource(const config::Source& source, const Poller::Setup& setup, std::mutex& database_mutex)
+PolledSource::PolledSource(const config::Source& source, const Poller::Setup& setup)
     : source_(source),
       setup_(setup),
-      database_mutex_(database_mutex),
       fetcher_(fetchers::make_fetcher(source, {setup.http, setup.clock, setup.config.limits})) {}
 
 PollOutcome PolledSource::poll(const std::stop_token& stop) {
@@ -101,10 +100,9 @@ void PolledSource::fetch(const std::stop_token& stop) {
   store::SourceState state;
   TimePoint allowed;
   {
-    const std::scoped_lock lock(database_mutex_);
-    state = store::Sources(setup_.database).state(source_.name);
-    allowed =
-        parse_time(store::SavedState(setup_.database, saved_waits).get(source_.name).value_or("")).value_or(allowed);
+    const ConnectionPool::Lease database = setup_.connections.borrow();
+    state = store::Sources(*database).state(source_.name);
+    allowed = parse_time(store::SavedState(*database, saved_waits).get(source_.name).value_or("")).value_or(allowed);
   }
   // Only the first poll checks the saved wait, as the schedule puts off later ones. More than `longest_saved_wait` can
   // be left only if the clock was set back, and is then ignored.
@@ -125,9 +123,8 @@ void PolledSource::take(Run run, const std::string& cursor) {
     run.commit = run.report.run.commit;
   }
   log_report_warnings(source_.name, run.report.warnings);
-  std::unique_lock lock(database_mutex_);
-  const Intake intake = Judge(setup_.config, setup_.database, setup_.clock).take(source_, std::move(run), cursor);
-  lock.unlock();
+  const Intake intake =
+      Judge(setup_.config, *setup_.connections.borrow(), setup_.clock).take(source_, std::move(run), cursor);
   summary_is_due_ = summary_is_due_ || is_historic;
   log_intake(source_.name, intake, is_historic);
   if (setup_.on_run && !is_historic) {
@@ -136,8 +133,7 @@ void PolledSource::take(Run run, const std::string& cursor) {
 }
 
 void PolledSource::save(const std::string& cursor) {
-  const std::scoped_lock lock(database_mutex_);
-  store::Sources(setup_.database).save_cursor(source_.name, cursor);
+  store::Sources(*setup_.connections.borrow()).save_cursor(source_.name, cursor);
 }
 
 void PolledSource::progress(size_t done, size_t total) {
@@ -159,10 +155,10 @@ void PolledSource::summarize() {
     return;
   }
   {
-    const std::scoped_lock lock(database_mutex_);
-    Judge(setup_.config, setup_.database, setup_.clock).summarize_backlog(source_);
+    const ConnectionPool::Lease database = setup_.connections.borrow();
+    Judge(setup_.config, *database, setup_.clock).summarize_backlog(source_);
     logging::info("{}: took in its past runs, and has {}", source_.name,
-                  count_of(store::Runs(setup_.database, source_.name).count(), "run"));
+                  count_of(store::Runs(*database, source_.name).count(), "run"));
   }
   summary_is_due_ = false;
   if (setup_.on_run) {
@@ -176,15 +172,15 @@ void PolledSource::record(const PollOutcome& outcome) {
     unrecorded_success_ = setup_.clock.now();
     return;
   }
-  const std::scoped_lock lock(database_mutex_);
-  store::Sources sources(setup_.database);
+  const ConnectionPool::Lease database = setup_.connections.borrow();
+  store::Sources sources(*database);
   // The `stale` rule counts from the last success, so that one must be exact.
   if (unrecorded_success_ && !outcome.error.empty()) {
     sources.record_poll(source_.name, *unrecorded_success_, "");
   }
   sources.record_poll(source_.name, setup_.clock.now(), shorten(printable(outcome.error), kept_message_bytes));
   if (outcome.retry_after) {
-    store::SavedState(setup_.database, saved_waits)
+    store::SavedState(*database, saved_waits)
         .put(source_.name, format_time(setup_.clock.now() + std::min(*outcome.retry_after, longest_saved_wait)));
   }
   unrecorded_success_.reset();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 
@@ -19,8 +18,7 @@ struct PollOutcome {
 // One source's side of the poller: its fetcher, joined to the judge. For one thread at a time.
 class PolledSource final : private fetchers::RunSink {
  public:
-  // `database_mutex` guards the database of `setup`, which all sources share.
-  PolledSource(const config::Source& source, const Poller::Setup& setup, std::mutex& database_mutex);
+  PolledSource(const config::Source& source, const Poller::Setup& setup);
 
   // Polls once, and logs and stores how it went, unless it was stopped. Does not throw.
   PollOutcome poll(const std::stop_token& stop);
@@ -39,7 +37,6 @@ class PolledSource final : private fetchers::RunSink {
 
   const config::Source& source_;
   const Poller::Setup& setup_;
-  std::mutex& database_mutex_;
   std::unique_ptr<fetchers::Fetcher> fetcher_;
   bool summary_is_due_ = false;
   bool reached_end_ = false;  // this poll tried every run that it found, though some may have failed

@@ -59,7 +59,7 @@ class Poller::Pool {
   explicit Pool(Setup setup) : setup_(std::move(setup)), last_turn_(setup_.clock.uptime()) {
     for (const config::Source& source : setup_.config.sources) {
       if (source.is_polled()) {
-        slots_.push_back({.polled = PolledSource(source, setup_, database_mutex_), .count = {.source = source.name}});
+        slots_.push_back({.polled = PolledSource(source, setup_), .count = {.source = source.name}});
       }
     }
   }
@@ -180,7 +180,6 @@ class Poller::Pool {
   }
 
   const Setup setup_;
-  std::mutex database_mutex_;
   std::atomic<Duration> last_turn_;
 
   mutable std::mutex mutex_;  // guards all below, but for a slot's `polled`, which belongs to the thread that polls it

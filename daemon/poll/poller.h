@@ -10,7 +10,7 @@
 #include "config/config.h"
 #include "core/clock.h"
 #include "core/http.h"
-#include "store/database.h"
+#include "daemon/poll/connection_pool.h"
 
 namespace regressbot::daemon {
 
@@ -29,7 +29,7 @@ class Poller {
   // All that is referred to must outlive the poller.
   struct Setup {
     const config::Config& config;
-    store::Database& database;  // nothing else may use this connection during `run` or `poll_once`
+    ConnectionPool& connections;
     Http& http;
     Clock& clock;
     std::function<void()> on_run;  // may be empty; called on a polling thread when there may be something to deliver

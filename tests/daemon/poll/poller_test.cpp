@@ -31,7 +31,7 @@ struct PollerWorld {
 
   daemon::Poller& make_poller() {
     config = config::parse_config(settings, folder / "regressbot.toml");
-    return poller.emplace(daemon::Poller::Setup{config, pollers_database, http, clock, [this] { ++calls; }});
+    return poller.emplace(daemon::Poller::Setup{config, *connections, http, clock, [this] { ++calls; }});
   }
 
   void start() {
@@ -59,7 +59,7 @@ struct PollerWorld {
   std::string settings;
   config::Config config;
   store::Database database{folder / "regressbot.db"};
-  store::Database pollers_database{folder / "regressbot.db"};
+  std::optional<daemon::ConnectionPool> connections{folder / "regressbot.db"};
   std::atomic<int> calls = 0;
   std::optional<daemon::Poller> poller;
   std::jthread thread;
@@ -136,6 +136,37 @@ TEST_CASE_FIXTURE(PollerWorld, "a restart does not cut short the wait that a ser
   CHECK_CONTAINS(store::Sources(database).state("limited").error, "asked us to wait until");
   clock.advance(std::chrono::minutes(1));
   CHECK(make_poller().poll_once({}));
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "a source that is held up in the judge keeps no other from being polled") {
+  add_page("changes", "/changes", "every = '5s'");
+  add_page("good", "/good", "every = '5s'");
+  set("/changes", {.body = polled_report(true)});
+  start();
+  REQUIRE((reaches(0, 1) && reaches(1, 1)));
+  {
+    const store::Transaction write_lock(database, store::Transaction::Mode::write);
+    set("/changes", {.body = polled_report(false)});
+    for (uint64_t polls = 2; polls <= 4; ++polls) {
+      advance(std::chrono::seconds(5));
+      REQUIRE(reaches(1, polls));
+    }
+    CHECK(reaches(0, 1));
+  }
+  CHECK(reaches(0, 2));
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "in a dry run every source writes to the one private copy") {
+  constexpr size_t sources = 12;
+  connections.emplace(folder / "regressbot.db", store::Database::Access::copy);
+  for (size_t number = 0; number < sources; ++number) {
+    add_page(std::to_string(number), "/good");
+  }
+  CHECK(make_poller().poll_once({}));
+  for (size_t number = 0; number < sources; ++number) {
+    CHECK(store::Runs(*connections->borrow(), std::to_string(number)).count() == 1);
+    CHECK(store::Runs(database, std::to_string(number)).count() == 0);
+  }
 }
 
 TEST_CASE_FIXTURE(PollerWorld, "sources that hang delay no other, and a stop is not held against them") {
