@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -12,11 +13,17 @@
 
 namespace regressbot::fetchers {
 
+// Returns when there is room in memory for a report of this many bytes. Throws UnavailableError at `stop`.
+// The room is the poll's until it hands in a run or sends a request, so it should hold no report past either.
+using WaitForRoom = std::function<void(size_t bytes, const std::stop_token& stop)>;
+
 // What a fetcher may use of the outside world.
 struct FetchEnv {
   Http& http;
   Clock& clock;
   Limits limits;
+  // To be called before a report is read from anywhere but a reply, for which `http` has done so.
+  WaitForRoom wait_for_room = [](size_t, const std::stop_token&) {};
 };
 
 // Where one poll puts what it finds.

@@ -1,6 +1,9 @@
 #include "daemon/poll/polled_source.h"
 
+#include <algorithm>
 #include <cstdio>
+#include <functional>
+#include <span>
 
 #include "core/errors.h"
 #include "core/log.h"
@@ -71,14 +74,21 @@ PollOutcome outcome_of(Action action) {
 
 }  // namespace
 
-PolledSource::PolledSource(const config::Source& source, const Poller::Setup& setup)
+PolledSource::PolledSource(const config::Source& source, const Poller::Setup& setup, ReportLimiter& limiter)
     : source_(source),
       setup_(setup),
-      fetcher_(fetchers::make_fetcher(source, {setup.http, setup.clock, setup.config.limits})) {}
+      permit_(limiter),
+      http_(setup.http, permit_),
+      fetcher_(fetchers::make_fetcher(source,
+                                      {.http = http_,
+                                       .clock = setup.clock,
+                                       .limits = setup.config.limits,
+                                       .wait_for_room = std::bind_front(&ReportLimiter::Permit::acquire, &permit_)})) {}
 
 PollOutcome PolledSource::poll(const std::stop_token& stop) {
   reached_end_ = false;
   PollOutcome outcome = outcome_of([&] { fetch(stop); });
+  permit_.release();
   if (stop.stop_requested()) {
     return outcome;
   }
@@ -115,6 +125,7 @@ void PolledSource::fetch(const std::stop_token& stop) {
 }
 
 void PolledSource::take(Run run, const std::string& cursor) {
+  permit_.finish_reading();
   const bool is_historic = run.historic;
   if (!is_historic) {
     summarize();
@@ -125,6 +136,7 @@ void PolledSource::take(Run run, const std::string& cursor) {
   log_report_warnings(source_.name, run.report.warnings);
   const Intake intake =
       Judge(setup_.config, *setup_.connections.borrow(), setup_.clock).take(source_, std::move(run), cursor);
+  permit_.release();
   summary_is_due_ = summary_is_due_ || is_historic;
   log_intake(source_.name, intake, is_historic);
   if (setup_.on_run && !is_historic) {

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "daemon/poll/poller.h"
+#include "daemon/poll/report_limiter.h"
+#include "daemon/poll/spooling_http.h"
 #include "fetchers/fetcher.h"
 
 namespace regressbot::daemon {
@@ -18,7 +20,7 @@ struct PollOutcome {
 // One source's side of the poller: its fetcher, joined to the judge. For one thread at a time.
 class PolledSource final : private fetchers::RunSink {
  public:
-  PolledSource(const config::Source& source, const Poller::Setup& setup);
+  PolledSource(const config::Source& source, const Poller::Setup& setup, ReportLimiter& limiter);
 
   // Polls once, and logs and stores how it went, unless it was stopped. Does not throw.
   PollOutcome poll(const std::stop_token& stop);
@@ -37,6 +39,8 @@ class PolledSource final : private fetchers::RunSink {
 
   const config::Source& source_;
   const Poller::Setup& setup_;
+  ReportLimiter::Permit permit_;
+  SpoolingHttp http_;
   std::unique_ptr<fetchers::Fetcher> fetcher_;
   bool summary_is_due_ = false;
   bool reached_end_ = false;  // this poll tried every run that it found, though some may have failed

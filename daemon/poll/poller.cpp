@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "daemon/poll/polled_source.h"
+#include "daemon/poll/report_limiter.h"
 
 namespace regressbot::daemon {
 namespace {
@@ -16,7 +17,8 @@ namespace {
 // The pool goes by real time, as it measures threads; the schedule goes by the Clock.
 using RealTime = std::chrono::steady_clock;
 
-// This many polls start at once. One that takes longer than `slow_poll` is taken to be waiting and gives up its place.
+// This many polls start at once. One that takes longer than `slow_poll` is not counted, so that it delays no other.
+// That costs only a thread, as the ReportLimiter bounds how many of them hold a report.
 constexpr size_t usual_polls_at_once = 4;
 constexpr Duration slow_poll = std::chrono::milliseconds(200);
 
@@ -28,6 +30,9 @@ constexpr Duration longest_poller_turn = std::chrono::milliseconds(500);
 constexpr Duration idle_thread_life = std::chrono::seconds(30);
 
 struct PollSlot {
+  PollSlot(const config::Source& source, const Poller::Setup& setup, ReportLimiter& limiter)
+      : polled(source, setup, limiter), count{.source = source.name} {}
+
   PolledSource polled;
   Duration due{};  // by Clock::uptime
   bool is_busy = false;
@@ -59,7 +64,7 @@ class Poller::Pool {
   explicit Pool(Setup setup) : setup_(std::move(setup)), last_turn_(setup_.clock.uptime()) {
     for (const config::Source& source : setup_.config.sources) {
       if (source.is_polled()) {
-        slots_.push_back({.polled = PolledSource(source, setup_), .count = {.source = source.name}});
+        slots_.emplace_back(source, setup_, limiter_);
       }
     }
   }
@@ -128,13 +133,13 @@ class Poller::Pool {
     return pause;
   }
 
-  // The more polls are waiting, the more may start, so a crowd of hanging sources is passed in a few turns.
+  // Each slow poll lets two more start, so the threads double until they are past any number of hanging sources.
   void add_threads(std::list<PollThread>& threads) {
     const RealTime::time_point long_ago = RealTime::now() - slow_poll;
-    const size_t waiting =
+    const size_t slow =
         std::ranges::count_if(slots_, [&](const PollSlot& s) { return s.is_busy && s.started < long_ago; });
     const size_t wanted =
-        std::min({waiting + std::max(usual_polls_at_once, waiting), polling_ + queue_.size(), most_poll_threads});
+        std::min({slow + std::max(usual_polls_at_once, slow), polling_ + queue_.size(), most_poll_threads});
     while (threads.size() < wanted) {
       PollThread& added = threads.emplace_back();
       try {
@@ -144,7 +149,7 @@ class Poller::Pool {
         break;
       }
     }
-    for (size_t woken = 0; woken < std::min(queue_.size(), std::max(usual_polls_at_once, waiting)); ++woken) {
+    for (size_t woken = 0; woken < std::min(queue_.size(), std::max(usual_polls_at_once, slow)); ++woken) {
       work_.notify_one();
     }
   }
@@ -180,12 +185,13 @@ class Poller::Pool {
   }
 
   const Setup setup_;
+  ReportLimiter limiter_;
   std::atomic<Duration> last_turn_;
 
   mutable std::mutex mutex_;  // guards all below, but for a slot's `polled`, which belongs to the thread that polls it
   std::condition_variable_any turn_;
   std::condition_variable_any work_;
-  std::vector<PollSlot> slots_;
+  std::deque<PollSlot> slots_;
   std::deque<PollSlot*> queue_;
   size_t polling_ = 0;
   bool is_once_ = false;

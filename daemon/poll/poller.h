@@ -22,7 +22,8 @@ struct PollCount {
 };
 
 // Polls each source on its own schedule and hands its runs to the judge. Threads are started as polls need them and
-// end when idle, so there is no thread per source, and one that hangs delays no other.
+// end when idle, so there is no thread per source, and one that hangs delays no other. Only a few of them hold a large
+// report at once.
 // It does not call Judge::sweep or Judge::apply_retention.
 class Poller {
  public:

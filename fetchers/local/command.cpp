@@ -52,7 +52,8 @@ class CommandFetcher final : public Fetcher {
       : command_(read_command(source.table, env.limits)),
         report_path_(source.table.path("report")),
         always_new_(source.table.flag("always_new").value_or(false)),
-        options_(read_options_of(source, env.limits)) {
+        options_(read_options_of(source, env.limits)),
+        wait_for_room_(env.wait_for_room) {
     options_.name = report_path_ ? report_path_->string() : "the output of " + command_.arguments.front();
     if (options_.target.empty()) {
       options_.target = source.name;
@@ -78,6 +79,7 @@ class CommandFetcher final : public Fetcher {
   Execution execute(const std::stop_token& stop) const {
     const std::string old_report = report_path_ ? state_of(*report_path_).signature : "";
     SubprocessResult result = run_subprocess(command_, stop);
+    wait_for_room_(report_path_ ? state_of(*report_path_).bytes : result.output.size(), stop);
     const std::string output = result.output.read_all();
     try {
       if (report_path_ && result.status != 0 && state_of(*report_path_).signature == old_report) {
@@ -101,6 +103,7 @@ class CommandFetcher final : public Fetcher {
   std::optional<std::filesystem::path> report_path_;
   bool always_new_;
   formats::ReadOptions options_;
+  WaitForRoom wait_for_room_;
 };
 
 }  // namespace

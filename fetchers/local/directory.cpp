@@ -64,7 +64,9 @@ std::vector<FolderRun> list_runs_in(const DirectorySettings& settings) {
 class DirectoryFetcher final : public Fetcher {
  public:
   DirectoryFetcher(const config::Source& source, const FetchEnv& env)
-      : directory_{.settings = read_directory_settings(source, env.limits), .clock = env.clock} {}
+      : directory_{.settings = read_directory_settings(source, env.limits),
+                   .clock = env.clock,
+                   .wait_for_room = env.wait_for_room} {}
 
   void poll(const std::string& cursor, RunSink& sink, const std::stop_token& stop) override {
     take_new_files(directory_, list_runs_in(directory_.settings), cursor, sink, stop);

@@ -13,14 +13,16 @@ namespace {
 
 class DirectoryPoll {
  public:
-  DirectoryPoll(const DirectorySettings& settings, BrokenFiles& broken, const std::string& cursor, RunSink& sink)
-      : settings_(settings),
-        broken_(broken),
+  DirectoryPoll(WatchedDirectory& directory, const std::string& cursor, RunSink& sink, const std::stop_token& stop)
+      : settings_(directory.settings),
+        broken_(directory.broken),
+        wait_for_room_(directory.wait_for_room),
         sink_(sink),
+        stop_(stop),
         saved_(cursor),
         ledger_(DirectoryLedger::from_cursor(cursor)) {}
 
-  void run(std::vector<FolderRun> runs, Clock& clock, const std::stop_token& stop) {
+  void run(std::vector<FolderRun> runs, Clock& clock) {
     look_at(runs);
     order_after_taken_runs(runs, clock.now());
     std::erase_if(runs, [&](const FolderRun& run) { return changed_files(run).empty(); });
@@ -28,11 +30,11 @@ class DirectoryPoll {
       pass_over_oldest(runs);
     }
     if (!runs.empty()) {
-      clock.sleep_for(settings_.quiet, stop);
+      clock.sleep_for(settings_.quiet, stop_);
     }
     is_historic_ = ledger_.has_backlog && runs.size() > 1;
     for (size_t done = 0; done < runs.size(); ++done) {
-      throw_if_stopped(stop);
+      throw_if_stopped(stop_);
       sink_.progress(done, runs.size());
       take_changes(runs[done]);
     }
@@ -46,6 +48,14 @@ class DirectoryPoll {
 
  private:
   using Files = std::vector<const LaidOutFile*>;
+
+  static size_t bytes_of(const Files& files) {
+    size_t bytes = 0;
+    for (const LaidOutFile* file : files) {
+      bytes += state_of(file->path).bytes;
+    }
+    return bytes;
+  }
 
   DirectoryLedger::Entry& entry_of(const LaidOutFile& file) { return ledger_.files[fingerprint(file.name)]; }
 
@@ -126,6 +136,7 @@ class DirectoryPoll {
     const bool is_joining = !folder_run.id.empty() && was_taken(folder_run);
     const bool has_reused_name = is_joining || (!settings_.layout && folder_run.is_split);
     const bool is_renewed = has_reused_name && is_a_run_by_itself(*files.front());
+    wait_for_room_(bytes_of(files), stop_);
     Run run;
     std::map<const LaidOutFile*, DirectoryLedger::Entry> read;
     for (const LaidOutFile* file : files) {
@@ -209,7 +220,9 @@ class DirectoryPoll {
 
   const DirectorySettings& settings_;
   BrokenFiles& broken_;
+  const WaitForRoom& wait_for_room_;
   RunSink& sink_;
+  const std::stop_token& stop_;
   std::string saved_;
   DirectoryLedger ledger_;
   std::map<std::string, std::string> signatures_;  // as the poll began, by the ledger's keys
@@ -221,7 +234,7 @@ class DirectoryPoll {
 
 void take_new_files(WatchedDirectory& directory, std::vector<FolderRun> runs, const std::string& cursor, RunSink& sink,
                     const std::stop_token& stop) {
-  DirectoryPoll(directory.settings, directory.broken, cursor, sink).run(std::move(runs), directory.clock, stop);
+  DirectoryPoll(directory, cursor, sink, stop).run(std::move(runs), directory.clock);
 }
 
 }  // namespace regressbot::fetchers

@@ -28,6 +28,7 @@ using BrokenFiles = std::map<std::string, std::string>;
 struct WatchedDirectory {
   DirectorySettings settings;
   Clock& clock;
+  WaitForRoom wait_for_room;
   BrokenFiles broken;
 };
 

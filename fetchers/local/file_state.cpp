@@ -55,6 +55,7 @@ FileState state_of(const std::filesystem::path& path) {
     const uintmax_t size = std::filesystem::file_size(file, vanished);
     const std::string_view name = std::string_view(file.native()).substr(path.native().size());
     hash = stable_hash(fmt::format("{} {} {}", name, size, modified.time_since_epoch().count()), hash);
+    state.bytes += vanished ? 0 : size;
     state.modified = std::max(state.modified, std::chrono::floor<Duration>(modified));
   }
   state.signature = hash == 0 ? "" : fmt::format("{:016x}", hash);

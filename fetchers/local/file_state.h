@@ -11,6 +11,7 @@ namespace regressbot::fetchers {
 struct FileState {
   std::string signature;  // changes with any name, size or time; empty if there is no file
   TimePoint modified;     // of the newest file
+  size_t bytes = 0;       // of all the files
 };
 
 FileState state_of(const std::filesystem::path& path);

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/spool.h"
+#include "daemon/poll/report_limiter.h"
 #include "store/outbox.h"
 #include "store/runs.h"
 #include "store/sources.h"
@@ -18,6 +20,9 @@ namespace {
 std::string polled_report(bool passes) {
   return fmt::format("<testsuite name='app'><testcase name='t'>{}</testcase></testsuite>", passes ? "" : "<failure/>");
 }
+
+// Too large to be read without a permit.
+std::string large_polled_report() { return polled_report(true) + std::string(2 * Spool::bytes_in_memory, '\n'); }
 
 struct PollerWorld {
   void add_page(const std::string& name, const std::string& path, const std::string& more = "") {
@@ -180,6 +185,49 @@ TEST_CASE_FIXTURE(PollerWorld, "sources that hang delay no other, and a stop is 
   thread = {};
   CHECK(poller->counts().at(0).failed == 0);
   CHECK(store::Sources(database).state("hangs-0").error == "");
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "sources that hang half-way through a large report delay no other large one") {
+  constexpr size_t hanging = 2 * daemon::ReportLimiter::most_reports;
+  size_t requests = hanging;
+  SUBCASE("in its body") { set("/half", {.body = large_polled_report(), .fault = Fault::drip}); }
+  SUBCASE("at its second page") {
+    set("/half", {.body = large_polled_report(), .headers = {{"Link", "</hangs>; rel=next"}}});
+    requests = 2 * hanging;
+  }
+  for (size_t number = 0; number < hanging; ++number) {
+    add_page(fmt::format("hangs-{}", number), "/half", "timeout = '1h'");
+  }
+  add_page("large", "/good", "every = '1m'");
+  start();
+  REQUIRE((reaches(hanging, 1) && eventually([&] { return server.requests().size() == requests + 1; })));
+  set("/good", {.body = large_polled_report()});
+  advance(std::chrono::minutes(1));
+  CHECK(reaches(hanging, 2));
+  CHECK(store::Runs(database, "large").count() == 2);
+}
+
+TEST_CASE_FIXTURE(PollerWorld, "many sources with large reports are all taken, also after as many broken ones") {
+  constexpr size_t each = daemon::ReportLimiter::most_reports + 1;
+  set("/broken", {.body = large_polled_report().substr(1)});
+  set("/large", {.body = large_polled_report()});
+  folder.write("runs/1.xml", large_polled_report());
+  std::vector<std::string> names;
+  for (size_t number = 0; number < each; ++number) {
+    add_page(fmt::format("broken-{}", number), "/broken");
+  }
+  for (size_t number = 0; number < each; ++number) {
+    add_page(names.emplace_back(fmt::format("page-{}", number)), "/large");
+    for (const char* kind :
+         {"type = 'directory'\npath = 'runs'", "type = 'command'\ncommand = ['cat', 'runs/1.xml']"}) {
+      const std::string& name = names.emplace_back(fmt::format("local-{}", names.size()));
+      settings += fmt::format("[[source]]\nname = '{}'\n{}\n", name, kind);
+    }
+  }
+  CHECK_FALSE(make_poller().poll_once({}));
+  for (const std::string& name : names) {
+    CHECK_MESSAGE(store::Runs(database, name).count() == 1, name);
+  }
 }
 
 }  // namespace
