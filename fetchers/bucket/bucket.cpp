@@ -13,6 +13,7 @@
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
 #include "fetchers/web/client.h"
+#include "fetchers/web/downloads.h"
 
 namespace regressbot::fetchers {
 namespace {
@@ -65,6 +66,7 @@ class BucketFetcher final : public BuildFetcher {
         pages_(without_credentials(read_base_url(source.table, "results_url", ""))),
         artifacts_(source.table, env.limits, {"junit*.xml", "test.xml"}),
         clock_(env.clock),
+        wait_for_room_(env.wait_for_room),
         store_((address_.is_s3 ? open_s3 : open_gcs)(address_.bucket, source.table, env)) {}
 
  private:
@@ -112,21 +114,38 @@ class BucketFetcher final : public BuildFetcher {
     const bool passed = json_at(finished, "passed").is_boolean() ? json_flag(finished, "passed") : result == "SUCCESS";
     build.failure = passed ? "" : "the job failed";
     run.commit = commit_in(started, finished);
-    for (const std::string& object : list_whole({.prefix = build.address}, stop).objects) {
-      const std::string name = object.substr(std::min(build.address.size(), object.size()));
-      if (artifacts_.is_wanted(name)) {
-        const std::optional<std::string> bytes = store_->read(object, stop);
-        append_report(run.report, bytes ? artifacts_.read(name, *bytes) : Report{.complete = false});
-      }
-    }
+    run.report = read_artifacts(build.address, stop);
     artifacts_.check_whole(run);
     return Readiness::ready;
+  }
+
+  Report read_artifacts(const std::string& folder, const std::stop_token& stop) const {
+    Report report;
+    Downloads downloads(wait_for_room_);
+    std::vector<std::string> names;
+    for (const std::string& object : list_whole({.prefix = folder}, stop).objects) {
+      const std::string name = object.substr(std::min(folder.size(), object.size()));
+      if (!artifacts_.is_wanted(name)) {
+        continue;
+      }
+      if (const std::optional<std::string> bytes = store_->read(object, stop)) {
+        downloads.add(*bytes);
+        names.push_back(name);
+      } else {
+        report.complete = false;
+      }
+    }
+    for (const std::string& name : names) {
+      append_report(report, artifacts_.read(name, downloads.take(stop)));
+    }
+    return report;
   }
 
   BucketAddress address_;
   std::string pages_;
   Artifacts artifacts_;
   const Clock& clock_;
+  WaitForRoom wait_for_room_;
   std::unique_ptr<ObjectStore> store_;
 };
 

@@ -8,6 +8,7 @@
 #include "fetchers/ci/builds.h"
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
+#include "fetchers/web/downloads.h"
 #include "fetchers/web/google_login.h"
 
 namespace regressbot::fetchers {
@@ -100,16 +101,20 @@ class ResultStoreFetcher final : public BuildFetcher {
   Report read_export(const std::string& invocation, const std::stop_token& stop) const {
     const std::string call = fmt::format("{}:export?pageSize=1000&fields={}", invocation, export_mask);
     const std::string name = name_of_url(url_of(call, ""));
-    std::string pages;
+    Downloads downloads = web_.new_downloads();
     std::string token;
     for (int count = 0; count == 0 || !token.empty(); ++count) {
-      if (count == most_export_pages || pages.size() > limits_.report_size) {
+      if (count == most_export_pages || downloads.bytes() > limits_.report_size) {
         throw OverLimit(fmt::format("{}: goes on for more than {} or {} (limits.report_size)", name,
                                     count_of(most_export_pages, "page"), count_of(limits_.report_size, "byte")));
       }
       const std::string page = web_.get(url_of(call, token), stop).reply.body;
       token = json_text(parse_reply(page, name), "nextPageToken");
-      pages.append(page).append("\n");
+      downloads.add(page);
+    }
+    std::string pages;
+    while (!downloads.empty()) {
+      pages.append(downloads.take(stop)).append("\n");
     }
     return formats::read_report(pages, {.name = name, .format = "resultstore", .limits = limits_});
   }

@@ -88,7 +88,11 @@ std::string read_base_url(const config::Table& table, std::string_view key, cons
 }
 
 WebClient::WebClient(const FetchEnv& env, RemoteSite site, std::string home)
-    : http_(env.http), clock_(env.clock), site_(std::move(site)), home_(std::move(home)) {}
+    : http_(env.http),
+      clock_(env.clock),
+      wait_for_room_(env.wait_for_room),
+      site_(std::move(site)),
+      home_(std::move(home)) {}
 
 Fetched WebClient::get(const std::string& url, const std::stop_token& stop, const HttpHeaders& conditions) const {
   Fetched fetched = follow(url, stop, conditions);

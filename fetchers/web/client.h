@@ -8,6 +8,7 @@
 
 #include "core/json_fwd.h"
 #include "fetchers/fetcher.h"
+#include "fetchers/web/downloads.h"
 
 namespace regressbot::fetchers {
 
@@ -54,6 +55,8 @@ class WebClient {
 
   Json get_json(const std::string& url, const std::stop_token& stop) const;
 
+  Downloads new_downloads() const { return Downloads(wait_for_room_); }
+
  private:
   Fetched follow(const std::string& url, const std::stop_token& stop, const HttpHeaders& conditions) const;
   HttpReply send_with_retries(const HttpRequest& request) const;
@@ -61,6 +64,7 @@ class WebClient {
 
   Http& http_;
   Clock& clock_;
+  WaitForRoom wait_for_room_;
   RemoteSite site_;
   std::string home_;
 };

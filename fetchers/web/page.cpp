@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/crypto.h"
 #include "core/json.h"
 #include "core/url.h"
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
+#include "fetchers/web/downloads.h"
 #include "fetchers/web/page_index.h"
 #include "fetchers/web/report.h"
 
@@ -28,6 +30,13 @@ struct WatchedPage {
   std::string url;
   std::string key;  // in the cursor
   WebClient web;
+};
+
+// One URL in the course of a poll.
+struct PageVisit {
+  const WatchedPage& page;
+  SeenPage seen;
+  std::optional<Fetched> changed;  // its body waits in the poll's Downloads
 };
 
 HttpHeaders conditions_for(const SeenPage& seen) {
@@ -58,7 +67,7 @@ class PageFetcher final : public Fetcher {
  public:
   PageFetcher(const config::Source& source, const FetchEnv& env, const std::vector<std::string>& urls,
               const RemoteSite& site)
-      : options_(read_options_of(source, env.limits)) {
+      : options_(read_options_of(source, env.limits)), wait_for_room_(env.wait_for_room) {
     for (const std::string& url : urls) {
       // URLs that differ only in what looks like a credential, such as "?key=", are told apart by their order.
       std::string key = fingerprint(without_credentials(url));
@@ -75,12 +84,14 @@ class PageFetcher final : public Fetcher {
     Run run;
     std::set<uint32_t> targets_left_out;
     Troubles troubles;
-    for (const WatchedPage& page : pages_) {
-      const Json& saved = json_at(before, page.key);
-      SeenPage seen = saved.is_object() ? saved.get<SeenPage>() : SeenPage{};
+    Downloads bodies(wait_for_room_);
+    for (auto& [page, seen, changed] : fetch_all(before, bodies, troubles, stop)) {
       std::optional<Report> report;
       try {
-        report = troubles.must_wait() ? std::nullopt : read_if_new(page, seen, stop);
+        if (changed) {
+          changed->reply.body = bodies.take(stop);
+          report = read_if_new(page, std::move(*changed), seen, stop);
+        }
       } catch (const Error& error) {
         troubles.add(error);
       }
@@ -110,24 +121,50 @@ class PageFetcher final : public Fetcher {
     Run run{.url = without_credentials(pages_.front().url)};
     for (const WatchedPage& page : pages_) {
       SeenPage unseen;
-      append_report(run.report, read_if_new(page, unseen, {}).value_or(Report{}));
+      append_report(run.report, read_if_new(page, page.web.get(page.url, {}), unseen, {}).value_or(Report{}));
     }
     return {run};
   }
 
  private:
-  // Changes `seen` only if it succeeds.
-  std::optional<Report> read_if_new(const WatchedPage& page, SeenPage& seen, const std::stop_token& stop) const {
+  std::vector<PageVisit> fetch_all(const Json& cursor, Downloads& bodies, Troubles& troubles,
+                                   const std::stop_token& stop) const {
+    std::vector<PageVisit> visits;
+    for (const WatchedPage& page : pages_) {
+      const Json& saved = json_at(cursor, page.key);
+      PageVisit visit{.page = page, .seen = saved.is_object() ? saved.get<SeenPage>() : SeenPage{}};
+      try {
+        std::optional<Fetched> fetched = troubles.must_wait() ? std::nullopt : fetch_if_changed(page, visit.seen, stop);
+        if (fetched) {
+          bodies.add(std::exchange(fetched->reply.body, {}));
+          visit.changed = std::move(fetched);
+        }
+      } catch (const Error& error) {
+        troubles.add(error);
+      }
+      visits.push_back(std::move(visit));
+    }
+    return visits;
+  }
+
+  // Nothing if the page has the bytes that it had, in which case `seen` gets its new validators.
+  static std::optional<Fetched> fetch_if_changed(const WatchedPage& page, SeenPage& seen, const std::stop_token& stop) {
     Fetched fetched = page.web.get(page.url, stop, conditions_for(seen));
     if (fetched.reply.status == 304) {
       return std::nullopt;
     }
-    SeenPage now = first_sight_of(fetched.reply);
-    if (now.body == seen.body) {
+    if (const SeenPage now = first_sight_of(fetched.reply); now.body == seen.body) {
       seen.etag = now.etag;
       seen.modified = now.modified;
       return std::nullopt;
     }
+    return fetched;
+  }
+
+  // Nothing if the page shows the run that it showed. Changes `seen` only if it succeeds.
+  std::optional<Report> read_if_new(const WatchedPage& page, Fetched fetched, SeenPage& seen,
+                                    const std::stop_token& stop) const {
+    SeenPage now = first_sight_of(fetched.reply);
     WebReport read = read_pages(page.web, page.url, std::move(fetched), options_, stop);
     if (read.is_paged) {
       now = {};
@@ -146,6 +183,7 @@ class PageFetcher final : public Fetcher {
   }
 
   formats::ReadOptions options_;
+  WaitForRoom wait_for_room_;
   std::vector<WatchedPage> pages_;
 };
 
