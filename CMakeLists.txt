@@ -19,6 +19,7 @@ include(cmake/Library.cmake)
 
 add_subdirectory(core)
 add_subdirectory(config)
+add_subdirectory(forge)
 add_subdirectory(fetchers)
 add_subdirectory(rules)
 add_subdirectory(store)

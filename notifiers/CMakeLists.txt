@@ -1,1 +1,1 @@
-regressbot_library(notifiers PUBLIC regressbot_config)
+regressbot_library(notifiers PUBLIC regressbot_config regressbot_forge)

@@ -14,11 +14,11 @@
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
 #include "fetchers/web/client.h"
+#include "forge/github/client.h"
+#include "forge/github/paging.h"
 
 namespace regressbot::fetchers {
 namespace {
-
-constexpr int most_artifact_pages = 100;
 
 // A failed run older than this that lists no artifacts may have had some: they can be kept for as little as a day.
 constexpr Duration shortest_retention = std::chrono::hours(24);
@@ -29,28 +29,14 @@ struct ListedArtifact {
   bool expired = false;
 };
 
-std::string github_repository_url(const config::Table& table) {
-  static const Pattern owner_and_name(R"(^[\w.-]+/[\w.-]+$)");
-  const std::string repo = table.require(&config::Table::text, "repo");
-  if (!owner_and_name.found_in(repo)) {
-    table.fail("repo", R"(must be "owner/name")");
-  }
-  return fmt::format("{}/repos/{}", read_base_url(table, "api", "https://api.github.com"), repo);
-}
-
 std::string github_runs_url(const config::Table& table) {
   const std::string workflow = table.text("workflow").value_or("");
   const std::string file = percent_encode(workflow.substr(workflow.rfind('/') + 1));
-  return github_repository_url(table) + (file.empty() ? "/actions/runs" : "/actions/workflows/" + file + "/runs");
+  return forge::GithubRepository(table).url(file.empty() ? "/actions/runs" : "/actions/workflows/" + file + "/runs");
 }
 
 RemoteSite github_site(const config::Table& table, const Limits& limits) {
-  RemoteSite site =
-      read_site(table, limits,
-                {.headers = {{"Accept", "application/vnd.github+json"}, {"X-GitHub-Api-Version", "2022-11-28"}},
-                 .advice = "check `repo` and `workflow`, and give a `token` that may read Actions"});
-  read_login(table, site);
-  return site;
+  return read_site(table, limits, {.advice = "check `repo` and `workflow`, and give a `token` that may read Actions"});
 }
 
 // A re-run uploads under the same name again. Its results are further tries of those in the earlier upload.
@@ -71,7 +57,9 @@ class GitHubActionsFetcher final : public BuildFetcher {
  public:
   GitHubActionsFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, without_credentials(github_runs_url(source.table))),
-        repository_(github_repository_url(source.table)),
+        github_(source.table),
+        github_http_(github_, env.http, env.clock),
+        repository_(github_.repository().url()),
         runs_(github_runs_url(source.table)),
         is_one_workflow_(source.table.has("workflow")),
         branch_(source.branch),
@@ -80,7 +68,7 @@ class GitHubActionsFetcher final : public BuildFetcher {
         artifacts_(source.table, env.limits,
                    {"*test*", "*unit*", "*result*", "*report*", "*ctrf*", "*trx*", "*bench*", "*.xml"}),
         clock_(env.clock),
-        web_(env, github_site(source.table, env.limits), repository_) {}
+        web_({github_http_, env.clock, env.limits}, github_site(source.table, env.limits), repository_) {}
 
  private:
   BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
@@ -93,9 +81,9 @@ class GitHubActionsFetcher final : public BuildFetcher {
     if (branch_.empty()) {
       throw InputError(fmt::format("{}: does not tell its default branch; set `branch`", name_of_url(repository_)));
     }
+    const std::string url = forge::first_github_page(fmt::format("{}?branch={}", runs_, percent_encode(branch_)));
     // A 304 does not count against the rate limit.
-    const Fetched fetched = web_.get(fmt::format("{}?branch={}&per_page=100", runs_, percent_encode(branch_)), stop,
-                                     etag_.empty() ? HttpHeaders{} : HttpHeaders{{"If-None-Match", etag_}});
+    const Fetched fetched = web_.get(url, stop, etag_.empty() ? HttpHeaders{} : HttpHeaders{{"If-None-Match", etag_}});
     if (fetched.reply.status != 304) {
       first_page_ = page_of(fetched);
       etag_ = fetched.reply.header("ETag");
@@ -139,19 +127,19 @@ class GitHubActionsFetcher final : public BuildFetcher {
 
   // Oldest first.
   std::vector<ListedArtifact> list_artifacts(const Build& build, const std::stop_token& stop) const {
+    const auto get_page = [&](const std::string& url, Json& items) {
+      const HttpReply reply = web_.get(url, stop).reply;
+      items = json_list(parse_reply(reply.body, url), "artifacts");
+      return next_page_link(reply);
+    };
+    const std::string list_url = fmt::format("{}/actions/runs/{}/artifacts", repository_, build.key);
     std::vector<ListedArtifact> artifacts;
-    std::optional<std::string> url = fmt::format("{}/actions/runs/{}/artifacts?per_page=100", repository_, build.key);
-    for (int pages = 0; url && pages < most_artifact_pages; ++pages) {
-      const HttpReply reply = web_.get(*url, stop).reply;
-      const Json listed = parse_reply(reply.body, *url);
-      for (const Json& each : json_list(listed, "artifacts")) {
-        if (artifacts_.is_wanted(json_text(each, "name"))) {
-          artifacts.push_back(
-              {json_integer(each, "id").value_or(0), json_text(each, "name"), json_flag(each, "expired")});
-        }
+    forge::for_each_github_item(list_url, get_page, [&](const Json& each) {
+      if (artifacts_.is_wanted(json_text(each, "name"))) {
+        artifacts.push_back(
+            {json_integer(each, "id").value_or(0), json_text(each, "name"), json_flag(each, "expired")});
       }
-      url = next_page_link(reply);
-    }
+    });
     std::ranges::sort(artifacts, {}, &ListedArtifact::id);
     return artifacts;
   }
@@ -183,6 +171,8 @@ class GitHubActionsFetcher final : public BuildFetcher {
     return !has_results(whole) && may_have_none ? Readiness::nothing : Readiness::ready;
   }
 
+  forge::GithubClient github_;
+  forge::GithubHttp github_http_;
   std::string repository_;
   std::string runs_;
   bool is_one_workflow_;

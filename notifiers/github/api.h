@@ -1,12 +1,13 @@
 #pragma once
 
-#include <mutex>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "config/table.h"
 #include "core/json_fwd.h"
+#include "forge/github/client.h"
 #include "notifiers/paced_http.h"
 
 namespace regressbot::notifiers {
@@ -47,10 +48,7 @@ class GithubApi {
 
   static std::vector<std::string> keys();
 
-  // "https://github.com/owner/name". Reads no secret.
-  static std::string web_address(const config::Table& table);
-
-  const std::string& repo() const { return repo_; }
+  const std::string& repo() const { return client_.repository().name(); }
 
   // Throws RefusedError unless the repository can be seen and has issues. False if labels would be dropped.
   bool check_access(PacedHttp& paced_http) const;
@@ -70,26 +68,12 @@ class GithubApi {
   bool has_comment_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const;
 
  private:
-  struct App {
-    std::string id;
-    Secret key;
-    std::string installation;  // empty: ask GitHub
-  };
-
-  std::string repo_url(std::string_view path = {}) const;
+  std::string repo_url(std::string_view path = {}) const { return client_.repository().url(path); }
   HttpReply call(std::string_view method, const std::string& url, const Json& body, PacedHttp& paced_http) const;
-  Secret token(PacedHttp& paced_http) const;
+  void for_each_item(const std::string& list_url, PacedHttp& paced_http,
+                     const std::function<void(const Json&)>& visit) const;
 
-  template <typename Visit>
-  void for_each_item(const std::string& first_page, PacedHttp& paced_http, Visit visit) const;
-
-  std::string api_;
-  std::string repo_;
-  std::optional<App> app_;
-
-  mutable std::mutex mutex_;  // guards the two below, which change only for an app
-  mutable Secret token_;
-  mutable TimePoint renew_at_;
+  forge::GithubClient client_;
 };
 
 }  // namespace regressbot::notifiers

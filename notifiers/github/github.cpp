@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "forge/github/repository.h"
 #include "notifiers/github/keeper.h"
 #include "notifiers/github/ledger.h"
 #include "notifiers/types.h"
@@ -54,12 +55,14 @@ class Github final : public Notifier {
   FilingRules rules_;
 };
 
+std::string github_web_address(const config::Table& table) { return forge::GithubRepository(table).web_address(); }
+
 }  // namespace
 
 NotifierType github_type() {
   std::vector<std::string> keys = GithubApi::keys();
   keys.insert(keys.end(), {"labels", "assignees", "max_issues"});
-  return {"github", keys, make_from_table<Github>, {Kind::failure, Kind::flaky, Kind::slower}, GithubApi::web_address};
+  return {"github", keys, make_from_table<Github>, {Kind::failure, Kind::flaky, Kind::slower}, github_web_address};
 }
 
 }  // namespace regressbot::notifiers

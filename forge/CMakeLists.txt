@@ -1,0 +1,1 @@
+regressbot_library(forge PUBLIC regressbot_config)

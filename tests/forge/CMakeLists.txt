@@ -1,0 +1,1 @@
+regressbot_tests(forge regressbot_forge)
