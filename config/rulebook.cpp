@@ -127,8 +127,10 @@ std::vector<std::string> keys_of_table(std::string_view table) {
 }  // namespace
 
 bool RuleSettings::is_enabled(Kind kind) const {
-  const std::array by_kind{failure.enabled, flaky.enabled,  skipped.enabled, missing.enabled,
-                           slower.enabled,  outage.enabled, stale.enabled};
+  // Each kind's settings are in the member that has its name.
+#define REGRESSBOT_ENABLED(member, ...) member.enabled,
+  const std::array by_kind{REGRESSBOT_KINDS(REGRESSBOT_ENABLED)};
+#undef REGRESSBOT_ENABLED
   return by_kind.at(static_cast<size_t>(kind));
 }
 

@@ -101,20 +101,11 @@ std::string Audience::handle_of(const std::string& owner) const {
 }
 
 std::string title_of_part(const Alert& alert) {
-  // In the order of Kind.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, all_kinds.size()> states{
-      {{"is failing", "are failing"},
-       {"is flaky", "are flaky"},
-       {"is now skipped", "are now skipped"},
-       {"is missing", "are missing"},
-       {"got slower", "got slower"},
-       {"had an outage", "had an outage"},
-       {"has gone quiet", "have gone quiet"}}};
-  const auto& [of_one, of_many] = states.at(static_cast<size_t>(alert.kind));
+  const Wording& trouble = traits_of(alert.kind).trouble;
   const std::string first = name_of(alert.findings.front().subject);
   return alert.findings.size() == 1
-             ? fmt::format("{} {}", first, of_one)
-             : fmt::format("{} and {} {}", first, count_of(alert.findings.size() - 1, "other"), of_many);
+             ? fmt::format("{} {}", first, trouble.one)
+             : fmt::format("{} and {} {}", first, count_of(alert.findings.size() - 1, "other"), trouble.many);
 }
 
 }  // namespace regressbot::notifiers

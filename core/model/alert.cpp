@@ -1,6 +1,8 @@
 #include "core/model/alert.h"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "core/text.h"
 
@@ -9,7 +11,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array kind_names{"failure"sv, "flaky"sv, "skipped"sv, "missing"sv, "slower"sv, "outage"sv, "stale"sv};
 constexpr std::array resolution_names{"none"sv,     "recovered"sv, "removed"sv,   "renamed"sv,
                                       "accepted"sv, "disabled"sv,  "superseded"sv};
 constexpr std::array change_names{"opened"sv, "grew"sv, "updated"sv, "resolved"sv};
@@ -22,11 +23,9 @@ std::optional<Enum> enum_named(std::span<const std::string_view> names, std::str
 
 }  // namespace
 
-std::string_view to_string(Kind kind) { return kind_names.at(static_cast<size_t>(kind)); }
 std::string_view to_string(Resolution resolution) { return resolution_names.at(static_cast<size_t>(resolution)); }
 std::string_view to_string(Change change) { return change_names.at(static_cast<size_t>(change)); }
 
-std::optional<Kind> parse_kind(std::string_view name) { return enum_named<Kind>(kind_names, name); }
 std::optional<Resolution> parse_resolution(std::string_view name) {
   return enum_named<Resolution>(resolution_names, name);
 }

@@ -1,23 +1,15 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/model/kinds.h"
 #include "core/model/run_info.h"
 
 namespace regressbot {
-
-enum class Kind : uint8_t { failure, flaky, skipped, missing, slower, outage, stale };
-
-inline constexpr std::array all_kinds{Kind::failure, Kind::flaky,  Kind::skipped, Kind::missing,
-                                      Kind::slower,  Kind::outage, Kind::stale};
-
-std::string_view to_string(Kind kind);
-std::optional<Kind> parse_kind(std::string_view name);
 
 // Why a finding ended.
 enum class Resolution : uint8_t {

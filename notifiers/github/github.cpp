@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -62,7 +63,10 @@ std::string github_web_address(const config::Table& table) { return forge::Githu
 NotifierType github_type() {
   std::vector<std::string> keys = GithubApi::keys();
   keys.insert(keys.end(), {"labels", "assignees", "max_issues"});
-  return {"github", keys, make_from_table<Github>, {Kind::failure, Kind::flaky, Kind::slower}, github_web_address};
+  std::vector<Kind> kinds;
+  std::ranges::copy_if(all_kinds, std::back_inserter(kinds),
+                       [](Kind kind) -> bool { return traits_of(kind).gets_an_issue; });
+  return {"github", keys, make_from_table<Github>, kinds, github_web_address};
 }
 
 }  // namespace regressbot::notifiers

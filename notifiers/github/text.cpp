@@ -65,14 +65,8 @@ std::string suggested_override(const Alert& alert) {
   if (subject.test && alert.findings.size() == 1) {
     toml += "\ntest = " + as_glob(*subject.test);
   }
-  switch (alert.kind) {
-    case Kind::failure:
-      return toml + "\nfailure.confirm = 3";
-    case Kind::slower:
-      return toml + "\nslower.min_ratio = 2.0";
-    default:
-      return fmt::format("{}\n{}.enabled = false", toml, to_string(alert.kind));
-  }
+  const char* setting = traits_of(alert.kind).calmer_setting;
+  return fmt::format("{}\n{}.{}", toml, to_string(alert.kind), setting);
 }
 
 Section advice_section(const Alert& alert) {

@@ -59,10 +59,11 @@ const Finding& earliest_of(const std::vector<const Finding*>& findings) {
 
 Line describe_start(const Alert& alert, const Finding& earliest, std::string_view target) {
   Line line = Line().words("In ").name(target).words(target.empty() ? "" : " of ").name(alert.source);
+  const bool has_bad_run = traits_of(alert.kind).has_bad_run;
   if (earliest.first_run) {
-    line.words(alert.kind == Kind::stale ? ", after " : ", since ").add(describe_run(*earliest.first_run));
+    line.words(has_bad_run ? ", since " : ", after ").add(describe_run(*earliest.first_run));
   }
-  if (earliest.last_good_run && alert.kind != Kind::stale) {
+  if (earliest.last_good_run && has_bad_run) {
     line.words("; last good in run ").name(shorten(earliest.last_good_run->id, 60));
   }
   return line.words(".");
@@ -136,7 +137,7 @@ Line links_of(const News& news, const Finding& earliest) {
   }
   const RunRef& bad = earliest.first_run;
   const RunRef& good = earliest.last_good_run;
-  line.link(news.alert.kind == Kind::stale ? "Last run" : "First bad run", bad ? bad->url : "");
+  line.link(traits_of(news.alert.kind).has_bad_run ? "First bad run" : "Last run", bad ? bad->url : "");
   line.link("Test page", bad && bad->url == earliest.evidence.url ? "" : earliest.evidence.url);
   if (!bad || bad->commit.empty() || news.links.repository.empty()) {
     return line;
@@ -153,21 +154,12 @@ Tone tone_of(const Alert& alert) {
   if (!alert.is_open()) {
     return resolution_of(alert) == Resolution::recovered ? Tone::good : Tone::neutral;
   }
-  return alert.kind == Kind::failure || alert.kind == Kind::outage ? Tone::bad : Tone::warning;
+  return traits_of(alert.kind).colour == KindColour::red ? Tone::bad : Tone::warning;
 }
 
 // A title says what is wrong, which would read oddly after "Resolved".
 Line describe_recovery(const Alert& alert) {
-  // In the order of Kind.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, all_kinds.size()> recoveries{
-      {{" passes again", " pass again"},
-       {" is steady again", " are steady again"},
-       {" runs again", " run again"},
-       {" is back", " are back"},
-       {" is back to its usual time", " are back to their usual times"},
-       {" is over its outage", " are over their outage"},
-       {" reports again", " report again"}}};
-  const auto& [of_one, of_many] = recoveries.at(static_cast<size_t>(alert.kind));
+  const Wording& recovery = traits_of(alert.kind).recovery;
   const Subject& first = std::ranges::find(alert.findings, Resolution::recovered, &Finding::resolution)->subject;
   const size_t others = std::ranges::count_if(alert.findings, [&](const Finding& each) {
     return each.resolution == Resolution::recovered &&
@@ -175,7 +167,8 @@ Line describe_recovery(const Alert& alert) {
   });
   const std::string name = first.test.value_or(first.target.value_or(""));
   Line line = Line().name(name.empty() ? alert.source : name);
-  return others == 0 ? line.words(of_one) : line.words(" and " + count_of(others, "other")).words(of_many);
+  return line.words(others == 0 ? fmt::format(" {}", recovery.one)
+                                : fmt::format(" and {} {}", count_of(others, "other"), recovery.many));
 }
 
 Line heading_of(const News& news) {

@@ -32,24 +32,11 @@ std::string slowdown_of(const Evidence& evidence) {
 }
 
 std::string what_happened_to_one(Kind kind, const Finding& finding) {
-  switch (kind) {
-    case Kind::failure:
-      return "is failing";
-    case Kind::flaky:
-      return "is flaky";
-    case Kind::skipped:
-      return "is now skipped";
-    case Kind::missing:
-      return finding.evidence.renamed_to.empty() ? "is missing"
-                                                 : "was renamed to " + in_title(finding.evidence.renamed_to);
-    case Kind::slower:
-      return slowdown_of(finding.evidence);
-    case Kind::outage:
-      return "has an outage";
-    case Kind::stale:
-      return "has gone quiet";
+  if (!finding.evidence.renamed_to.empty()) {
+    return "was renamed to " + in_title(finding.evidence.renamed_to);
   }
-  return {};
+  const KindTraits& traits = traits_of(kind);
+  return traits.is_about_time ? slowdown_of(finding.evidence) : std::string(traits.trouble.one);
 }
 
 std::string title_of_one(const Alert& alert) {
@@ -61,7 +48,7 @@ std::string title_of_one(const Alert& alert) {
   std::string title = fmt::format("{} {}", who, what_happened_to_one(alert.kind, finding));
   if (!finding.evidence.headline.empty()) {
     title = fmt::format("{}: {}", who, finding.evidence.headline);
-  } else if (name.empty() && alert.kind == Kind::slower) {
+  } else if (name.empty() && traits_of(alert.kind).is_about_time) {
     title.insert(0, "All of ");
   }
   std::set<std::string_view> variants;
@@ -88,10 +75,7 @@ std::string title_of_many(const Alert& alert) {
   const bool are_targets =
       std::ranges::none_of(alert.findings, [](const Finding& f) { return f.subject.test.has_value(); });
   const std::string count = count_of(count_subjects(alert), are_targets ? "target" : "test");
-  constexpr std::array<std::string_view, 5> by_kind{"are failing", "are flaky", "are now skipped", "are missing",
-                                                    "are slower"};
-  const std::string_view what =
-      first.evidence.renamed_to.empty() ? by_kind.at(static_cast<size_t>(alert.kind)) : "were renamed";
+  const std::string_view what = first.evidence.renamed_to.empty() ? traits_of(alert.kind).trouble.many : "were renamed";
   const auto family = [](const Finding& f) { return f.subject.test ? without_parameters(*f.subject.test) : ""; };
   const bool in_one_target = all_share(alert, [](const Finding& f) { return f.subject.target; });
   if (in_one_target && first.subject.test && all_share(alert, family)) {

@@ -131,7 +131,8 @@ void print_explanation(const Explained& explained) {
   Columns rows;
   for (const config::SettingInForce& setting : explanation.settings) {
     const bool is_default = setting.origin == "default";
-    const bool is_about_the_source = setting.key.starts_with("outage.") || setting.key.starts_with("stale.");
+    const std::optional<Kind> kind = parse_kind(setting.key.substr(0, setting.key.find('.')));
+    const bool is_about_the_source = kind && !traits_of(*kind).is_about_tests;
     if (!is_about_the_source && !(is_default && setting.key.ends_with(".enabled"))) {
       rows.add({{setting.key},
                 {setting.value, is_default ? Tone::plain : Tone::strong},

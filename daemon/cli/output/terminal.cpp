@@ -53,7 +53,7 @@ Tone tone_of(Status status) {
   return by_status.at(static_cast<size_t>(status));
 }
 
-Tone tone_of(Kind kind) { return kind == Kind::failure || kind == Kind::outage ? Tone::bad : Tone::warning; }
+Tone tone_of(Kind kind) { return traits_of(kind).colour == KindColour::red ? Tone::bad : Tone::warning; }
 
 std::string paint(Tone tone, std::string_view text) {
   constexpr std::array codes{"0", "1", "2", "32", "1;31", "33", "36"};

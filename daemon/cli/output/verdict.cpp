@@ -1,6 +1,7 @@
 #include "daemon/cli/output/verdict.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -38,7 +39,8 @@ std::set<Kind> read_failing_kinds(std::string_view list) {
   }
   // An outage is many failures at once, and must not pass where one failure would not.
   if (kinds.contains(Kind::failure)) {
-    kinds.insert(Kind::outage);
+    std::ranges::copy_if(all_kinds, std::inserter(kinds, kinds.end()),
+                         [](Kind kind) -> bool { return traits_of(kind).counts_as_failure; });
   }
   return kinds;
 }

@@ -32,7 +32,7 @@ Json range_of(const config::Source* source, const Alert& alert) {
   });
   const RunRef& good = earliest.last_good_run;
   const RunRef& bad = earliest.first_run;
-  if (!bad || alert.kind == Kind::stale) {
+  if (!bad || !traits_of(alert.kind).has_bad_run) {
     return nullptr;
   }
   const std::string repository = source == nullptr ? "" : source->repository;
@@ -88,7 +88,7 @@ Response alert_page(RequestContext& context) {
   model["range"] = range_of(source, head);
   model["deliveries"] = deliveries_model(context, head.id);
   const Finding& costliest = head.findings.front();
-  if (head.kind == Kind::slower && costliest.is_open() && costliest.subject.target && source != nullptr) {
+  if (traits_of(head.kind).is_about_time && costliest.is_open() && costliest.subject.target && source != nullptr) {
     add_durations(model, context,
                   daemon::SourceView(context.config(), *source, context.database()).explain(costliest.series));
     model["charted"] = name_of(costliest.subject);

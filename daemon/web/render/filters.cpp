@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/model/kinds.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "core/utf8.h"
@@ -50,6 +51,23 @@ std::string mark_of(const Filtered& in) {
   return std::string(marks.at(in.value));
 }
 
+// The class that style.css has for a kind's colour.
+std::string colour_class(const Filtered& in) {
+  switch (traits_of(parse_kind(in.value).value()).colour) {
+    case KindColour::red:
+      return "bad";
+    case KindColour::orange:
+      return "warn";
+    case KindColour::purple:
+      return "odd";
+    case KindColour::blue:
+      return "info";
+    case KindColour::grey:
+      break;
+  }
+  return "neutral";
+}
+
 // The end of a run's id says more than its start, which runs tend to share.
 std::string last_characters(const Filtered& in) {
   std::string_view tail = in.value.substr(in.value.size() - std::min(in.value.size(), in.length()));
@@ -76,6 +94,7 @@ std::string apply_filter(std::string_view filter, std::string_view value, TimePo
       {"ago", distance_from_now},
       {"any", [](const Filtered& in) { return yes_if(in.number() != 0); }},
       {"capital", sentence_case},
+      {"colour", colour_class},
       {"commit",
        [](const Filtered& in) {
          return in.value.size() >= 20 ? std::string(in.value.substr(0, 8)) : std::string(in.value);
