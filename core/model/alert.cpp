@@ -4,8 +4,6 @@
 #include <array>
 #include <span>
 
-#include "core/text.h"
-
 namespace regressbot {
 namespace {
 
@@ -37,18 +35,6 @@ std::string name_of(const Subject& subject) {
     name = "the whole source";
   }
   return subject.variant.empty() ? name : name + " [" + subject.variant + "]";
-}
-
-bool mute_covers(const Mute& mute, const Alert& alert, const Finding& finding, TimePoint now) {
-  if (mute.until <= now) {
-    return false;
-  }
-  if (mute.alert) {
-    return *mute.alert == alert.id;
-  }
-  const auto fits = [&](const std::optional<std::string>& name) { return name && glob_matches(mute.glob, *name); };
-  const Subject& subject = finding.subject;
-  return fits(subject.test) || fits(subject.target) || (!subject.target && fits(alert.source));
 }
 
 }  // namespace regressbot

@@ -113,6 +113,4 @@ struct Mute {
   std::string reason;
 };
 
-bool mute_covers(const Mute& mute, const Alert& alert, const Finding& finding, TimePoint now);
-
 }  // namespace regressbot

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "notifiers/destinations.h"
+#include "rules/alerts/muting.h"
 #include "store/alerts.h"
 #include "store/mutes.h"
 
@@ -41,15 +42,6 @@ AlertFilter::AlertFilter(const config::Config& config, const notifiers::Audience
       now_(now),
       mutes_(store::Mutes(database).in_force(now)) {}
 
-std::optional<TimePoint> AlertFilter::muted_until(const Alert& alert, const Finding& finding,
-                                                  const config::RuleSettings& settings) const {
-  TimePoint until = settings.mute_until.value_or(now_);
-  for (const Mute& mute : mutes_) {
-    until = mute_covers(mute, alert, finding, now_) ? std::max(until, mute.until) : until;
-  }
-  return until > now_ ? std::optional(until) : std::nullopt;
-}
-
 std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
   std::optional<Alert> stored = store::Alerts(database_).find(id);
   std::optional<Alert> routed = stored ? audience_.view_of(std::move(*stored)) : std::nullopt;
@@ -71,12 +63,14 @@ std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
   std::set<int64_t> muted;
   for (const Finding& finding : alert.findings) {
     const config::RuleSettings settings = config_.rules.settings_for(alert.source, finding.subject);
-    const std::optional<TimePoint> until = muted_until(alert, finding, settings);
-    const bool counts = finding.is_open() || !alert.is_open();
-    if (until) {
+    const std::optional<Mute> mute = rules::longest_mute(alert, finding, settings, mutes_, now_);
+    const bool is_to_be_told = finding.is_open() || !alert.is_open();
+    if (mute) {
       muted.insert(finding.id);
-      filtered.mute_ends = counts ? std::min(*until, filtered.mute_ends.value_or(*until)) : filtered.mute_ends;
-    } else if (counts) {
+      if (is_to_be_told) {
+        filtered.mute_ends = std::min(mute->until, filtered.mute_ends.value_or(mute->until));
+      }
+    } else if (is_to_be_told) {
       filtered.is_muted = false;
       add_people_and_labels(news, settings, audience_);
     }

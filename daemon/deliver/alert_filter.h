@@ -27,9 +27,6 @@ class AlertFilter {
   std::optional<FilteredAlert> look_at(AlertId id) const;
 
  private:
-  std::optional<TimePoint> muted_until(const Alert& alert, const Finding& finding,
-                                       const config::RuleSettings& settings) const;
-
   const config::Config& config_;
   const notifiers::Audience& audience_;
   store::Database& database_;

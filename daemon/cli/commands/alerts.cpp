@@ -1,7 +1,5 @@
 #include "store/alerts.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "core/clock.h"
@@ -11,41 +9,31 @@
 #include "daemon/cli/output/alerts.h"
 #include "daemon/cli/output/terminal.h"
 #include "daemon/cli/settings.h"
+#include "rules/alerts/muting.h"
 #include "store/mutes.h"
 
 namespace regressbot::cli {
 namespace {
 
-// Says which of an open alert's findings nobody hears of, by a command or by the config.
-struct Silences {
-  const config::Config& config;
-  std::vector<Mute> mutes;
-  TimePoint now;
-
-  std::optional<Mute> over(const Alert& alert, const Finding& finding) const {
-    const auto covers = [&](const Mute& mute) { return mute_covers(mute, alert, finding, now); };
-    if (const auto longest = std::find_if(mutes.rbegin(), mutes.rend(), covers); longest != mutes.rend()) {
-      return *longest;
+// Whether all or some of the alert's open findings are muted, until when and why; "" if none is.
+std::string describe_muting(const Alert& alert, const config::Rulebook& rulebook, std::span<const Mute> mutes,
+                            TimePoint now) {
+  std::optional<Mute> example;
+  bool is_whole = true;
+  for (const Finding& finding : alert.findings) {
+    if (finding.is_open()) {
+      const std::optional<Mute> mute =
+          rules::longest_mute(alert, finding, rulebook.settings_for(alert.source, finding.subject), mutes, now);
+      is_whole = is_whole && mute;
+      example = example ? example : mute;
     }
-    const std::optional<TimePoint> until = config.rules.settings_for(alert.source, finding.subject).mute_until;
-    return until > now ? std::optional(Mute{.until = *until, .reason = "mute_until in the config"}) : std::nullopt;
   }
-
-  std::string describe(const Alert& alert) const {
-    std::optional<Mute> example;
-    bool is_whole = true;
-    for (const Finding& finding : alert.findings) {
-      if (finding.is_open()) {
-        const std::optional<Mute> mute = over(alert, finding);
-        is_whole = is_whole && mute;
-        example = example ? example : mute;
-      }
-    }
-    return !example ? ""
-                    : fmt::format("{} until {}: {}", is_whole ? "muted" : "partly muted",
-                                  format_time_for_people(example->until), example->reason);
+  if (!example) {
+    return "";
   }
-};
+  return fmt::format("{} until {}: {}", is_whole ? "muted" : "partly muted", format_time_for_people(example->until),
+                     example->reason);
+}
 
 void print_mutes(std::span<const Mute> mutes) {
   if (mutes.empty()) {
@@ -75,11 +63,12 @@ Exit run_alerts(const Arguments& arguments) {
     return Exit::done;
   }
   const TimePoint now = SystemClock().now();
-  const Silences silences{config, store::Mutes(database).in_force(now), now};
-  print_alerts(alerts, {.remark = [&](const Alert& alert) { return silences.describe(alert); }});
+  const std::vector<Mute> mutes = store::Mutes(database).in_force(now);
+  print_alerts(alerts,
+               {.remark = [&](const Alert& alert) { return describe_muting(alert, config.rules, mutes, now); }});
   print(alerts.empty() ? paint(Tone::good, filter.with_resolved ? "No alerts so far." : "No open alerts.")
                        : tally_alerts(alerts));
-  print_mutes(silences.mutes);
+  print_mutes(mutes);
   return Exit::done;
 }
 

@@ -9,6 +9,7 @@
 #include "daemon/cli/output/alerts.h"
 #include "daemon/cli/output/terminal.h"
 #include "daemon/cli/settings.h"
+#include "rules/alerts/muting.h"
 #include "store/alerts.h"
 #include "store/mutes.h"
 
@@ -46,7 +47,7 @@ void print_mute(const Mute& mute, const Arguments& arguments, const std::string&
 size_t count_covered_alerts(store::Database& database, const Mute& mute, TimePoint now) {
   return std::ranges::count_if(store::Alerts(database).list(), [&](const Alert& alert) {
     return std::ranges::any_of(alert.findings, [&](const Finding& finding) {
-      return finding.is_open() && mute_covers(mute, alert, finding, now);
+      return finding.is_open() && rules::mute_covers(mute, alert, finding, now);
     });
   });
 }

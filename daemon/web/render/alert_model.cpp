@@ -7,6 +7,7 @@
 #include "daemon/web/render/charts.h"
 #include "daemon/web/render/models.h"
 #include "daemon/web/render/picked_results.h"
+#include "rules/alerts/muting.h"
 #include "store/mutes.h"
 #include "store/runs.h"
 
@@ -47,17 +48,11 @@ void add_latest_results(Json& findings, store::Database& database, const Alert& 
   }
 }
 
-// When the last of the mutes and overrides that cover the finding ends.
 Json muted_until(const RequestContext& context, std::span<const Mute> mutes, const Alert& alert,
                  const Finding& finding) {
-  const TimePoint now = context.now();
-  TimePoint until = context.config().rules.settings_for(alert.source, finding.subject).mute_until.value_or(now);
-  for (const Mute& mute : mutes) {
-    if (mute_covers(mute, alert, finding, now)) {
-      until = std::max(until, mute.until);
-    }
-  }
-  return finding.is_open() && until > now ? Json(format_time(until)) : Json();
+  const config::RuleSettings settings = context.config().rules.settings_for(alert.source, finding.subject);
+  const std::optional<Mute> mute = rules::longest_mute(alert, finding, settings, mutes, context.now());
+  return finding.is_open() && mute ? Json(format_time(mute->until)) : Json();
 }
 
 }  // namespace
