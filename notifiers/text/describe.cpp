@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "core/model/commit_range.h"
 #include "core/pattern.h"
 #include "core/text.h"
-#include "core/url.h"
 #include "core/utf8.h"
 
 namespace regressbot::notifiers {
@@ -50,11 +50,6 @@ Line describe_run(const RunInfo& run) {
     line.words("commit ").name(is_hash(run.commit) ? run.commit.substr(0, 8) : shorten(run.commit, 60)).words(", ");
   }
   return line.words(format_time_for_people(run.time) + ")");
-}
-
-const Finding& earliest_of(const std::vector<const Finding*>& findings) {
-  return **std::ranges::min_element(
-      findings, {}, [](const Finding* finding) { return finding->first_run ? finding->first_run->time : TimePoint{}; });
 }
 
 Line describe_start(const Alert& alert, const Finding& earliest, std::string_view target) {
@@ -136,18 +131,12 @@ Line links_of(const News& news, const Finding& earliest) {
     return line.link("Run", run ? run->url : "");
   }
   const RunRef& bad = earliest.first_run;
-  const RunRef& good = earliest.last_good_run;
   line.link(traits_of(news.alert.kind).has_bad_run ? "First bad run" : "Last run", bad ? bad->url : "");
   line.link("Test page", bad && bad->url == earliest.evidence.url ? "" : earliest.evidence.url);
-  if (!bad || bad->commit.empty() || news.links.repository.empty()) {
-    return line;
+  if (const std::optional<CommitRange> range = commit_range_of(news.alert)) {
+    line.link(range->good_commit().empty() ? "Commit" : "Compare commits", range->url_in(news.links.repository));
   }
-  const std::string commit = percent_encode(bad->commit);
-  if (good && !good->commit.empty() && good->commit != bad->commit) {
-    return line.link("Compare commits",
-                     fmt::format("{}/compare/{}...{}", news.links.repository, percent_encode(good->commit), commit));
-  }
-  return line.link("Commit", fmt::format("{}/commit/{}", news.links.repository, commit));
+  return line;
 }
 
 Tone tone_of(const Alert& alert) {
@@ -251,7 +240,7 @@ Section describe(const News& news, const Detail& detail) {
   const Alert& alert = news.alert;
   const std::vector<const Finding*> findings = findings_to_tell(alert);
   const Finding& first = *findings.front();
-  const Finding& earliest = earliest_of(findings);
+  const Finding& earliest = earliest_finding(alert);
   const bool only_the_end = !alert.is_open() && news.turn == Turn::resolved;
   Section section{.tone = tone_of(alert), .heading = heading_of(news)};
   if (!only_the_end) {

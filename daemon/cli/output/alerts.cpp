@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/model/commit_range.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "daemon/cli/output/terminal.h"
@@ -12,14 +13,18 @@ namespace regressbot::cli {
 namespace {
 
 constexpr size_t shown_name_bytes = 300;
+constexpr size_t shown_commit_bytes = 10;
 constexpr size_t shown_runs = 20;
 
-std::string describe_onset(const Finding& finding) {
-  const auto commit_of = [](const RunRef& run) { return run ? run->commit.substr(0, 10) : ""; };
-  const std::string good = commit_of(finding.last_good_run);
-  const std::string bad = commit_of(finding.first_run);
-  const std::string commits = good.empty() || good == bad ? bad : good + ".." + bad;
-  return fmt::format("since run {}{}", finding.first_run->id, bad.empty() ? "" : " (" + commits + ")");
+// " (good..bad)", " (bad)" or "".
+std::string describe_commits(const Alert& alert) {
+  const std::optional<CommitRange> range = commit_range_of(alert);
+  if (!range || range->first_bad->commit.empty()) {
+    return "";
+  }
+  const std::string good = range->good_commit().substr(0, shown_commit_bytes);
+  const std::string bad = range->first_bad->commit.substr(0, shown_commit_bytes);
+  return good.empty() || range->is_same_commit() ? fmt::format(" ({})", bad) : fmt::format(" ({}..{})", good, bad);
 }
 
 std::string describe_course(const Alert& alert) {
@@ -28,8 +33,8 @@ std::string describe_course(const Alert& alert) {
   if (!alert.source.empty()) {
     facts.push_back(alert.source);
   }
-  if (first.first_run) {
-    facts.push_back(describe_onset(first));
+  if (const RunRef& began = earliest_finding(alert).first_run) {
+    facts.push_back(fmt::format("since run {}{}", began->id, describe_commits(alert)));
   }
   if (!alert.is_open()) {
     facts.push_back(fmt::format("{}{}", to_string(first.resolution),

@@ -1,15 +1,14 @@
 #include <algorithm>
 #include <set>
 
-#include <fmt/core.h>
-
 #include "core/json.h"
-#include "core/url.h"
+#include "core/model/commit_range.h"
 #include "daemon/deliver/courier.h"
 #include "daemon/judge/source_view.h"
 #include "daemon/web/render/models.h"
 #include "daemon/web/render/paging.h"
 #include "daemon/web/routes.h"
+#include "notifiers/destinations.h"
 #include "store/outbox.h"
 
 namespace regressbot::web {
@@ -17,31 +16,17 @@ namespace {
 
 constexpr size_t findings_a_page = 25;
 
-std::string link_to_commits(const std::string& repository, const std::string& good, const std::string& bad) {
-  if (repository.empty() || bad.empty() || good == bad) {
-    return "";
-  }
-  return good.empty() ? fmt::format("{}/commit/{}", repository, percent_encode(bad))
-                      : fmt::format("{}/compare/{}...{}", repository, percent_encode(good), percent_encode(bad));
-}
-
-// The runs and commits between which the earliest of these findings began.
-Json range_of(const config::Source* source, const Alert& alert) {
-  const Finding& earliest = *std::ranges::min_element(alert.findings, {}, [](const Finding& finding) {
-    return finding.first_run ? finding.first_run->time : TimePoint::max();
-  });
-  const RunRef& good = earliest.last_good_run;
-  const RunRef& bad = earliest.first_run;
-  if (!bad || !traits_of(alert.kind).has_bad_run) {
+Json range_model(const config::Config& config, const Alert& alert) {
+  const std::optional<CommitRange> range = commit_range_of(alert);
+  if (!range) {
     return nullptr;
   }
-  const std::string repository = source == nullptr ? "" : source->repository;
-  Json range;
-  range["last_good"] = good ? run_model(*good) : Json();
-  range["first_bad"] = run_model(*bad);
-  range["same_commit"] = good && !good->commit.empty() && good->commit == bad->commit;
-  range["commits_url"] = json_or_null(link_to_commits(repository, good ? good->commit : "", bad->commit));
-  return range;
+  Json model;
+  model["last_good"] = range->last_good ? run_model(*range->last_good) : Json();
+  model["first_bad"] = run_model(*range->first_bad);
+  model["same_commit"] = range->is_same_commit();
+  model["commits_url"] = json_or_null(range->url_in(notifiers::repository_for(config, alert.source)));
+  return model;
 }
 
 std::vector<store::Event> undelivered_events(RequestContext& context) {
@@ -85,7 +70,7 @@ Response alert_page(RequestContext& context) {
   Json model = alert_model(context, paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin()));
   model["paging"] = paging.model();
   const config::Source* source = context.find_source(head.source);  // it may have left the config
-  model["range"] = range_of(source, head);
+  model["range"] = range_model(context.config(), head);
   model["deliveries"] = deliveries_model(context, head.id);
   const Finding& costliest = head.findings.front();
   if (traits_of(head.kind).is_about_time && costliest.is_open() && costliest.subject.target && source != nullptr) {

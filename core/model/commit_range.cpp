@@ -1,0 +1,36 @@
+#include "core/model/commit_range.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/url.h"
+
+namespace regressbot {
+
+const Finding& earliest_finding(const Alert& alert) {
+  return *std::ranges::min_element(alert.findings, {}, [](const Finding& finding) {
+    return std::pair(!finding.is_open(), finding.first_run ? finding.first_run->time : TimePoint::max());
+  });
+}
+
+std::string CommitRange::url_in(const std::string& repository) const {
+  if (repository.empty() || first_bad->commit.empty() || is_same_commit()) {
+    return "";
+  }
+  const std::string good = percent_encode(good_commit());
+  const std::string bad = percent_encode(first_bad->commit);
+  return good.empty() ? fmt::format("{}/commit/{}", repository, bad)
+                      : fmt::format("{}/compare/{}...{}", repository, good, bad);
+}
+
+std::optional<CommitRange> commit_range_of(const Alert& alert) {
+  const Finding& earliest = earliest_finding(alert);
+  if (!earliest.first_run || !traits_of(alert.kind).has_bad_run) {
+    return std::nullopt;
+  }
+  return CommitRange{earliest.last_good_run, earliest.first_run};
+}
+
+}  // namespace regressbot
