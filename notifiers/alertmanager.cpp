@@ -46,7 +46,7 @@ class Alertmanager final : public Notifier {
   void deliver(const Bulletin& bulletin, SendContext& context) const override {
     const TimePoint now = context.paced_http.now();
     Json alerts = Json::array();
-    if (bulletin.type == Bulletin::Type::notice) {
+    if (bulletin.type == EventType::notice) {
       alerts.push_back(notice(bulletin, now));
     } else {
       // A relapse has the labels of the alert before it, so the open one must come last.

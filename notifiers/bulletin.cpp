@@ -9,9 +9,4 @@ std::string_view to_string(Turn turn) {
   return names.at(static_cast<size_t>(turn));
 }
 
-std::string_view to_string(Bulletin::Type type) {
-  constexpr std::array names{"changes", "summary", "notice", "reminder", "digest", "refresh", "inherited"};
-  return names.at(static_cast<size_t>(type));
-}
-
 }  // namespace regressbot::notifiers

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/model/alert.h"
+#include "core/model/event_type.h"
 
 namespace regressbot::notifiers {
 
@@ -40,25 +41,12 @@ inline constexpr size_t most_histories = 10;
 
 // Everything that one destination is told at once.
 struct Bulletin {
-  enum class Type : uint8_t {
-    changes,
-    summary,   // past runs were taken in
-    notice,    // `text`, about the bot itself; `news` holds any alerts that it concerns
-    reminder,  // of alerts that nobody has taken
-    digest,
-    refresh,    // open alerts again, for a destination that forgets or that shows their history
-    inherited,  // a made-up alert of the tests that failed in a source's first run, of which a lost database may have
-                // told
-  };
-
-  Type type = Type::changes;
+  EventType type = EventType::changes;
   std::string id;  // the same on every try
   std::vector<News> news;
-  std::string text;
+  std::string text;   // of a notice
   size_t folded = 0;  // how many waiting updates it stands for, if more than one
   std::string dashboard;
 };
-
-std::string_view to_string(Bulletin::Type type);
 
 }  // namespace regressbot::notifiers

@@ -5,7 +5,7 @@
 namespace regressbot::notifiers {
 
 std::string Notifier::try_out(SendContext& context) const {
-  deliver({.type = Bulletin::Type::notice,
+  deliver({.type = EventType::notice,
            .id = to_hex(random_bytes(12)),
            .text = "This is a test message from regressbot. Alerts will arrive here."},
           context);

@@ -1,16 +1,10 @@
 #include "store/outbox.h"
 
-#include <algorithm>
-#include <array>
-
 #include "core/bytes.h"
 #include "store/sqlite/connection.h"
 
 namespace regressbot::store {
 namespace {
-
-constexpr std::array<std::string_view, 7> event_type_names{"changes", "summary", "notice",   "reminder",
-                                                           "digest",  "refresh", "inherited"};
 
 std::string encode_changes(const std::vector<AlertChange>& changes) {
   ByteWriter writer;
@@ -22,15 +16,14 @@ std::string encode_changes(const std::vector<AlertChange>& changes) {
 }
 
 Event read_event(const Query& row) {
-  Event event{
-      .id = row.integer(0),
-      .destination = row.text(1),
-      .type = static_cast<Event::Type>(std::ranges::find(event_type_names, row.blob(2)) - event_type_names.begin()),
-      .source = row.text(3),
-      .run_id = row.text(4),
-      .text = row.text(6),
-      .created_at = row.time(7),
-      .parked_reason = row.is_null(8) ? std::nullopt : std::optional(row.text(8))};
+  Event event{.id = row.integer(0),
+              .destination = row.text(1),
+              .type = parse_event_type(row.blob(2)).value_or(EventType::changes),
+              .source = row.text(3),
+              .run_id = row.text(4),
+              .text = row.text(6),
+              .created_at = row.time(7),
+              .parked_reason = row.is_null(8) ? std::nullopt : std::optional(row.text(8))};
   for (ByteReader reader(row.blob(5)); !reader.at_end();) {
     event.changes.push_back({.alert = static_cast<AlertId>(reader.number()),
                              .change = parse_change(reader.text()).value_or(Change::updated)});
@@ -47,8 +40,6 @@ std::vector<Event> read_events(Query rows) {
 }
 
 }  // namespace
-
-std::string_view to_string(Event::Type type) { return event_type_names.at(static_cast<size_t>(type)); }
 
 void Outbox::add(const Event& event) {
   connection_.execute("INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL)", event.destination,

@@ -5,34 +5,25 @@
 #include <vector>
 
 #include "core/model/alert.h"
+#include "core/model/event_type.h"
 #include "store/database.h"
 
 namespace regressbot::store {
 
 // Something that one destination has yet to be told. It holds no message: that is written when it is sent.
 struct Event {
-  enum class Type : uint8_t {
-    changes,   // what one run, or one person's command, did to alerts
-    summary,   // a backlog of this source was taken in: tell what is still open
-    notice,    // `text`, about the bot itself; `changes` names any alerts that it concerns
-    reminder,  // of the alerts in `changes`
-    digest,
-    refresh,    // tell every open alert again
-    inherited,  // more of the tests that failed in the source's very first run are well
-  };
+  using Type = EventType;
 
   int64_t id = 0;
   std::string destination;
-  Type type = Type::changes;
+  EventType type = EventType::changes;
   std::string source;
-  std::string run_id;  // empty if no run caused it
-  std::vector<AlertChange> changes;
-  std::string text;
+  std::string run_id;                // empty if no run caused it
+  std::vector<AlertChange> changes;  // for a notice, reminder or refresh, only the alerts count
+  std::string text;                  // of a notice
   TimePoint created_at;
   std::optional<std::string> parked_reason;  // the destination refused it for good
 };
-
-std::string_view to_string(Event::Type type);
 
 // How far one destination is behind.
 struct Backlog {

@@ -18,7 +18,7 @@ constexpr Duration longest_asked_wait = std::chrono::days(1);
 
 // The console shows its own work, and a refresh comes every minute.
 void log_delivery(const Destination& destination, const notifiers::Bulletin& bulletin) {
-  const bool is_routine = destination.type == "console" || bulletin.type == notifiers::Bulletin::Type::refresh;
+  const bool is_routine = destination.type == "console" || bulletin.type == EventType::refresh;
   logging::write(is_routine ? logging::Level::debug : logging::Level::info,
                  fmt::format("{}: delivered {} ({})", destination.name, to_string(bulletin.type),
                              count_of(bulletin.news.size(), "alert")));
@@ -26,8 +26,8 @@ void log_delivery(const Destination& destination, const notifiers::Bulletin& bul
 
 // The other bulletins leave what was written of an alert as it is.
 bool is_about_the_text(const notifiers::Bulletin& bulletin) {
-  using Type = notifiers::Bulletin::Type;
-  return bulletin.type == Type::changes || bulletin.type == Type::summary || bulletin.type == Type::refresh;
+  return bulletin.type == EventType::changes || bulletin.type == EventType::summary ||
+         bulletin.type == EventType::refresh;
 }
 
 }  // namespace

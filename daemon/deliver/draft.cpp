@@ -22,7 +22,7 @@ constexpr size_t most_alerts_looked_for = 1000;
 using ChangesByAlert = std::map<AlertId, std::set<Change>>;
 
 bool tells_of_changes(const store::Event& event) {
-  return event.type == store::Event::Type::changes || event.type == store::Event::Type::summary;
+  return event.type == EventType::changes || event.type == EventType::summary;
 }
 
 std::vector<store::Event> next_batch(std::vector<store::Event> waiting, Folding folding) {
@@ -33,14 +33,6 @@ std::vector<store::Event> next_batch(std::vector<store::Event> waiting, Folding 
     waiting.resize(1);
   }
   return waiting;
-}
-
-notifiers::Bulletin::Type bulletin_type_of(store::Event::Type type) {
-  using Type = notifiers::Bulletin::Type;
-  // In the order of Event::Type.
-  constexpr std::array types{Type::changes, Type::summary, Type::notice,   Type::reminder,
-                             Type::digest,  Type::refresh, Type::inherited};
-  return types.at(static_cast<size_t>(type));
 }
 
 std::vector<AlertId> open_alert_ids(store::Database& database, std::optional<std::string> source) {
@@ -83,7 +75,7 @@ ChangesByAlert changes_in(const DeliveryContext& context, const std::vector<stor
     for (const AlertChange& change : event.changes) {
       changes[change.alert].insert(change.change);
     }
-    if (event.type == store::Event::Type::summary) {
+    if (event.type == EventType::summary) {
       add_summary(context, event.source, changes);
     }
   }
@@ -186,14 +178,14 @@ void draft_changes(const DeliveryContext& context, TimePoint now, Draft& draft) 
 // For the bulletins that repeat what is known. Only a destination that would otherwise forget hears of muted alerts.
 void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft) {
   const store::Event& event = draft.events.front();
-  const bool is_refresh = event.type == store::Event::Type::refresh;
-  std::vector<AlertId> ids = event.type == store::Event::Type::digest ? open_alert_ids(context.database, std::nullopt)
-                                                                      : std::vector<AlertId>();
+  const bool is_refresh = event.type == EventType::refresh;
+  std::vector<AlertId> ids =
+      event.type == EventType::digest ? open_alert_ids(context.database, std::nullopt) : std::vector<AlertId>();
   std::ranges::transform(event.changes, std::back_inserter(ids), &AlertChange::alert);
   const AlertFilter filter = context.filter(now);
   for (const AlertId id : ids) {
     std::optional<FilteredAlert> filtered = filter.look_at(id);
-    const bool still_matters = filtered && (filtered->news.alert.is_open() || event.type == store::Event::Type::notice);
+    const bool still_matters = filtered && (filtered->news.alert.is_open() || event.type == EventType::notice);
     if (still_matters && (is_refresh || !filtered->is_muted)) {
       draft.bulletin.news.push_back(std::move(filtered->news));
     }
@@ -202,9 +194,7 @@ void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft)
 
 }  // namespace
 
-bool Draft::has_something_to_say() const {
-  return !bulletin.news.empty() || bulletin.type == notifiers::Bulletin::Type::notice;
-}
+bool Draft::has_something_to_say() const { return !bulletin.news.empty() || bulletin.type == EventType::notice; }
 
 std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, Folding folding) {
   const store::Transaction one_moment(context.database, store::Transaction::Mode::read);
@@ -217,14 +207,14 @@ std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, F
   const bool is_folded = draft.events.size() > 1;
   const std::string identity =
       fmt::format("{} {} {} {}", context.destination, draft.events.front().id, last.id, format_time(last.created_at));
-  draft.bulletin = {.type = is_folded ? notifiers::Bulletin::Type::changes : bulletin_type_of(last.type),
+  draft.bulletin = {.type = is_folded ? EventType::changes : last.type,
                     .id = to_hex(sha256(identity).substr(0, 12)),
                     .text = last.text,
                     .folded = is_folded ? draft.events.size() : 0,
                     .dashboard = context.config.public_url};
   if (tells_of_changes(last)) {
     draft_changes(context, now, draft);
-  } else if (last.type != store::Event::Type::inherited) {
+  } else if (last.type != EventType::inherited) {
     draft_standing(context, now, draft);
   } else if (std::optional<Alert> inherited = inherited_failures(context, last.source, now)) {
     draft.bulletin.news.push_back({notifiers::Turn::standing, std::move(*inherited)});

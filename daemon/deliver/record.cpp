@@ -33,7 +33,7 @@ void record_held(const DeliveryContext& context, const Draft& draft) {
 
 void tell_the_others(const config::Config& config, store::Database& database, store::Event notice) {
   const std::string troubled = std::move(notice.destination);
-  notice.type = store::Event::Type::notice;
+  notice.type = EventType::notice;
   notice.text += " Run \"regressbot outbox\" to see what is parked and to send it again.";
   for (const config::Notifier& other : config.notifiers) {
     if (other.name != troubled) {
@@ -87,10 +87,10 @@ void record_refused(const DeliveryContext& context, const Draft& draft, const st
   store::Outbox outbox(context.database);
   for (const store::Event& event : draft.events) {
     // Another refresh follows within the minute, so keeping this one would only make a pile.
-    event.type == store::Event::Type::refresh ? outbox.remove(event.id) : outbox.park(event.id, reason);
+    event.type == EventType::refresh ? outbox.remove(event.id) : outbox.park(event.id, reason);
   }
   // Two broken destinations must not keep telling each other.
-  if (draft.bulletin.type != notifiers::Bulletin::Type::notice) {
+  if (draft.bulletin.type != EventType::notice) {
     complain(context, draft, reason, now);
   }
   transaction.commit();

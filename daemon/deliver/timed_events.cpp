@@ -39,7 +39,7 @@ void TimedEvents::queue_what_is_due(TimePoint now) {
   }
 }
 
-void TimedEvents::queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now) {
+void TimedEvents::queue(EventType type, std::vector<AlertChange> changes, TimePoint now) {
   store::Outbox(context_.database)
       .add({.destination = context_.destination, .type = type, .changes = std::move(changes), .created_at = now});
 }
@@ -58,7 +58,7 @@ void TimedEvents::release_held(TimePoint now) {
     }
   }
   if (!changes.empty()) {
-    queue(store::Event::Type::changes, std::move(changes), now);
+    queue(EventType::changes, std::move(changes), now);
   }
   mutes_seen_ = std::move(mutes);
 }
@@ -81,7 +81,7 @@ void TimedEvents::remind(Duration interval, TimePoint now) {
     context_.log().set_told(id, told);
   }
   if (!untaken.empty()) {
-    queue(store::Event::Type::reminder, std::move(untaken), now);
+    queue(EventType::reminder, std::move(untaken), now);
   }
   transaction.commit();
 }
@@ -94,7 +94,7 @@ void TimedEvents::digest(Duration time_of_day, TimePoint now) {
   }
   store::Transaction transaction(context_.database, store::Transaction::Mode::write);
   context_.log().set_moment("digest", now);
-  queue(store::Event::Type::digest, {}, now);
+  queue(EventType::digest, {}, now);
   transaction.commit();
 }
 
@@ -109,7 +109,7 @@ void TimedEvents::refresh(Duration interval, TimePoint now) {
   if (is_due) {
     store::Transaction transaction(context_.database, store::Transaction::Mode::write);
     context_.log().set_moment("refresh", now);
-    queue(store::Event::Type::refresh, std::move(open), now);
+    queue(EventType::refresh, std::move(open), now);
     transaction.commit();
   }
 }
@@ -125,10 +125,7 @@ void TimedEvents::follow_inherited(const std::string& source, TimePoint now) {
     store::Transaction transaction(context_.database, store::Transaction::Mode::write);
     context_.log().set_tally(tally, well);
     store::Outbox(context_.database)
-        .add({.destination = context_.destination,
-              .type = store::Event::Type::inherited,
-              .source = source,
-              .created_at = now});
+        .add({.destination = context_.destination, .type = EventType::inherited, .source = source, .created_at = now});
     transaction.commit();
   }
   runs_seen_[source] = runs;
@@ -169,7 +166,7 @@ void TimedEvents::follow_history(TimePoint now) {
   log.set_moment("history hour", is_same_hour ? *hour : now);
   log.set_tally("history edits", edits + 1);
   log.set_tally(history_tally(alert.id), newest.at(alert.source));
-  queue(store::Event::Type::refresh, {{alert.id, Change::updated}}, now);
+  queue(EventType::refresh, {{alert.id, Change::updated}}, now);
   transaction.commit();
 }
 

@@ -30,7 +30,7 @@ class TimedEvents {
   void refresh(Duration interval, TimePoint now);
   void follow_inherited(const std::string& source, TimePoint now);
   void follow_history(TimePoint now);
-  void queue(store::Event::Type type, std::vector<AlertChange> changes, TimePoint now);
+  void queue(EventType type, std::vector<AlertChange> changes, TimePoint now);
 
   DeliveryContext context_;
   Needs needs_;

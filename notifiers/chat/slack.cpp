@@ -94,7 +94,7 @@ class SlackBot final : public Notifier {
 
   void deliver(const Bulletin& bulletin, SendContext& context) const override {
     std::set<std::string> threads;  // "" for an alert that has none
-    if (bulletin.type != Bulletin::Type::digest && bulletin.type != Bulletin::Type::notice) {
+    if (bulletin.type != EventType::digest && bulletin.type != EventType::notice) {
       for (const News& news : bulletin.news) {
         threads.insert(context.state.get(thread_key(news.alert.id)));
       }
@@ -102,7 +102,7 @@ class SlackBot final : public Notifier {
     // Edits go first because they can be repeated, which a post cannot.
     bool all_are_there = true;
     for (const std::string& thread : threads) {
-      const bool is_unchanged = bulletin.type == Bulletin::Type::reminder;
+      const bool is_unchanged = bulletin.type == EventType::reminder;
       all_are_there =
           !thread.empty() && (is_unchanged || rewrite(thread, bulletin.dashboard, context)) && all_are_there;
     }
@@ -163,7 +163,7 @@ class SlackBot final : public Notifier {
     payload["channel"] = channel_;
     if (!thread.empty()) {
       payload["thread_ts"] = thread;
-      payload["reply_broadcast"] = bulletin.type == Bulletin::Type::reminder;
+      payload["reply_broadcast"] = bulletin.type == EventType::reminder;
     }
     const Json answer = call("chat.postMessage", payload, context.paced_http);
     if (std::ranges::find(bulletin.news, Turn::opened, &News::turn) == bulletin.news.end() || !thread.empty()) {

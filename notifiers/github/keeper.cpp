@@ -282,13 +282,13 @@ class IssueKeeper {
 
 void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, SendContext& context) {
   IssueKeeper keeper(api, rules, bulletin, context);
-  if (bulletin.type == Bulletin::Type::notice) {
+  if (bulletin.type == EventType::notice) {
     keeper.pass_on_notice();
-  } else if (bulletin.type == Bulletin::Type::reminder) {
+  } else if (bulletin.type == EventType::reminder) {
     keeper.remind();
-  } else if (bulletin.type == Bulletin::Type::refresh) {
+  } else if (bulletin.type == EventType::refresh) {
     keeper.refresh();
-  } else if (bulletin.type == Bulletin::Type::inherited) {
+  } else if (bulletin.type == EventType::inherited) {
     keeper.close_strays();
   } else {
     keeper.tell_changes();

@@ -18,17 +18,17 @@ constexpr size_t digest_open_size = 15;
 Line intro_of(const Bulletin& bulletin) {
   const std::string alerts = count_of(bulletin.news.size(), "alert");
   switch (bulletin.type) {
-    case Bulletin::Type::notice:
+    case EventType::notice:
       return Line().words(bulletin.text);
-    case Bulletin::Type::reminder:
+    case EventType::reminder:
       return Line().words(fmt::format("Reminder: nobody has taken {} yet.", alerts));
-    case Bulletin::Type::digest:
+    case EventType::digest:
       return Line().words(fmt::format("Daily digest: {} open.", alerts));
-    case Bulletin::Type::summary:
+    case EventType::summary:
       return Line().words("Past runs were taken in. This is where things stand.");
-    case Bulletin::Type::changes:
-    case Bulletin::Type::refresh:
-    case Bulletin::Type::inherited:
+    case EventType::changes:
+    case EventType::refresh:
+    case EventType::inherited:
       break;
   }
   return bulletin.folded == 0 ? Line()
@@ -104,25 +104,25 @@ std::vector<Section> digest_sections(const std::vector<News>& all_news) {
 }  // namespace
 
 bool deserves_a_message(const Bulletin& bulletin) {
-  if (bulletin.type == Bulletin::Type::refresh || bulletin.type == Bulletin::Type::inherited) {
+  if (bulletin.type == EventType::refresh || bulletin.type == EventType::inherited) {
     return false;
   }
-  return bulletin.type == Bulletin::Type::notice ||
+  return bulletin.type == EventType::notice ||
          std::ranges::any_of(bulletin.news, [](const News& news) { return news.turn != Turn::eased; });
 }
 
 Message compose(const Bulletin& bulletin) {
   Message message{.intro = intro_of(bulletin), .dashboard = bulletin.dashboard};
-  if (bulletin.type == Bulletin::Type::digest) {
+  if (bulletin.type == EventType::digest) {
     message.sections = digest_sections(bulletin.news);
     return message;
   }
   for (const News& news : bulletin.news) {
     Section section = describe(news);
-    const bool is_brief = bulletin.type == Bulletin::Type::notice || message.sections.size() >= most_detailed_alerts;
+    const bool is_brief = bulletin.type == EventType::notice || message.sections.size() >= most_detailed_alerts;
     message.sections.push_back(is_brief ? Section{section.tone, section.heading} : std::move(section));
     const bool calls_for_someone =
-        news.alert.is_open() && (news.turn == Turn::opened || bulletin.type == Bulletin::Type::reminder);
+        news.alert.is_open() && (news.turn == Turn::opened || bulletin.type == EventType::reminder);
     for (const std::string& handle : news.mentions) {
       if (calls_for_someone && message.mentions.size() < most_mentions &&
           std::ranges::find(message.mentions, handle) == message.mentions.end()) {

@@ -76,7 +76,7 @@ TEST_CASE("a real Alertmanager shows an alert as one while it grows, and ends it
   sender.send(news);
   CHECK(alertmanager.firing().dump() == "[]");
 
-  sender.send({.type = notifiers::Bulletin::Type::notice, .id = "1", .text = "Slack refused a message"});
+  sender.send({.type = EventType::notice, .id = "1", .text = "Slack refused a message"});
   CHECK(json_text(alertmanager.firing().at(0)["labels"], "alertname") == "RegressbotNotice");
 }
 

@@ -23,7 +23,7 @@ std::string describe_event(const store::Event& event) {
   if (event.changes.size() > most_alerts) {
     parts.push_back(fmt::format("{} more", event.changes.size() - most_alerts));
   }
-  return event.type == store::Event::Type::changes ? join(parts, ", ") : std::string(to_string(event.type));
+  return event.type == EventType::changes ? join(parts, ", ") : std::string(to_string(event.type));
 }
 
 void print_outbox_as_json(const store::Outbox& outbox) {

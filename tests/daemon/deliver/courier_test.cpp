@@ -269,8 +269,8 @@ TEST_CASE_FIXTURE(CourierFixture,
   resolve(raise({"bygone"}));
   raise({"lasting"});
   is_backlog = false;
-  queue({.type = store::Event::Type::summary});
-  queue({.type = store::Event::Type::summary});
+  queue({.type = EventType::summary});
+  queue({.type = EventType::summary});
   deliver();
   REQUIRE(slack.posts().size() == 2);
   CHECK_CONTAINS(slack.posts()[1].text, "`lasting` is failing");
