@@ -5,18 +5,25 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "notifiers/bulletin.h"
 #include "notifiers/paced_http.h"
 
 namespace regressbot::notifiers {
 
-// What one destination remembers across restarts. A `put` is durable when it returns.
+// What one destination remembers across restarts. A change is durable when it returns.
 class NotifierState {
  public:
   virtual ~NotifierState() = default;
+
   virtual std::string get(const std::string& key) const = 0;  // "" if absent
   virtual void put(const std::string& key, const std::string& value) = 0;
+
+  // For a tracker: the numbers of the issues in `repo` that tell of an alert.
+  virtual std::vector<int64_t> issues_of(const std::string& repo, AlertId alert) const = 0;
+  virtual void add_issue(const std::string& repo, AlertId alert, int64_t number) = 0;
+  virtual void remove_issue(const std::string& repo, AlertId alert, int64_t number) = 0;
 };
 
 // What a notifier works with during one call.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
@@ -14,10 +13,7 @@ class SavedState {
   SavedState(Database& database, std::string scope) : connection_(database.connection()), scope_(std::move(scope)) {}
 
   std::optional<std::string> get(const std::string& key) const;
-  std::map<std::string, std::string> starting_with(const std::string& prefix) const;
-
   void put(const std::string& key, const std::string& value);
-  void remove(const std::string& key);
 
  private:
   Connection& connection_;

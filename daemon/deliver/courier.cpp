@@ -13,6 +13,8 @@
 #include "notifiers/chat/chat.h"
 #include "notifiers/destinations.h"
 #include "notifiers/text/compose.h"
+#include "notifiers/transient_state.h"
+#include "store/delivery_log.h"
 
 namespace regressbot::daemon {
 namespace {
@@ -22,13 +24,6 @@ constexpr Duration between_timed_events = std::chrono::seconds(2);
 
 // Even `--wait 0s` gives a service this long to answer.
 constexpr Duration shortest_request_limit = std::chrono::seconds(5);
-
-// For a trial, which must leave nothing behind.
-class NoState final : public notifiers::NotifierState {
- public:
-  std::string get(const std::string& /*key*/) const override { return ""; }
-  void put(const std::string& /*key*/, const std::string& /*value*/) override {}
-};
 
 // Works the destination's queue until it is empty or the next try would be too late. True if it is empty.
 bool drain_worker(DestinationWorker& worker, Clock& clock, Duration deadline, const std::stop_token& stop) {
@@ -169,15 +164,15 @@ size_t print_waiting_messages(const config::Config& config, store::Database& dat
 std::string try_destination(const config::Notifier& settings, Http& http, Clock& clock, std::ostream& console) {
   const std::unique_ptr<notifiers::Notifier> notifier = notifiers::make_notifier(settings);
   notifiers::PacedHttp paced_http(http, clock, notifier->write_limits(), {});
-  NoState memory;
-  notifiers::SendContext sending{paced_http, memory, console};
+  notifiers::TransientState state;
+  notifiers::SendContext sending{paced_http, state, console};
   return notifier->try_out(sending);
 }
 
 std::vector<Delivery> deliveries_of(AlertId alert, const config::Config& config, store::Database& database) {
   std::vector<Delivery> deliveries;
   for (const config::Notifier& settings : config.notifiers) {
-    if (const std::optional<Told> told = CourierLog(database, settings.name).told(alert)) {
+    if (const std::optional<store::Told> told = store::DeliveryLog(database, settings.name).told(alert)) {
       deliveries.push_back({settings.name, told->first_at, told->link});
     }
   }

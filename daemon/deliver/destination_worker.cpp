@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "daemon/deliver/history.h"
 #include "daemon/deliver/record.h"
+#include "daemon/deliver/stored_notifier_state.h"
 #include "notifiers/destinations.h"
 
 namespace regressbot::daemon {
@@ -124,9 +125,9 @@ void DestinationWorker::send(Draft draft) {
   if (destination_.notifier->shows_history() && is_about_the_text(draft.bulletin)) {
     show_latest_runs(context_, draft.bulletin.news);
   }
-  CourierLog memory = context_.log();
+  StoredNotifierState state(database_, destination_.name);
   const AlertFilter filter = context_.filter(shared_.clock.now());
-  notifiers::SendContext sending{paced_http_, memory, shared_.console, [&](AlertId id) {
+  notifiers::SendContext sending{paced_http_, state, shared_.console, [&](AlertId id) {
                                    std::optional<FilteredAlert> filtered = filter.look_at(id);
                                    return filtered ? std::optional(std::move(filtered->news)) : std::nullopt;
                                  }};
@@ -191,11 +192,11 @@ bool DestinationWorker::database_has_changed() {
 // A reminder too many is better than none, so a tracker that cannot be asked counts as a no.
 bool DestinationWorker::is_taken(AlertId alert) {
   return std::ranges::any_of(shared_.destinations, [&](Destination& tracker) {
-    CourierLog memory(database_, tracker.name);
-    if (memory.moment("allowed").value_or(TimePoint{}) > shared_.clock.now()) {
+    if (store::DeliveryLog(database_, tracker.name).moment("allowed").value_or(TimePoint{}) > shared_.clock.now()) {
       return false;
     }
-    notifiers::SendContext sending{paced_http_, memory, shared_.console};
+    StoredNotifierState state(database_, tracker.name);
+    notifiers::SendContext sending{paced_http_, state, shared_.console};
     try {
       return tracker.notifier->is_taken(alert, sending);
     } catch (const Error& error) {

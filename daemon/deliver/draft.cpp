@@ -82,8 +82,29 @@ ChangesByAlert changes_in(const DeliveryContext& context, const std::vector<stor
   return changes;
 }
 
+store::Outline outline_of(const Alert& alert) {
+  store::Outline outline;
+  for (const Finding& finding : alert.findings) {
+    if (!finding.is_open()) {
+      continue;
+    }
+    const Evidence& evidence = finding.evidence;
+    ++outline.findings;
+    outline.newest_finding = std::max(outline.newest_finding, finding.id);
+    if (!evidence.note.empty()) {
+      ++outline.notes;
+      outline.notes_digest ^= static_cast<int64_t>(stable_hash(evidence.note, finding.id));
+    }
+    if (evidence.after_seconds) {
+      outline.times_digest ^= static_cast<int64_t>(stable_hash(format_seconds(*evidence.after_seconds), finding.id));
+    }
+  }
+  return outline;
+}
+
 // Events can be behind the alert, so what is new is found by comparing it with what was told.
-std::optional<notifiers::Turn> turn_since(const Outline& before, const Outline& now, const std::set<Change>& changes) {
+std::optional<notifiers::Turn> turn_since(const store::Outline& before, const store::Outline& now,
+                                          const std::set<Change>& changes) {
   const bool stepped = changes.contains(Change::grew) && now.times_digest != before.times_digest;
   const bool gained =
       (changes.contains(Change::grew) || changes.contains(Change::opened)) && now.findings > before.findings;
@@ -96,7 +117,7 @@ std::optional<notifiers::Turn> turn_since(const Outline& before, const Outline& 
   return now.findings == before.findings ? std::nullopt : std::optional(notifiers::Turn::eased);
 }
 
-std::optional<notifiers::Turn> turn_of(const FilteredAlert& filtered, const std::optional<Told>& told,
+std::optional<notifiers::Turn> turn_of(const FilteredAlert& filtered, const std::optional<store::Told>& told,
                                        const std::set<Change>& changes) {
   const Alert& alert = filtered.news.alert;
   const bool is_known_open = told && told->is_open;
@@ -107,7 +128,7 @@ std::optional<notifiers::Turn> turn_of(const FilteredAlert& filtered, const std:
     return std::nullopt;
   }
   if (alert.is_open()) {
-    return is_known_open ? turn_since(told->outline, Outline::of(alert), changes) : notifiers::Turn::opened;
+    return is_known_open ? turn_since(told->outline, outline_of(alert), changes) : notifiers::Turn::opened;
   }
   // It ended before it was announced. That is news only if it was about to be, and no person or other alert ended it.
   const Resolution end = notifiers::resolution_of(alert);
@@ -116,11 +137,11 @@ std::optional<notifiers::Turn> turn_of(const FilteredAlert& filtered, const std:
                                                                       : std::nullopt;
 }
 
-Told told_after(const std::optional<Told>& before, const Alert& alert, TimePoint now) {
-  Told told = before.value_or(Told{.first_at = now, .reminded_at = now});
+store::Told told_after(const std::optional<store::Told>& before, const Alert& alert, TimePoint now) {
+  store::Told told = before.value_or(store::Told{.first_at = now, .reminded_at = now});
   const int64_t newest_before = told.outline.newest_finding;
   told.is_open = alert.is_open();
-  told.outline = Outline::of(alert);
+  told.outline = outline_of(alert);
   told.outline.newest_finding = std::max(told.outline.newest_finding, newest_before);
   return told;
 }
@@ -151,15 +172,15 @@ std::optional<FilteredAlert> end_despite_routes(const DeliveryContext& context, 
 
 void draft_changes(const DeliveryContext& context, TimePoint now, Draft& draft) {
   const AlertFilter filter = context.filter(now);
-  const CourierLog log = context.log();
-  const std::map<AlertId, Held> held_before = log.held();
+  const store::DeliveryLog log = context.log();
+  const std::map<AlertId, store::Held> held_before = log.held();
   for (const auto& [id, changes] : changes_in(context, draft.events)) {
     std::optional<FilteredAlert> filtered = filter.look_at(id);
-    std::optional<Told> told = log.told(id);
+    std::optional<store::Told> told = log.told(id);
     if (filtered && filtered->mute_ends && filtered->news.alert.is_open()) {
       const bool grew =
           changes.contains(Change::grew) || (held_before.contains(id) && held_before.at(id).change == Change::grew);
-      draft.held[id] = Held{*filtered->mute_ends, grew ? Change::grew : Change::opened};
+      draft.held[id] = store::Held{*filtered->mute_ends, grew ? Change::grew : Change::opened};
     } else if (held_before.contains(id)) {
       draft.held[id] = std::nullopt;
     }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "daemon/deliver/alert_filter.h"
-#include "daemon/deliver/log.h"
+#include "store/delivery_log.h"
 #include "store/outbox.h"
 
 namespace regressbot::daemon {
@@ -19,7 +19,7 @@ struct DeliveryContext {
   store::Database& database;
   bool outlives_the_database = false;  // the destination may hold what an earlier database told it
 
-  CourierLog log() const { return {database, destination}; }
+  store::DeliveryLog log() const { return {database, destination}; }
   AlertFilter filter(TimePoint now) const { return {config, audience, database, now}; }
 };
 
@@ -27,8 +27,8 @@ struct DeliveryContext {
 struct Draft {
   std::vector<store::Event> events;
   notifiers::Bulletin bulletin;
-  std::map<AlertId, Told> told;
-  std::map<AlertId, std::optional<Held>> held;
+  std::map<AlertId, store::Told> told;
+  std::map<AlertId, std::optional<store::Held>> held;
 
   bool has_something_to_say() const;
 };

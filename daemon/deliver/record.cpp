@@ -17,7 +17,7 @@ constexpr std::string_view orphan_reason = "the config no longer has this destin
 // A revoked token refuses every message, and the others need not hear of each.
 constexpr Duration between_same_complaints = std::chrono::days(1);
 
-void record_told(const DeliveryContext& context, AlertId id, Told told,
+void record_told(const DeliveryContext& context, AlertId id, store::Told told,
                  const std::map<AlertId, std::string>& receipts) {
   if (const auto receipt = receipts.find(id); receipt != receipts.end()) {
     told.link = without_credentials(receipt->second);

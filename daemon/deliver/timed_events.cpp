@@ -64,7 +64,7 @@ void TimedEvents::release_held(TimePoint now) {
 }
 
 void TimedEvents::remind(Duration interval, TimePoint now) {
-  std::map<AlertId, Told> due = context_.log().told_open();
+  std::map<AlertId, store::Told> due = context_.log().told_open();
   std::erase_if(due, [&](const auto& entry) { return std::chrono::abs(now - entry.second.reminded_at) < interval; });
   if (due.empty()) {
     return;
@@ -137,7 +137,7 @@ void TimedEvents::follow_history(TimePoint now) {
   for (const config::Source& source : context_.config.sources) {
     newest[source.name] = newest_run_key(context_.database, source.name);
   }
-  CourierLog log = context_.log();
+  store::DeliveryLog log = context_.log();
   const std::optional<TimePoint> hour = log.moment("history hour");
   const bool is_same_hour = hour && std::chrono::abs(now - *hour) < std::chrono::hours(1);
   const int64_t edits = is_same_hour ? log.tally("history edits") : 0;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "core/json.h"
 #include "core/text.h"
@@ -37,16 +37,7 @@ void Ledger::save(const IssueRecord& record) {
                                                      {"fixed", record.fixed ? format_time(*record.fixed) : ""}}));
 }
 
-std::vector<int64_t> Ledger::issues_of(AlertId alert) const {
-  const std::string saved = state_.get(key("alert", static_cast<int64_t>(alert)));
-  std::vector<int64_t> numbers;
-  for (const std::string_view word : split(saved, ' ')) {
-    if (const std::optional<int64_t> number = parse_integer(word)) {
-      numbers.push_back(*number);
-    }
-  }
-  return numbers;
-}
+std::vector<int64_t> Ledger::issues_of(AlertId alert) const { return state_.issues_of(repo_, alert); }
 
 void Ledger::bind(IssueRecord record, std::span<const News> news) {
   for (const News& each : news) {
@@ -58,17 +49,11 @@ void Ledger::bind(IssueRecord record, std::span<const News> news) {
   for (const News& each : news) {
     state_.put(fmt::format("{}/last/{}", repo_, each.alert.key), std::to_string(record.number));
     // Last, since this is what stops the alert from being placed again after a crash.
-    std::vector<int64_t> numbers = issues_of(each.alert.id);
-    numbers.push_back(record.number);
-    state_.put(key("alert", static_cast<int64_t>(each.alert.id)), fmt::format("{}", fmt::join(numbers, " ")));
+    state_.add_issue(repo_, each.alert.id, record.number);
   }
 }
 
-void Ledger::unbind(int64_t number, AlertId alert) {
-  std::vector<int64_t> numbers = issues_of(alert);
-  std::erase(numbers, number);
-  state_.put(key("alert", static_cast<int64_t>(alert)), fmt::format("{}", fmt::join(numbers, " ")));
-}
+void Ledger::unbind(int64_t number, AlertId alert) { state_.remove_issue(repo_, alert, number); }
 
 std::optional<int64_t> Ledger::last_issue_like(const Alert& alert) const {
   return parse_integer(state_.get(fmt::format("{}/last/{}", repo_, alert.key)));

@@ -236,6 +236,7 @@ class SourceMigration {
 void migrate_to_format_2(Database& database) {
   Connection& connection = database.connection();
   connection.execute_script(format_2_tables);
+  move_delivery_state_to_tables(database);
   std::vector<std::string> sources;
   for (Query row = connection.query("SELECT DISTINCT source FROM runs"); row.next();) {
     sources.push_back(row.text(0));

@@ -12,6 +12,9 @@ using Migration = void (*)(Database&);
 void create_format_1(Database& database);
 void migrate_to_format_2(Database& database);
 
+// A part of format 2.
+void move_delivery_state_to_tables(Database& database);
+
 // In order, from an empty file on.
 std::span<const Migration> migrations();
 

@@ -131,7 +131,7 @@ struct Trial {
   // Sends it, and gives the first way in which what arrived breaks the service's rules, or "".
   std::string fault_in(const std::vector<notifiers::News>& news) {
     const size_t before = server.requests().size();
-    sender.saved.clear();
+    sender.forget();
     sender.send({.id = "1", .news = news});
     const std::vector<Received> requests = server.requests();
     for (const Received& request : std::span(requests).subspan(before)) {
@@ -278,7 +278,7 @@ TEST_CASE("every service's failures are told apart: later, or never") {
 TEST_CASE("no service's secret reaches an error or the saved state, even if the service quotes it") {
   for_every_service([](Trial& trial) {
     trial.sender.send(failing("Dns.Other"));
-    for (const auto& [key, value] : std::exchange(trial.sender.saved, {})) {
+    for (const auto& [key, value] : trial.sender.forget()) {
       CHECK_FALSE(contains(key + value, service_secret));
     }
     const std::string quoting = fmt::format("{} no route {}", std::string(275, '.'), service_secret);

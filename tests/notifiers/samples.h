@@ -3,8 +3,10 @@
 #include <map>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include "notifiers/destinations.h"
+#include "notifiers/transient_state.h"
 #include "tests/support/checks.h"
 #include "tests/support/fake_clock.h"
 
@@ -17,18 +19,20 @@ notifiers::News failing(const std::string& test, const std::string& error = "exp
 config::Notifier notifier_settings(const std::string& keys);
 
 // One notifier, with real HTTP and a fake clock.
-class Sender final : public notifiers::NotifierState {
+class Sender final : public notifiers::TransientState {
  public:
   explicit Sender(const std::string& keys) : notifier_(notifiers::make_notifier(notifier_settings(keys))) {}
 
   void send(const notifiers::Bulletin& bulletin);
   void send(const notifiers::News& news) { send({.id = "1", .news = {news}}); }
 
-  std::string get(const std::string& key) const override { return saved.contains(key) ? saved.at(key) : ""; }
-  void put(const std::string& key, const std::string& value) override { saved[key] = value; }
+  // Empties the notifier's state, and returns the values that it had saved.
+  std::map<std::string, std::string> forget() {
+    issues.clear();
+    return std::exchange(saved, {});
+  }
 
   FakeClock clock;
-  std::map<std::string, std::string> saved;
 
  private:
   std::unique_ptr<notifiers::Notifier> notifier_;

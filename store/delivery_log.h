@@ -3,12 +3,12 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/model/alert.h"
-#include "notifiers/notifier.h"
-#include "store/saved_state.h"
+#include "store/database.h"
 
-namespace regressbot::daemon {
+namespace regressbot::store {
 
 // The open findings of an alert in a few numbers: enough to say later what has changed.
 struct Outline {
@@ -18,7 +18,7 @@ struct Outline {
   int64_t notes_digest = 0;
   int64_t times_digest = 0;
 
-  static Outline of(const Alert& alert);
+  bool operator==(const Outline&) const = default;
 };
 
 // What a destination has been told of one alert.
@@ -28,18 +28,23 @@ struct Told {
   TimePoint reminded_at;  // at first, `first_at`
   Outline outline;
   std::string link;
+
+  bool operator==(const Told&) const = default;
 };
 
 // News that a mute keeps back.
 struct Held {
   TimePoint until;  // when the first of its mutes ends
   Change change = Change::opened;
+
+  bool operator==(const Held&) const = default;
 };
 
-// One destination's part of the saved state: what the courier has told it, and its notifier's own memory.
-class CourierLog final : public notifiers::NotifierState {
+// What one destination has been told, and what is kept back from it.
+class DeliveryLog {
  public:
-  CourierLog(store::Database& database, const std::string& destination);
+  DeliveryLog(Database& database, std::string destination)
+      : connection_(database.connection()), destination_(std::move(destination)) {}
 
   std::optional<Told> told(AlertId alert) const;
   std::map<AlertId, Told> told_open() const;
@@ -47,6 +52,11 @@ class CourierLog final : public notifiers::NotifierState {
 
   std::map<AlertId, Held> held() const;
   void set_held(AlertId alert, const std::optional<Held>& held);
+
+  // The numbers of the issues in `repo` that tell of the alert, lowest first.
+  std::vector<int64_t> issues_of(const std::string& repo, AlertId alert) const;
+  void add_issue(const std::string& repo, AlertId alert, int64_t number);
+  void remove_issue(const std::string& repo, AlertId alert, int64_t number);
 
   // When something last happened or may next happen, by name.
   std::optional<TimePoint> moment(const std::string& name) const;
@@ -56,12 +66,9 @@ class CourierLog final : public notifiers::NotifierState {
   int64_t tally(const std::string& name) const;
   void set_tally(const std::string& name, int64_t count);
 
-  std::string get(const std::string& key) const override;
-  void put(const std::string& key, const std::string& value) override;
-
  private:
-  store::SavedState courier_;
-  store::SavedState notifier_;
+  Connection& connection_;
+  std::string destination_;
 };
 
-}  // namespace regressbot::daemon
+}  // namespace regressbot::store
