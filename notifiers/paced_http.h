@@ -28,7 +28,7 @@ struct WriteLimits {
   size_t writes_per_hour = SIZE_MAX;
 };
 
-// One thread's paced way to one service.
+// Sends one thread's requests to one service, and spaces out the writes as the service's limits ask.
 class PacedHttp {
  public:
   static constexpr Duration usual_timeout = std::chrono::seconds(20);

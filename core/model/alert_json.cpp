@@ -55,7 +55,7 @@ std::string alert_to_json(const Alert& alert) {
   head["cost"] = alert.cost;
   head["opened_at"] = format_time(alert.opened_at);
   head["resolved_at"] = alert.resolved_at ? Json(format_time(*alert.resolved_at)) : Json();
-  // A finding at a time, as a tree of a million would take gigabytes.
+  // One finding at a time, as a JSON tree of a million findings would take gigabytes.
   std::string text = dump_json(head);
   text.pop_back();
   text += R"(,"findings":[)";

@@ -93,7 +93,8 @@ Exit refuse_usage(const CLI::App& program, const CLI::ParseError& error) {
   return Exit::bad_input;
 }
 
-// Last word first, as CLI11 takes them. It would give `--url=`, as an unset variable leaves it, the next word.
+// CLI11 takes the words last first. An unset variable leaves `--url=`, for which CLI11 would take the next word as the
+// value, so that becomes `--url` and an empty word.
 std::vector<std::string> words_for_parser(int count, const char* const* words) {
   std::vector<std::string> reversed;
   for (int index = count - 1; index > 0; --index) {

@@ -91,8 +91,8 @@ void Daemon::follow_config(const std::stop_token& stop) {
   FileStamp last_seen = stamp_when_read_;
   while (clock_.sleep_for(config_check_interval, stop)) {
     const FileStamp stamp = stamp_of_config();
-    const bool is_still = stamp == std::exchange(last_seen, stamp);  // else it may be half written
-    if (Signals::take_reload_request() || (is_still && stamp != stamp_when_read_)) {
+    const bool has_settled = stamp == std::exchange(last_seen, stamp);  // a changing file may be half written
+    if (Signals::take_reload_request() || (has_settled && stamp != stamp_when_read_)) {
       reload();
     }
   }

@@ -30,7 +30,7 @@ class Daemon {
  private:
   class Generation;
 
-  // Differs after a save.
+  // What changes when the file is saved.
   using FileStamp = std::pair<std::filesystem::file_time_type, uintmax_t>;
 
   FileStamp stamp_of_config() const;

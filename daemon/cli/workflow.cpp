@@ -98,7 +98,10 @@ std::string secrets_block(std::string_view toml) {
   const Pattern variable(R"(^\{([A-Za-z_]\w*)\})");
   std::set<std::string> names;
   for (const std::string_view line : split(toml, '\n')) {
-    for (const std::string_view piece : split(trim(line).starts_with('#') ? "" : line, '$')) {
+    if (trim(line).starts_with('#')) {
+      continue;
+    }
+    for (const std::string_view piece : split(line, '$')) {
       if (const std::optional<std::string> name = variable.capture(piece)) {
         names.insert(*name);
       }
@@ -122,7 +125,7 @@ std::string workflow_text(const config::Config& config) {
   const std::filesystem::path repository = repository_of(config.file);
   std::string text = replace_all(workflow_template, "@SECRETS@", secrets_block(read_file(config.file, SIZE_MAX)));
   text = replace_all(text, "@CONFIG@", yaml_string(path_in_repository(config.file, repository)));
-  // The star takes in the write-ahead log that a cancelled job leaves.
+  // With the "*", the cache also keeps the write-ahead log, which a cancelled job leaves beside the database.
   return replace_all(text, "@DATABASE@", yaml_string(path_in_repository(config.database, repository) + "*"));
 }
 

@@ -19,14 +19,14 @@
 namespace regressbot::daemon {
 namespace {
 
-constexpr Duration outbox_glance = std::chrono::milliseconds(250);
+constexpr Duration between_outbox_checks = std::chrono::milliseconds(250);
 constexpr Duration between_timed_events = std::chrono::seconds(2);
 
 // Even `--wait 0s` gives a service this long to answer.
 constexpr Duration shortest_request_limit = std::chrono::seconds(5);
 
 // Works the destination's queue until it is empty or the next try would be too late. True if it is empty.
-bool drain_worker(DestinationWorker& worker, Clock& clock, Duration deadline, const std::stop_token& stop) {
+bool drain_queue(DestinationWorker& worker, Clock& clock, Duration deadline, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     worker.limit_requests_to(
         std::clamp(deadline - clock.uptime(), shortest_request_limit, notifiers::PacedHttp::usual_timeout));
@@ -47,7 +47,7 @@ bool drain_worker(DestinationWorker& worker, Clock& clock, Duration deadline, co
 }  // namespace
 
 struct Courier::State {
-  explicit State(SharedDelivery for_all) : shared(std::move(for_all)) {}
+  explicit State(SharedDelivery delivery) : shared(std::move(delivery)) {}
 
   SharedDelivery shared;
   std::mutex mutex;
@@ -66,9 +66,9 @@ struct Courier::State {
   }
 
   // True if `wake` was called since `seen` was last brought up to date.
-  bool doze(uint64_t& seen, const std::stop_token& stop) {
+  bool wait_for_wake(uint64_t& seen, const std::stop_token& stop) {
     std::unique_lock lock(mutex);
-    woken.wait_for(lock, stop, outbox_glance, [&] { return wake_count != seen; });
+    woken.wait_for(lock, stop, between_outbox_checks, [&] { return wake_count != seen; });
     return std::exchange(seen, wake_count) != wake_count;
   }
 
@@ -83,7 +83,7 @@ struct Courier::State {
       const Duration next = is_idle ? shared.clock.uptime() + between_timed_events : worker.retry_at();
       while (!stop.stop_requested() && shared.clock.uptime() < next) {
         worker.note_turn();
-        const bool was_woken = doze(wakes_seen, stop);
+        const bool was_woken = wait_for_wake(wakes_seen, stop);
         if (is_idle && (worker.database_has_changed() || was_woken)) {
           break;
         }
@@ -120,14 +120,15 @@ bool Courier::deliver_all(Duration wait, const std::stop_token& stop) {
   const Duration deadline = clock.uptime() + wait;
   std::list<DestinationWorker> workers = state_->open_workers(stop);
   const size_t count = workers.size();
-  // A worker that parks a message leaves notices for the others, which may have finished. Notices cause none.
+  // A worker that parks a message queues notices for the others, which may have finished, so there is a second round.
+  // A refused notice queues nothing, so there is no third.
   for (int round = 0; round < 2; ++round) {
     std::vector<DestinationWorker*> stuck(workers.size());
     {
       std::vector<std::jthread> threads;
       for (DestinationWorker& worker : workers) {
         threads.emplace_back([&, &slot = stuck[threads.size()]] {
-          slot = drain_worker(worker, clock, deadline, stop) ? nullptr : &worker;
+          slot = drain_queue(worker, clock, deadline, stop) ? nullptr : &worker;
         });
       }
     }

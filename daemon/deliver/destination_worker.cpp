@@ -17,7 +17,7 @@ constexpr Duration first_delivery_retry = std::chrono::seconds(1);
 constexpr Duration longest_delivery_retry = std::chrono::minutes(5);
 constexpr Duration longest_asked_wait = std::chrono::days(1);
 
-// The console shows its own work, and a refresh comes every minute.
+// Two deliveries are logged only for debugging: the console's, which can be seen, and the refresh of every minute.
 void log_delivery(const Destination& destination, const notifiers::Bulletin& bulletin) {
   const bool is_routine = destination.type == "console" || bulletin.type == EventType::refresh;
   logging::write(is_routine ? logging::Level::debug : logging::Level::info,
@@ -25,8 +25,7 @@ void log_delivery(const Destination& destination, const notifiers::Bulletin& bul
                              count_of(bulletin.news.size(), "alert")));
 }
 
-// The other bulletins leave what was written of an alert as it is.
-bool is_about_the_text(const notifiers::Bulletin& bulletin) {
+bool rewrites_alert_text(const notifiers::Bulletin& bulletin) {
   return bulletin.type == EventType::changes || bulletin.type == EventType::summary ||
          bulletin.type == EventType::refresh;
 }
@@ -122,7 +121,7 @@ DestinationWorker::Outcome DestinationWorker::advance() {
 }
 
 void DestinationWorker::send(Draft draft) {
-  if (destination_.notifier->shows_history() && is_about_the_text(draft.bulletin)) {
+  if (destination_.notifier->shows_history() && rewrites_alert_text(draft.bulletin)) {
     show_latest_runs(context_, draft.bulletin.news);
   }
   StoredNotifierState state(database_, destination_.name);
@@ -147,7 +146,7 @@ void DestinationWorker::send(Draft draft) {
     refusal = error.what();
     logging::error("{} refused a message, which is now parked: {}", destination_.name, *refusal);
   }
-  // What is left of a refused backlog may well pass.
+  // Once the bad event is parked, the rest of the backlog can be folded again.
   folding_ = Folding::allowed;
   answered_ = Answered{std::move(draft), std::move(sending.receipts), std::move(refusal)};
 }
@@ -189,7 +188,7 @@ bool DestinationWorker::database_has_changed() {
   }
 }
 
-// A reminder too many is better than none, so a tracker that cannot be asked counts as a no.
+// If a tracker cannot be asked, the alert counts as not taken: a reminder too many is better than none.
 bool DestinationWorker::is_taken(AlertId alert) {
   return std::ranges::any_of(shared_.destinations, [&](Destination& tracker) {
     if (store::DeliveryLog(database_, tracker.name).moment("allowed").value_or(TimePoint{}) > shared_.clock.now()) {

@@ -16,7 +16,7 @@ namespace {
 // A few updates arrive one by one, as they would have. More are a backlog.
 constexpr size_t most_unfolded_events = 3;
 
-// Of a backlog's alerts, this many are looked for at a destination that an earlier database may have told.
+// Past runs may end alerts for which an earlier database filed issues. The issues of this many are looked for.
 constexpr size_t most_alerts_looked_for = 1000;
 
 using ChangesByAlert = std::map<AlertId, std::set<Change>>;
@@ -102,7 +102,7 @@ store::Outline outline_of(const Alert& alert) {
   return outline;
 }
 
-// Events can be behind the alert, so what is new is found by comparing it with what was told.
+// The alert may have changed again since its events were queued, so it is compared with what was last told.
 std::optional<notifiers::Turn> turn_since(const store::Outline& before, const store::Outline& now,
                                           const std::set<Change>& changes) {
   const bool stepped = changes.contains(Change::grew) && now.times_digest != before.times_digest;
@@ -146,7 +146,8 @@ store::Told told_after(const std::optional<store::Told>& before, const Alert& al
   return told;
 }
 
-// What is open comes first: by cost, or in a backlog as it happened. A test that came and went often is listed once.
+// Alerts that opened or grew come first. The order is then by cost, or in a backlog by age.
+// An alert that came and went several times is listed once.
 void arrange(std::vector<notifiers::News>& all_news, bool is_folded) {
   std::map<std::string, AlertId> latest;
   for (const notifiers::News& news : all_news) {
@@ -161,7 +162,7 @@ void arrange(std::vector<notifiers::News>& all_news, bool is_folded) {
   });
 }
 
-// A destination waits for the end of what it was told, even if its routes have changed since.
+// A destination that was told of an alert is told of its end, even if the alert is no longer routed there.
 std::optional<FilteredAlert> end_despite_routes(const DeliveryContext& context, AlertId id, TimePoint now) {
   const notifiers::Audience of_everything{.kinds = {all_kinds.begin(), all_kinds.end()},
                                           .excerpts = context.audience.excerpts,
@@ -196,7 +197,7 @@ void draft_changes(const DeliveryContext& context, TimePoint now, Draft& draft) 
   arrange(draft.bulletin.news, draft.events.size() > 1);
 }
 
-// For the bulletins that repeat what is known. Only a destination that would otherwise forget hears of muted alerts.
+// For reminders, digests, notices and refreshes. Only a refresh has the muted alerts, or Alertmanager would end them.
 void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft) {
   const store::Event& event = draft.events.front();
   const bool is_refresh = event.type == EventType::refresh;

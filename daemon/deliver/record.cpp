@@ -87,7 +87,11 @@ void record_refused(const DeliveryContext& context, const Draft& draft, const st
   store::Outbox outbox(context.database);
   for (const store::Event& event : draft.events) {
     // Another refresh follows within the minute, so keeping this one would only make a pile.
-    event.type == EventType::refresh ? outbox.remove(event.id) : outbox.park(event.id, reason);
+    if (event.type == EventType::refresh) {
+      outbox.remove(event.id);
+    } else {
+      outbox.park(event.id, reason);
+    }
   }
   // Two broken destinations must not keep telling each other.
   if (draft.bulletin.type != EventType::notice) {

@@ -44,7 +44,7 @@ void TimedEvents::queue(EventType type, std::vector<AlertChange> changes, TimePo
       .add({.destination = context_.destination, .type = type, .changes = std::move(changes), .created_at = now});
 }
 
-// Whatever may be free is queued again. What is still muted when it is drafted is held anew.
+// Queues held news whose time has come, or all of it if the mutes have changed. Drafting holds again what is muted.
 void TimedEvents::release_held(TimePoint now) {
   std::string mutes;
   for (const Mute& mute : store::Mutes(context_.database).in_force(now)) {

@@ -35,7 +35,7 @@ class TimedEvents {
   DeliveryContext context_;
   Needs needs_;
   std::map<std::string, size_t> runs_seen_;    // by source
-  std::map<std::string, int64_t> runs_shown_;  // by source, its newest run when no history was last behind
+  std::map<std::string, int64_t> runs_shown_;  // by source, its newest run when every history was last up to date
   std::optional<std::string> mutes_seen_;      // absent at the start, when the config's own mutes may have changed
 };
 

@@ -7,7 +7,7 @@
 namespace regressbot::notifiers {
 namespace {
 
-// Past 16,383 characters Mattermost splits a post, even inside a code block, and what follows would be live.
+// Past 16,383 characters Mattermost splits a post, even inside a code block, and would read the rest as markup.
 constexpr size_t mattermost_post_size = 12'000;
 
 class Mattermost final : public Chat {
@@ -17,7 +17,7 @@ class Mattermost final : public Chat {
 
  private:
   void post(const Message& message, SendContext& context) const override {
-    // It rewrites Slack's <!channel>, <@user> and <url|label> before it looks for code, so none may be left whole.
+    // Mattermost acts on Slack's <!channel>, <@user> and <url|label> even inside code, so they are broken up.
     const auto disarm = [](std::string_view markdown) {
       static const Pattern slack_markup(R"(<([!@][^<>\n]*|[^<>\n]*\|[^<>\n]*)>)");
       return slack_markup.replace_all(std::string(markdown), "‹\\1›");

@@ -34,9 +34,8 @@ class Telegram final : public Chat {
         chat_(read_chat(table)),
         topic_(table.integer("topic", 1)) {}
 
-  WriteLimits write_limits() const override {
-    return {.between_writes = std::chrono::seconds(3)};
-  }  // a group takes 20 a minute
+  // Telegram lets a bot send a group 20 messages a minute.
+  WriteLimits write_limits() const override { return {.between_writes = std::chrono::seconds(3)}; }
 
  private:
   void post(const Message& message, SendContext& context) const override {

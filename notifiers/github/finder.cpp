@@ -64,7 +64,7 @@ std::vector<Issue> IssueFinder::open_issues_about(const Marker& wanted) {
 std::optional<int64_t> IssueFinder::last_closed_issue_about(const News& news, const Marker& wanted) {
   std::optional<int64_t> last = ledger_.last_issue_like(news.alert);
   for (const auto& [issue, marker] : marked_issues()) {
-    // One that a person closed before it was fixed covers its tests however they are grouped now.
+    // If a person closed the issue before the fix, one shared test is enough: they do not want it filed again.
     const bool fits = wanted.shares_a_key_with(marker) ||
                       (marker.fixed ? wanted.shares_most_tests_with(marker) : wanted.shares_a_test_with(marker));
     if (issue.number > last.value_or(0) && fits && is_ours(issue)) {
@@ -100,21 +100,21 @@ Placement IssueFinder::place_after(int64_t closed_number, const News& news, cons
              : anew;
 }
 
-std::vector<IssueFinder::Marked> IssueFinder::strays_ended_by(const Alert& alert) {
+std::vector<IssueFinder::Marked> IssueFinder::inherited_issues_ended_by(const Alert& alert) {
   Marker well;
   Marker unwell;
   for (const Finding& finding : alert.findings) {
     (finding.is_open() ? unwell : well).tests.insert(digest_of(alert, finding));
   }
-  std::vector<Marked> strays;
+  std::vector<Marked> ended;
   for (const Marked& each : marked_issues()) {
     const bool is_over = each.marker.shares_a_test_with(well) && !each.marker.shares_a_test_with(unwell) &&
                          each.marker.since <= newest_time(alert, &Finding::resolved_run);
     if (each.issue.is_open && is_over && ledger_.record(each.issue.number).alerts.empty() && is_ours(each.issue)) {
-      strays.push_back(each);
+      ended.push_back(each);
     }
   }
-  return strays;
+  return ended;
 }
 
 Placement IssueFinder::place(const News& news) {

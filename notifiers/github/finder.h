@@ -37,9 +37,8 @@ class IssueFinder {
 
   Placement place(const News& news);
 
-  // Our open issues that this database knows nothing of, if they are about resolved findings of `alert` and no open
-  // one.
-  std::vector<Marked> strays_ended_by(const Alert& alert);
+  // The open issues that an earlier database filed for resolved findings of `alert`, and for none of its open ones.
+  std::vector<Marked> inherited_issues_ended_by(const Alert& alert);
 
  private:
   const std::vector<Marked>& marked_issues();

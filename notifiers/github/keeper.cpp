@@ -33,11 +33,11 @@ class IssueKeeper {
       : api_(api), rules_(rules), bulletin_(bulletin), context_(context), ledger_(context.state, api.repo()) {}
 
   void tell_changes() {
-    let_go_of_lost_issues();
+    unbind_lost_issues();
     file_within_cap(place_all());
     for (const auto& issue : news_by_issue()) {
       if (!just_filed_.contains(issue.first)) {
-        spare_the_rest([&] { update(ledger_.record(issue.first), issue.second); });
+        carry_on_if_refused([&] { update(ledger_.record(issue.first), issue.second); });
       }
     }
     if (refusal_) {
@@ -70,9 +70,9 @@ class IssueKeeper {
     }
   }
 
-  void close_strays() {
+  void close_inherited_issues() {
     const Alert& inherited = bulletin_.news.front().alert;
-    for (auto& [issue, marker] : IssueFinder(api_, ledger_, context_.paced_http).strays_ended_by(inherited)) {
+    for (auto& [issue, marker] : IssueFinder(api_, ledger_, context_.paced_http).inherited_issues_ended_by(inherited)) {
       if (IssueRecord record = ledger_.record(issue.number); !issue.is_locked) {
         comment(record, "✅ **Resolved:** the tests of this issue pass again.");
       }
@@ -90,7 +90,7 @@ class IssueKeeper {
 
   // One issue that GitHub will not take must not hold up the others.
   template <typename Step>
-  void spare_the_rest(Step step) {
+  void carry_on_if_refused(Step step) {
     try {
       step();
     } catch (const RefusedError& error) {
@@ -112,7 +112,7 @@ class IssueKeeper {
   }
 
   // News that deserves a comment must be read somewhere, so it gets a new issue if its own was moved or deleted.
-  void let_go_of_lost_issues() {
+  void unbind_lost_issues() {
     for (auto& [number, news] : news_by_issue()) {
       std::erase_if(news, [](const News& each) { return each.turn != Turn::grew && each.turn != Turn::noted; });
       if (!news.empty() && !api_.find(number, context_.paced_http)) {
@@ -160,13 +160,13 @@ class IssueKeeper {
     for (const Unfiled& each : unfiled) {
       if (filed++ < rules_.max_issues) {
         ledger_.mark_filed(each.news.alert.id);
-        spare_the_rest([&] { file({&each.news, 1}, each.earlier); });
+        carry_on_if_refused([&] { file({&each.news, 1}, each.earlier); });
       } else {
         rest.push_back(each.news);
       }
     }
     if (!rest.empty()) {
-      spare_the_rest([&] { file(rest, ""); });
+      carry_on_if_refused([&] { file(rest, ""); });
     }
   }
 
@@ -192,7 +192,8 @@ class IssueKeeper {
   void update(IssueRecord record, const std::vector<News>& news) {
     std::vector<News> all;
     for (const AlertId id : record.alerts) {
-      // The bulletin's own view wins, so that an issue never closes ahead of the comment that says why.
+      // The stored alert may have ended since the bulletin was drafted. Going by it would close the issue before the
+      // comment that says why.
       const auto told = std::ranges::find(news, id, [](const News& each) { return each.alert.id; });
       if (std::optional<News> current = told == news.end() ? context_.look_up(id) : *told) {
         all.push_back(std::move(*current));
@@ -239,7 +240,7 @@ class IssueKeeper {
     std::erase_if(news, [&](const News& each) {
       return each.turn == Turn::eased || (each.turn == Turn::opened && !record.must_reopen);
     });
-    // The issue has told of its coming, if only from another database.
+    // The issue shows that the alert's start was told, perhaps by an earlier database, so only its end is news.
     for (News& each : news) {
       each.turn = each.turn == Turn::came_and_went ? Turn::resolved : each.turn;
     }
@@ -289,7 +290,7 @@ void keep_issues(const GithubApi& api, const FilingRules& rules, const Bulletin&
   } else if (bulletin.type == EventType::refresh) {
     keeper.refresh();
   } else if (bulletin.type == EventType::inherited) {
-    keeper.close_strays();
+    keeper.close_inherited_issues();
   } else {
     keeper.tell_changes();
   }

@@ -15,7 +15,7 @@ struct IssueRecord {
   std::string url;
   std::vector<AlertId> alerts;         // those that it tells of
   std::string earlier;                 // a link to the issue that it follows
-  std::vector<std::string> assignees;  // those that we gave it, who have not thereby taken it
+  std::vector<std::string> assignees;  // assigned by the config, which does not count as taking the alert
   bool must_reopen = false;
   std::string comment;  // the digest of the last comment that was begun; it may or may not have arrived
   std::optional<TimePoint> fixed;

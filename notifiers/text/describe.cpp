@@ -93,7 +93,7 @@ Line describe_finding(const Finding& finding) {
 }
 
 std::vector<Line> list_findings(std::vector<const Finding*> findings, size_t most) {
-  // What has changed since the alert opened must not be cut off.
+  // Findings with a note go first, so that what changed since the alert opened is not cut off.
   std::ranges::stable_partition(findings, [](const Finding* finding) { return !finding->evidence.note.empty(); });
   const size_t shown = findings.size() <= most + 1 ? findings.size() : most;
   std::vector<Line> lines;
@@ -244,7 +244,7 @@ Section describe(const News& news, const Detail& detail) {
   const bool only_the_end = !alert.is_open() && news.turn == Turn::resolved;
   Section section{.tone = tone_of(alert), .heading = heading_of(news)};
   if (!only_the_end) {
-    // The two sides of a comparison have no times, and no history to point into.
+    // The runs of `compare` have no times, and "since run" would mean nothing there.
     const bool has_start = !earliest.first_run || earliest.first_run->time != TimePoint{};
     const bool is_listed = !has_start || !title_says_it_all(alert);
     if (has_start) {

@@ -99,7 +99,8 @@ std::string_view symbol_of(Tone tone) {
 
 std::string Message::headline() const {
   std::string text;
-  for (const Span& span : (intro.empty() && !sections.empty() ? sections.front().heading : intro).spans()) {
+  const Line& opening = intro.empty() && !sections.empty() ? sections.front().heading : intro;
+  for (const Span& span : opening.spans()) {
     text += span.text;
   }
   text = shorten(text, longest_name);

@@ -48,7 +48,7 @@ class Checker {
   }
 
  private:
-  // Each check reads its settings, then sets `on_failure_` before it turns to the outside world.
+  // A check that fails on its settings is bad input. Before it makes a request, it sets `on_failure_` to say otherwise.
   template <typename Check, typename... Settings>
   void add(Checked checked, Check check, const Settings&... settings) {
     on_failure_ = Exit::bad_input;

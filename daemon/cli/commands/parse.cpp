@@ -21,7 +21,7 @@ std::string case_as_json(const Case& each) {
                      dump_json(json_or_null(each.shard)), each.cached, dump_json(json_or_null(each.message)));
 }
 
-// A case at a time, as a tree of a million would take gigabytes.
+// Writes one case at a time, as a JSON tree of a million cases would take gigabytes.
 void print_report_as_json(const Report& report) {
   std::cout << fmt::format(R"({{"format":{},"complete":{},"warnings":{},"targets":[)", dump_json(report.format),
                            is_complete(report), dump_json(report.warnings));

@@ -10,7 +10,7 @@ struct MHD_Daemon;
 
 namespace regressbot::cli {
 
-// Serves a few pages on a free port of 127.0.0.1, in the part of a CI system.
+// Serves a few pages on a free port of 127.0.0.1, standing in for a CI system.
 class DemoSite {
  public:
   using Pages = std::map<std::string, std::string>;

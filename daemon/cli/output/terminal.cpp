@@ -26,7 +26,7 @@ bool wants_colour() {
   return wanted;
 }
 
-// fmt knows which characters are two columns wide, and tells it by how much it pads.
+// fmt knows which characters are two columns wide, so the width is read from how much padding it adds.
 size_t display_width(std::string_view text) {
   const size_t ample = 2 * text.size();
   return ample + text.size() - fmt::formatted_size("{:<{}}", text, ample);

@@ -27,8 +27,7 @@ Json strip_of(std::string_view letters) {
   return strip;
 }
 
-// Evidence stands as it was when the finding was raised, but whoever looks at an open one wants to know how it goes
-// now.
+// A finding's evidence dates from when it was raised, so open findings also get their results in the newest runs.
 void add_latest_results(Json& findings, store::Database& database, const Alert& alert) {
   std::vector<size_t> places;
   std::vector<TestId> tests;

@@ -11,7 +11,7 @@ namespace {
 using WordSet = uint32_t;  // a bit for each word of the query
 constexpr size_t most_words = 32;
 
-// By id, the words of the query that are neither in its name nor in those of its target and variant.
+// For each test id, the words of the query that are in none of the test's, target's and variant's names.
 std::vector<WordSet> words_lacking(const Catalog& catalog, std::string_view query) {
   const std::string lower = to_lower(query);
   std::vector<std::string_view> words = split(lower, ' ');
@@ -68,7 +68,8 @@ Ranking::Row Ranking::row_of(TestId id, const daemon::TestSummary& summary) cons
   Row row{.id = id, .tier = Tier::absent};
   if (!summary.is_absent) {
     row.tier = summary.failing > 0 ? Tier::failing : summary.flips > 0 ? Tier::flaky : Tier::calm;
-    row.flakiness = summary.flips > 1 ? static_cast<float>(flakiness_of(summary)) : 0;  // one is a break and its fix
+    row.flakiness =
+        summary.flips > 1 ? static_cast<float>(flakiness_of(summary)) : 0;  // one flip is a break and its fix
     row.seconds = static_cast<float>(summary.usual_seconds.value_or(0));
   }
   if (finding_on(id) != nullptr) {

@@ -29,7 +29,8 @@ std::string with_partials(std::string_view text) {
   return whole.append(text);
 }
 
-// Shows a model to Mustache. The library's own values only stand in for ours: they say what kind of thing is there.
+// Lets Mustache read a JSON model without copying it. A list or an object reaches Mustache as a placeholder, which
+// `originals_` maps back to the JSON.
 class ModelContext final : public mustache::basic_context<std::string> {
  public:
   ModelContext(const Json& model, TimePoint now) : scopes_{&model}, now_(now) {}
