@@ -31,9 +31,10 @@ void retain_and_log(Judge& judge, const config::Source& source) {
   }
 }
 
-void keep_house_once(const ServiceSetup& setup, store::Database& database) {
-  Judge judge(setup.config, database, setup.clock);
+void keep_house_once(const ServiceSetup& setup, store::Database& database, const std::stop_token& stop) {
+  Judge judge(setup.config, database, setup.clock, stop);
   for (const config::Source& source : setup.config.sources) {
+    judge.catch_up(source);
     judge.sweep(source);
     retain_and_log(judge, source);
   }
@@ -71,7 +72,7 @@ bool Service::run_once(Duration wait, const std::stop_token& stop) {
   if (stop.stop_requested()) {
     return false;
   }
-  keep_house_once(setup_, *connections_.borrow());
+  keep_house_once(setup_, *connections_.borrow(), stop);
   const bool all_done = courier_.deliver_all(wait, stop) && all_polled;
   if (all_done && heartbeat_.is_set()) {
     try_to_beat(stop);
@@ -118,7 +119,7 @@ void Service::start_loop(std::string name, std::function<void(const std::stop_to
 
 void Service::keep_house(const std::stop_token& stop) {
   store::Database database(setup_.config.database);
-  Judge judge(setup_.config, database, setup_.clock);
+  Judge judge(setup_.config, database, setup_.clock, stop);
   // After the daemon was down, a source looks stale until it has been polled.
   std::set<std::string> unpolled = sources_not_yet_polled(poller_);
   const auto sweep = [&](const config::Source& source) {
@@ -171,7 +172,7 @@ bool rehearse(const ServiceSetup& setup, const std::stop_token& stop) {
   ConnectionPool connections(setup.config.database, store::Database::Access::copy);
   const bool all_polled = Poller(polling_setup(setup, connections, {})).poll_once(stop);
   const ConnectionPool::Lease copy = connections.borrow();
-  keep_house_once(setup, *copy);
+  keep_house_once(setup, *copy, stop);
   const size_t messages = print_waiting_messages(setup.config, *copy, setup.clock, setup.console);
   logging::info("Dry run: {} would be sent. Nothing was changed.", count_of(messages, "message"));
   return all_polled;

@@ -37,8 +37,8 @@ Review review_in(const RuleContext& context, Kind kind, const Finding& finding) 
     return review_if_disabled(kind, settings);
   }
   const bool run_says_nothing = context.seen.outage == Outage::begins || !context.run->breakage.empty();
-  const bool is_about_tests = rule_of(kind).explain != nullptr;
-  return run_says_nothing && is_about_tests ? Review{} : rule_of(kind).review(context, finding, settings);
+  return run_says_nothing && traits_of(kind).is_about_tests ? Review{}
+                                                            : rule_of(kind).review(context, finding, settings);
 }
 
 }  // namespace

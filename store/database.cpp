@@ -90,14 +90,6 @@ void Database::back_up(const std::filesystem::path& destination) {
 
 int64_t Database::change_count() { return connection_->integer("PRAGMA data_version"); }
 
-Transaction::Transaction(Database& database, Mode mode)
-    : connection_(database.connection()), is_outermost_(!connection_.is_in_transaction()) {
-  if (is_outermost_) {
-    connection_.execute(mode == Mode::write ? "BEGIN IMMEDIATE" : "BEGIN");
-    connection_.set_lock(mode == Mode::write ? std::optional(Lock::everything()) : std::nullopt);
-  }
-}
-
 Transaction::Transaction(Database& database)
     : connection_(database.connection()), is_outermost_(!connection_.is_in_transaction()) {
   if (is_outermost_) {

@@ -68,9 +68,6 @@ class Lock {
 // Rolls back unless committed. One made inside another joins it.
 class Transaction {
  public:
-  enum class Mode { read, write };
-  Transaction(Database& database, Mode mode);
-
   // To read: it sees one moment throughout.
   explicit Transaction(Database& database);
 

@@ -12,8 +12,6 @@ namespace regressbot::store {
 
 // Something that one destination has yet to be told. It holds no message: that is written when it is sent.
 struct Event {
-  using Type = EventType;
-
   int64_t id = 0;
   std::string destination;
   EventType type = EventType::changes;

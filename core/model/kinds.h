@@ -36,7 +36,7 @@ struct KindTraits {
   Wording trouble;
   Wording recovery;
   Required<KindColour> colour;
-  Required<bool> is_about_tests;         // false if it is only ever about a whole source
+  Required<bool> is_about_tests;         // false if it is only ever about a whole source or variant
   Required<bool> is_about_time;          // its evidence is durations, not statuses
   Required<bool> has_bad_run;            // if not, a finding's first run is only the last before it began
   Required<bool> counts_as_failure;      // `--fail-on failure`, the default, fails a job for it

@@ -219,7 +219,7 @@ void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft)
 bool Draft::has_something_to_say() const { return !bulletin.news.empty() || bulletin.type == EventType::notice; }
 
 std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, Folding folding) {
-  const store::Transaction one_moment(context.database, store::Transaction::Mode::read);
+  const store::Transaction one_moment(context.database);
   std::vector<store::Event> waiting = store::Outbox(context.database).waiting(context.destination);
   if (waiting.empty()) {
     return std::nullopt;

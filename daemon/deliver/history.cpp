@@ -16,7 +16,7 @@ constexpr size_t history_runs_searched = 100;
 
 // False if the finding's history is not one test's or target's own results, as a whole target's time is not.
 bool redraw_history(SourceView& view, Kind kind, Finding& finding) {
-  const bool is_about_time = kind == Kind::slower;
+  const bool is_about_time = traits_of(kind).is_about_time;
   const TestId test = finding.subject.target ? view.catalog().find(finding.subject) : no_test;
   if (test == no_test || kind == Kind::missing || (is_about_time && !finding.subject.test)) {
     return false;
@@ -72,7 +72,7 @@ void show_latest_runs(const DeliveryContext& context, std::vector<notifiers::New
         }
       }
     }
-    store::Transaction transaction(context.database, store::Transaction::Mode::write);
+    store::Transaction transaction(context.database, store::Lock::destination(context.destination));
     for (const notifiers::News& news : all_news) {
       if (is_from_here(news) && news.alert.is_open()) {
         context.log().set_tally(history_tally(news.alert.id), newest);

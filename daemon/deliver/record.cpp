@@ -64,7 +64,7 @@ void complain(const DeliveryContext& context, const Draft& draft, const std::str
 }  // namespace
 
 void record_sent(const DeliveryContext& context, const Draft& draft, const std::map<AlertId, std::string>& receipts) {
-  store::Transaction transaction(context.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context.database, store::Lock::destination(context.destination));
   for (const auto& [id, told] : draft.told) {
     record_told(context, id, told, receipts);
   }
@@ -77,7 +77,7 @@ void record_sent(const DeliveryContext& context, const Draft& draft, const std::
 
 void record_refused(const DeliveryContext& context, const Draft& draft, const std::map<AlertId, std::string>& receipts,
                     const std::string& reason, TimePoint now) {
-  store::Transaction transaction(context.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context.database, store::Lock::destination(context.destination));
   for (const auto& [id, told] : draft.told) {
     if (receipts.contains(id)) {
       record_told(context, id, told, receipts);
@@ -114,7 +114,7 @@ void park_orphans(const config::Config& config, store::Database& database, TimeP
     if (backlog.waiting == 0 || is_configured(backlog.destination)) {
       continue;
     }
-    store::Transaction transaction(database, store::Transaction::Mode::write);
+    store::Transaction transaction(database, store::Lock::destination(backlog.destination));
     for (const store::Event& event : outbox.waiting(backlog.destination)) {
       outbox.park(event.id, std::string(orphan_reason));
     }

@@ -75,7 +75,7 @@ void TimedEvents::remind(Duration interval, TimePoint now) {
       untaken.push_back({id, Change::updated});
     }
   }
-  store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
   for (auto& [id, told] : due) {
     told.reminded_at = now;
     context_.log().set_told(id, told);
@@ -92,7 +92,7 @@ void TimedEvents::digest(Duration time_of_day, TimePoint now) {
   if (last && *last >= latest && *last < now + std::chrono::days(1)) {
     return;
   }
-  store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
   context_.log().set_moment("digest", now);
   queue(EventType::digest, {}, now);
   transaction.commit();
@@ -107,7 +107,7 @@ void TimedEvents::refresh(Duration interval, TimePoint now) {
     is_due = is_due || std::chrono::abs(now - std::max(last, told.first_at)) >= interval;
   }
   if (is_due) {
-    store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+    store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
     context_.log().set_moment("refresh", now);
     queue(EventType::refresh, std::move(open), now);
     transaction.commit();
@@ -122,7 +122,7 @@ void TimedEvents::follow_inherited(const std::string& source, TimePoint now) {
   const std::optional<Alert> inherited = inherited_failures(context_, source, now);
   const int64_t well = inherited ? std::ranges::count_if(inherited->findings, std::not_fn(&Finding::is_open)) : 0;
   if (const std::string tally = "inherited " + source; well > context_.log().tally(tally)) {
-    store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+    store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
     context_.log().set_tally(tally, well);
     store::Outbox(context_.database)
         .add({.destination = context_.destination, .type = EventType::inherited, .source = source, .created_at = now});
@@ -162,7 +162,7 @@ void TimedEvents::follow_history(TimePoint now) {
     return;
   }
   const Alert& alert = next->second;
-  store::Transaction transaction(context_.database, store::Transaction::Mode::write);
+  store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
   log.set_moment("history hour", is_same_hour ? *hour : now);
   log.set_tally("history edits", edits + 1);
   log.set_tally(history_tally(alert.id), newest.at(alert.source));

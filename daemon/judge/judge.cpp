@@ -150,8 +150,7 @@ bool Judge::summarize_backlog(const config::Source& source) {
   const bool is_still_due = sources.state(source.name).summary_is_due;
   if (is_still_due) {
     sources.note_summary(source.name);
-    queue_for_all(config_, database_,
-                  {.type = store::Event::Type::summary, .source = source.name, .created_at = clock_.now()});
+    queue_for_all(config_, database_, {.type = EventType::summary, .source = source.name, .created_at = clock_.now()});
   }
   transaction.commit();
   return is_still_due;

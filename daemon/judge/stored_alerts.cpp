@@ -24,7 +24,7 @@ void save_changes(store::Database& database, const rules::OpenAlerts::Changes& c
 }
 
 void queue_for_all(const config::Config& config, store::Database& database, store::Event event) {
-  if (event.type == store::Event::Type::changes && event.changes.empty()) {
+  if (event.type == EventType::changes && event.changes.empty()) {
     return;
   }
   for (const config::Notifier& notifier : config.notifiers) {

@@ -49,7 +49,7 @@ void log_report_warnings(const std::string& source, const std::vector<std::strin
 void log_intake(const std::string& source, const Intake& intake, bool is_historic) {
   const RunInfo& run = intake.run;
   const bool is_news = !is_historic && intake.outcome != Intake::Outcome::repeated;
-  const char* remark = intake.outcome == Intake::Outcome::late      ? " (older than the newest, so it raises nothing)"
+  const char* remark = intake.outcome == Intake::Outcome::late      ? " (older than the newest)"
                        : intake.outcome == Intake::Outcome::waiting ? " (waiting for more parts)"
                                                                     : "";
   const std::string content =
@@ -87,6 +87,7 @@ PolledSource::PolledSource(const config::Source& source, const Poller::Setup& se
 
 PollOutcome PolledSource::poll(const std::stop_token& stop) {
   reached_end_ = false;
+  stop_ = stop;
   PollOutcome outcome = outcome_of([&] { fetch(stop); });
   permit_.release();
   if (stop.stop_requested()) {
@@ -135,7 +136,7 @@ void PolledSource::take(Run run, const std::string& cursor) {
   }
   log_report_warnings(source_.name, run.report.warnings);
   const Intake intake =
-      Judge(setup_.config, *setup_.connections.borrow(), setup_.clock).take(source_, std::move(run), cursor);
+      Judge(setup_.config, *setup_.connections.borrow(), setup_.clock, stop_).take(source_, std::move(run), cursor);
   permit_.release();
   summary_is_due_ = summary_is_due_ || is_historic;
   log_intake(source_.name, intake, is_historic);

@@ -42,6 +42,7 @@ class PolledSource final : private fetchers::RunSink {
   ReportLimiter::Permit permit_;
   SpoolingHttp http_;
   std::unique_ptr<fetchers::Fetcher> fetcher_;
+  std::stop_token stop_;  // of the poll under way
   bool summary_is_due_ = false;
   bool reached_end_ = false;  // this poll tried every run that it found, though some may have failed
   std::string last_error_;

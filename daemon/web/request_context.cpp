@@ -46,7 +46,7 @@ const Fields& RequestContext::form() {
 store::Database& RequestContext::database() {
   if (!database_) {
     database_.emplace(config().database, store::Database::Access::read);
-    moment_.emplace(*database_, store::Transaction::Mode::read);
+    moment_.emplace(*database_);
   }
   return *database_;
 }

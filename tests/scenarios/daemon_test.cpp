@@ -114,7 +114,7 @@ TEST_CASE("a stop does not wait for a hanging server or a held lock") {
   Process daemon(world.launch({"run"}));
   REQUIRE(eventually([&] { return hanging.requests().size() >= 2; }));
   store::Database database(world.database());
-  const store::Transaction lock(database, store::Transaction::Mode::write);
+  const store::Transaction lock(database, store::Lock::everything());
   daemon.signal(SIGTERM);
   // It takes under five seconds. The limit allows for a loaded machine, and is below every time-out of the program.
   CHECK(daemon.wait(std::chrono::seconds(15)).status == 0);

@@ -149,7 +149,7 @@ TEST_CASE("a locked database is waited for, and given up on with a clear message
   world.ingest({}, 3);
   const Words arguments = world.prepare_ingest({.failed = {3}});
   store::Database database(world.database());
-  std::optional<store::Transaction> lock(std::in_place, database, store::Transaction::Mode::write);
+  std::optional<store::Transaction> lock(std::in_place, database, store::Lock::everything());
   Process impatient(world.launch(arguments));
   CHECK(world.open_findings().empty());
   const Ended refused = impatient.wait();

@@ -19,7 +19,7 @@ constexpr size_t most_listed = 20;
 // Only the closest matches count, so that "test1" does not also give "test10".
 enum class Closeness { none, part, glob, last_part, whole };
 
-Closeness closeness_of(const std::string& wanted, const std::string& lower_wanted, const std::string& name) {
+Closeness closeness_of(const std::string& wanted, const std::string& lower_wanted, std::string_view name) {
   if (name == wanted) {
     return Closeness::whole;
   }
@@ -80,7 +80,7 @@ void list_matches(std::span<const TestMatch> matches, const config::Config& conf
 Exit run_explain(const Arguments& arguments) {
   const config::Config config = load_required_config(arguments);
   store::Database database(config.database, store::Database::Access::read);
-  const store::Transaction moment(database, store::Transaction::Mode::read);
+  const store::Transaction moment(database);
   const std::vector<TestMatch> matches = find_tests(arguments, config, database);
   if (matches.empty()) {
     throw InputError(fmt::format("no test or target in the history has '{}' in its name", arguments.text("TEST")));

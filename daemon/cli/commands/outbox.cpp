@@ -80,7 +80,7 @@ void print_outbox(const store::Outbox& outbox) {
 
 // `which` is a message's number, a destination or "all".
 void retry_parked(store::Database& database, const std::string& which) {
-  store::Transaction transaction(database, store::Transaction::Mode::write);
+  store::Transaction transaction(database, store::Lock::everything());
   store::Outbox outbox(database);
   size_t count = 0;
   for (const store::Event& event : outbox.parked()) {
@@ -102,7 +102,7 @@ Exit run_outbox(const Arguments& arguments) {
   if (retries) {
     retry_parked(database, arguments.text("--retry"));
   }
-  const store::Transaction moment(database, store::Transaction::Mode::read);
+  const store::Transaction moment(database);
   arguments.has("--json") ? print_outbox_as_json(store::Outbox(database)) : print_outbox(store::Outbox(database));
   return Exit::done;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "core/text.h"
 
@@ -12,14 +13,14 @@ using WordSet = uint32_t;  // a bit for each word of the query
 constexpr size_t most_words = 32;
 
 // For each test id, the words of the query that are in none of the test's, target's and variant's names.
-std::vector<WordSet> words_lacking(const Catalog& catalog, std::string_view query) {
+IdMap<WordSet> words_lacking(const Catalog& catalog, std::string_view query) {
   const std::string lower = to_lower(query);
   std::vector<std::string_view> words = split(lower, ' ');
   std::erase(words, "");
   words.resize(std::min(words.size(), most_words));
   const auto all_words = static_cast<WordSet>((uint64_t{1} << words.size()) - 1);
-  std::vector<WordSet> lacking(catalog.size());
-  for (TestId id = 0; id < catalog.size(); ++id) {
+  IdMap<WordSet> lacking;
+  for (const TestId id : catalog.ids()) {
     lacking[id] = catalog.parent_of(id) == no_test ? all_words : lacking[catalog.parent_of(id)];
     if (lacking[id] == 0) {
       continue;  // so that names are not even loaded without a query
@@ -32,10 +33,10 @@ std::vector<WordSet> words_lacking(const Catalog& catalog, std::string_view quer
   return lacking;
 }
 
-std::vector<bool> which_have_children(const Catalog& catalog) {
-  std::vector<bool> has_children(catalog.size());
-  for (const TestId parent : catalog.parents()) {
-    if (parent != no_test) {
+IdMap<bool> which_have_children(const Catalog& catalog) {
+  IdMap<bool> has_children;
+  for (const TestId id : catalog.ids()) {
+    if (const TestId parent = catalog.parent_of(id); parent != no_test) {
       has_children[parent] = true;
     }
   }
@@ -45,16 +46,16 @@ std::vector<bool> which_have_children(const Catalog& catalog) {
 }  // namespace
 
 Ranking::Ranking(daemon::SourceView& view, std::vector<store::OpenFinding> findings, std::string_view query)
-    : findings_(std::move(findings)), first_finding_(view.catalog().size(), UINT32_MAX) {
+    : findings_(std::move(findings)) {
   const Catalog& catalog = view.catalog();
   for (uint32_t place = 0; place < findings_.size(); ++place) {
-    if (const TestId id = findings_[place].series; id < catalog.size()) {
-      first_finding_[id] = std::min(first_finding_[id], place);
+    if (const TestId id = findings_[place].series; catalog.contains(id)) {
+      first_finding_[id].place = std::min(first_finding_[id].place, place);
     }
   }
-  const std::vector<WordSet> lacking = words_lacking(catalog, query);
-  const std::vector<bool> has_children = which_have_children(catalog);
-  for (TestId id = 0; id < catalog.size(); ++id) {
+  const IdMap<WordSet> lacking = words_lacking(catalog, query);
+  const IdMap<bool> has_children = which_have_children(catalog);
+  for (const TestId id : catalog.ids()) {
     const bool has_finding = finding_on(id) != nullptr;
     if (lacking[id] == 0 && catalog.parent_of(id) != no_test && (has_finding || !has_children[id])) {
       if (const daemon::TestSummary summary = view.summary(id); summary.is_current || has_finding) {
@@ -80,7 +81,7 @@ Ranking::Row Ranking::row_of(TestId id, const daemon::TestSummary& summary) cons
 
 std::vector<TestId> Ranking::most_troubled(size_t begin, size_t end) {
   const auto order = [&](const Row& row) {
-    return std::tuple(row.tier, first_finding_[row.id], -row.flakiness, row.id);
+    return std::tuple(row.tier, std::as_const(first_finding_)[row.id].place, -row.flakiness, row.id);
   };
   const auto first = rows_.begin() + static_cast<ptrdiff_t>(begin);
   const auto last = rows_.begin() + static_cast<ptrdiff_t>(end);
@@ -102,7 +103,7 @@ std::vector<TestId> Ranking::highest(float Row::* measure, size_t count) {
 }
 
 const store::OpenFinding* Ranking::finding_on(TestId test) const {
-  return first_finding_[test] < findings_.size() ? &findings_[first_finding_[test]] : nullptr;
+  return first_finding_[test].place < findings_.size() ? &findings_[first_finding_[test].place] : nullptr;
 }
 
 double flakiness_of(const daemon::TestSummary& summary) {

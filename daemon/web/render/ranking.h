@@ -37,11 +37,15 @@ class Ranking {
     float seconds = 0;
   };
 
+  struct FindingPlace {
+    uint32_t place = UINT32_MAX;  // in `findings_`, or past its end
+  };
+
   Row row_of(TestId id, const daemon::TestSummary& summary) const;
   std::vector<TestId> highest(float Row::* measure, size_t count);
 
   std::vector<store::OpenFinding> findings_;
-  std::vector<uint32_t> first_finding_;  // by id: a place in `findings_`, or past its end
+  IdMap<FindingPlace> first_finding_;
   std::vector<Row> rows_;
 };
 

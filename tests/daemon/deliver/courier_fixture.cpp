@@ -23,7 +23,9 @@ RunRef CourierFixture::next_run() {
                                 .commit = fmt::format("c0ffee{:04}", runs_),
                                 .url = fmt::format("https://ci.example/{}", runs_)},
                        .stage = store::Stage::judged};
+  store::Transaction transaction(*database, store::Lock::source("ci"));
   store::Runs(*database, "ci").put(run);
+  transaction.commit();
   return std::make_shared<RunInfo>(run.info);
 }
 
@@ -42,7 +44,7 @@ Finding CourierFixture::finding_on(const std::string& test, Kind kind, const Run
 }
 
 void CourierFixture::save(const Alert& alert) {
-  store::Transaction transaction(*database, store::Transaction::Mode::write);
+  store::Transaction transaction(*database, store::Lock::source("ci"));
   store::Alerts alerts(*database);
   alerts.save(alert);
   for (const Finding& finding : alert.findings) {
@@ -63,7 +65,7 @@ void CourierFixture::queue(store::Event event) {
 }
 
 AlertId CourierFixture::open_alert(const Tests& tests, Kind kind, const RunRef& good, const RunRef& bad) {
-  Alert alert{.id = store::Alerts(*database).next_alert_id(),
+  Alert alert{.id = static_cast<AlertId>(store::Alerts(*database).new_alert_ids(1)),
               .source = "ci",
               .kind = kind,
               .key = fmt::format("{} {}", to_string(kind), tests.front()),

@@ -66,7 +66,7 @@ std::vector<std::string> JudgeFixture::open_titles() {
 std::vector<std::string> JudgeFixture::queued() {
   std::vector<std::string> lines;
   for (const store::Event& event : store::Outbox(database).waiting("console")) {
-    if (event.type == store::Event::Type::summary) {
+    if (event.type == EventType::summary) {
       lines.emplace_back("summary");
     }
     for (const AlertChange& change : event.changes) {

@@ -150,7 +150,7 @@ TEST_CASE_FIXTURE(PollerWorld, "a source that is held up in the judge keeps no o
   start();
   REQUIRE((reaches(0, 1) && reaches(1, 1)));
   {
-    const store::Transaction write_lock(database, store::Transaction::Mode::write);
+    const store::Transaction write_lock(database, store::Lock::everything());
     set("/changes", {.body = polled_report(false)});
     for (uint64_t polls = 2; polls <= 4; ++polls) {
       advance(std::chrono::seconds(5));
