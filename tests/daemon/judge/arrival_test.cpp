@@ -171,6 +171,7 @@ class ArrivalTrial {
     const auto choice = random_() % 40;
     if (choice < 8) {
       fixture_.judge.sweep(fixture_.source());
+      fixture_.judge.catch_up(fixture_.source());
     } else if (choice < 11) {
       fixture_.judge.apply_retention(fixture_.source());
     } else if (choice == 11) {
