@@ -24,13 +24,12 @@ bool is_redirect(const HttpReply& reply) {
   return reply.status / 100 == 3 && reply.status != 304 && !reply.header("Location").empty();
 }
 
-// GitHub tells of its rate limits with 403, and of the secondary one only in words.
+// Some services tell of a rate limit with 403.
 std::optional<Duration> rate_limit_wait(const HttpReply& reply, TimePoint now) {
   if (!is_transient(reply) && reply.status != 403) {
     return std::nullopt;
   }
-  const std::optional<Duration> wait = requested_wait(reply, now);
-  return !wait && contains(reply.body, "secondary rate limit") ? std::chrono::minutes(1) : wait;
+  return requested_wait(reply, now);
 }
 
 std::string explanation_in(const std::string& body) {

@@ -41,4 +41,39 @@ TEST_CASE("a database of every released format opens whole, and goes on from whe
   }
 }
 
+// The release of format 1 took in eight runs of three variants. On linux t0 fails, which was accepted, and a part of
+// run 9 waits. On windows run 8 is an outage. mac trails by a run, so its break of t5 was never told.
+TEST_CASE("a matrix of format 1 goes on as streams") {
+  const Scratch folder;
+  const config::Config config = config::parse_config("[[source]]\nname = 'ci'\ntype = 'push'", folder / "bot.toml");
+  store::Database database(
+      folder.write("regressbot.db", contents_of(project_file("tests/fixtures/databases/format-1-matrix.db"))));
+  const FakeClock clock;
+  daemon::Judge judge(config, database, clock);
+  const auto take = [&](const std::string& id, const std::string& variant, const std::string& part, int failing) {
+    Run run{.id = id, .part = part, .variant = variant, .report = {.targets = {{.name = "app"}}}};
+    for (int test = 0; test < 20; ++test) {
+      run.report.targets[0].cases.push_back(
+          {.name = fmt::format("t{}", test), .status = test == failing ? Status::failed : Status::passed});
+    }
+    return judge.take(config.sources[0], run);
+  };
+  const auto open_titles = [&] {
+    std::vector<std::string> titles;
+    for (const Alert& alert : store::Alerts(database).list()) {
+      titles.push_back(alert.title);
+    }
+    return titles;
+  };
+
+  CHECK(take("7", "mac", "", 5).outcome == daemon::Intake::Outcome::repeated);
+  CHECK(take("9", "linux", "a", 0).outcome == daemon::Intake::Outcome::repeated);
+  CHECK(take("9", "linux", "b", 0).parts == 2);
+  judge.catch_up(config.sources[0]);
+  take("10", "linux", "", 0);
+  CHECK(open_titles() == std::vector<std::string>{"ci: 20 tests failed at once", "t5 is failing on mac"});
+  take("9", "windows", "", -1);
+  CHECK(open_titles() == std::vector<std::string>{"t5 is failing on mac"});
+}
+
 }  // namespace regressbot::testing
