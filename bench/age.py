@@ -73,13 +73,13 @@ def names(new_names: int = 1000, runs: int = 1000) -> bool:
     finished, sizes = [], []
     with tempfile.TemporaryDirectory() as folder:
         source = Source(folder)
-        source.config.write_text(SOURCES + "[retention]\nruns = 50\n")
+        source.config.write_text(SOURCES + '[retention]\nruns = 50\n[log]\nlevel = "error"\n')
         for run in range(runs):
             write_report(source.report, [f"steady_{test}" for test in range(new_names)]
                          + [f"generated[{run}-{test}]" for test in range(new_names if run else 0)])
             finished.append(source.ingest())
             if run % 10 == 9:
-                program.run("run", "--once", "--quiet", "-c", source.config)  # applies retention, as a daemon does hourly
+                program.run("run", "--once", "-c", source.config)  # applies retention, as a daemon does hourly
             sizes.append(source.stored_bytes() / 2**20)
     figures = []
     for end in 150, runs:

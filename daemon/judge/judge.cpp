@@ -6,15 +6,14 @@
 
 #include <fmt/core.h>
 
-#include "core/bytes.h"
 #include "core/errors.h"
+#include "daemon/judge/backlog.h"
 #include "daemon/judge/branch.h"
 #include "daemon/judge/retention.h"
 #include "daemon/judge/run_writer.h"
 #include "daemon/judge/silences.h"
 #include "daemon/judge/stored_alerts.h"
 #include "rules/rule.h"
-#include "store/blocks.h"
 #include "store/sources.h"
 
 namespace regressbot::daemon {
@@ -25,25 +24,6 @@ constexpr Duration longest_backlog_transaction = std::chrono::milliseconds(400);
 
 // A backlog that has had no new run for this long was cut short.
 constexpr Duration longest_backlog_pause = std::chrono::minutes(5);
-
-// A run of a backlog that waits for its turn, at a byte or two a result.
-class PackedRun {
- public:
-  explicit PackedRun(PreparedRun run) : run_(std::move(run)) {
-    ByteWriter writer;
-    writer.raw(std::span<const Result>(std::exchange(run_.indexed.results.results, {})));
-    results_ = store::compress(writer.take());
-  }
-
-  PreparedRun unpack() && {
-    run_.indexed.results.results = ByteReader(store::decompress(std::exchange(results_, {}))).raw<Result>();
-    return std::move(run_);
-  }
-
- private:
-  PreparedRun run_;
-  std::string results_;
-};
 
 void add_changes(std::vector<AlertChange>& changes, const std::vector<AlertChange>& more) {
   changes.insert(changes.end(), more.begin(), more.end());
@@ -104,12 +84,11 @@ std::variant<Intake, rules::BranchVerdict> Judge::push(const config::Source& sou
 }
 
 BacklogIntake Judge::take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next) {
-  Catalog names;
-  std::vector<PackedRun> runs;
+  PackedBacklog runs;
   while (std::optional<Run> run = next()) {
-    run->historic = true;
-    runs.emplace_back(prepare_run(std::move(*run), names, source, config_.limits));
+    runs.add(std::move(*run), source, config_.limits);
   }
+  runs.check_against(database_, source.name);
   catch_up(source);
   const TimePoint now = clock_.now();  // one for all: it marks the alerts that only the summary tells of
   BacklogIntake counts;
@@ -118,9 +97,8 @@ BacklogIntake Judge::take_backlog(const config::Source& source, const std::funct
     const auto deadline = std::chrono::steady_clock::now() + longest_backlog_transaction;
     RunWriter writer(config_, source, database_, now, limits_.under_lock);
     do {
-      PreparedRun run = std::move(runs[runs.size() - left]).unpack();
-      run.indexed.results = rules::renumber(std::move(run.indexed.results), names, writer.catalog());
-      ++(writer.take(std::move(run)).outcome == Intake::Outcome::repeated ? counts.repeated : counts.taken);
+      const Intake intake = writer.take(runs.unpack(runs.size() - left, writer.catalog()));
+      ++(intake.outcome == Intake::Outcome::repeated ? counts.repeated : counts.taken);
       if (std::has_single_bit(--left)) {
         writer.keep_checkpoints();
       }
@@ -195,7 +173,7 @@ std::vector<AlertChange> Judge::catch_up(const config::Source& source) {
   return changes;
 }
 
-// An `ingest` that was killed or refused half-way has opened alerts that only the summary tells of.
+// An `ingest` that was killed half-way has opened alerts that only the summary tells of.
 bool Judge::finish_backlog_left_behind(const config::Source& source) {
   const store::SourceState state = store::Sources(database_).state(source.name);
   return !source.is_polled() && state.summary_is_due &&

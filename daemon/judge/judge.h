@@ -62,8 +62,8 @@ class Judge {
   // judged against the source's baseline, and nothing is stored or sent.
   std::variant<Intake, rules::BranchVerdict> push(const config::Source& source, PreparedRun run, Catalog names);
 
-  // Takes past runs, oldest first, and queues one summary for them all. It calls `next` until that gives none before it
-  // stores any, and then stores them in short transactions.
+  // Takes past runs, oldest first, and queues one summary for them all. It reads and checks them all before it stores
+  // any, so a bad one stores nothing, and then stores them in short transactions.
   BacklogIntake take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next);
 
   // Queues the summary if `take` was given historic runs since the last one. Cheap if it was not.
