@@ -8,6 +8,7 @@
 #include <toml++/toml.h>
 
 #include "core/errors.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "core/utf8.h"
@@ -43,25 +44,51 @@ std::string_view without_quoted_input(std::string_view description) {
   return description.substr(0, description.find(", saw '"));
 }
 
+// What may have caused a syntax error on this line, where toml++'s description would not show it.
+std::string syntax_hint(std::string_view line, const TextDecoder& decoder) {
+  if (line.find('\0') != std::string_view::npos) {
+    return fmt::format(" (this is {})", binary_cause);
+  }
+  if (decoder.has_spoilt(line)) {
+    return fmt::format(" (this line {})", decoder.spoilt_cause());
+  }
+  return contains(line, "“") || contains(line, "”") ? " (this line has curly quotes; TOML needs straight ones)" : "";
+}
+
+// A spoilt name or pattern would match nothing. The value is not shown, as it may be a secret.
+void warn_of_spoilt_values(const toml::node& node, const std::filesystem::path& file, const TextDecoder& decoder) {
+  if (const toml::table* table = node.as_table()) {
+    for (const auto& entry : *table) {
+      warn_of_spoilt_values(entry.second, file, decoder);
+    }
+  } else if (const toml::array* list = node.as_array()) {
+    for (const toml::node& item : *list) {
+      warn_of_spoilt_values(item, file, decoder);
+    }
+  } else if (node.is_string() && decoder.has_spoilt(node.as_string()->get())) {
+    logging::warning("{}:{}: a value {}", file.string(), node.source().begin.line, decoder.spoilt_cause());
+  }
+}
+
 }  // namespace
 
 Table::Table() : node_(std::make_shared<Node>()) {}
 Table::Table(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
 
 Table Table::parse(std::string toml, const std::filesystem::path& file) {
-  std::string text = replace_all(decode_text(std::move(toml)), "\r\n", "\n");
+  TextDecoder decoder(toml);
+  std::string text = replace_all(decoder.decode(std::move(toml)), "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   try {
     auto root = std::make_shared<const toml::table>(toml::parse(text));
+    warn_of_spoilt_values(*root, file, decoder);
     return Table(std::make_shared<Node>(Node{root, root.get(), file, ""}));
   } catch (const toml::parse_error& error) {
     const toml::source_position at = error.source().begin;
     const std::vector<std::string_view> lines = split(text, '\n');
     const std::string_view line = at.line >= 1 && at.line <= lines.size() ? lines[at.line - 1] : "";
-    const bool curly = contains(line, "“") || contains(line, "”");
     throw InputError(fmt::format("{}:{}:{}: not valid TOML: {}{}", file.string(), at.line, at.column,
-                                 without_quoted_input(error.description()),
-                                 curly ? " (this line has curly quotes; TOML needs straight ones)" : ""));
+                                 without_quoted_input(error.description()), syntax_hint(line, decoder)));
   }
 }
 

@@ -2,111 +2,100 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdint>
 #include <cstring>
+#include <stdexcept>
+#include <utility>
 
 #include <fmt/core.h>
-#include <iconv.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
 
-#include "core/errors.h"
+#include "core/text.h"
 
 namespace regressbot {
 namespace {
 
-using namespace std::string_view_literals;
+constexpr char16_t replacement_code = 0xFFFD;
 
-constexpr std::string_view replacement_character = "\uFFFD";
-
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
-
-struct Character {
-  char32_t code = 0;
-  size_t bytes = 0;  // 0: not valid
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) {
-    return {lead, 1};
+// Reports are nearly all ASCII, and this passes over it several times as fast as decoding does.
+bool starts_with_eight_ascii_bytes(std::string_view bytes) {
+  uint64_t word = 0;
+  if (bytes.size() < sizeof word) {
+    return false;
   }
-  const size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < size) {
-    return {};
-  }
-  char32_t code = lead & (0x7FU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (!is_continuation(byte)) {
-      return {};
-    }
-    code = (code << 6) | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> lowest_code{0, 0, 0x80, 0x800, 0x10000};
-  const bool valid = code >= lowest_code[size] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-  return valid ? Character{code, size} : Character{};
+  std::memcpy(&word, bytes.data(), sizeof word);
+  return (word & 0x8080808080808080) == 0;
 }
 
-// Calls `visit` with each character and its bytes; an invalid byte comes alone.
-template <typename Visit>
-void for_each_character(std::string_view text, Visit visit) {
-  while (!text.empty()) {
-    const Character character = first_character(text);
-    const size_t size = std::max<size_t>(character.bytes, 1);
-    visit(character, text.substr(0, size));
-    text.remove_prefix(size);
-  }
-}
-
-bool is_ascii(std::string_view bytes) {
-  uint64_t all = 0;
-  for (; bytes.size() >= sizeof all; bytes.remove_prefix(sizeof all)) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes.data(), sizeof word);
-    all |= word;
-  }
-  for (const char byte : bytes) {
-    all |= static_cast<unsigned char>(byte);
-  }
-  return (all & 0x8080808080808080) == 0;
-}
-
-bool is_control(char32_t code) {
+bool is_control(char16_t code) {
   const bool turns_direction = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || turns_direction;
+}
+
+void throw_if_icu_failed(UErrorCode status) {
+  if (U_FAILURE(status)) {
+    throw std::runtime_error(fmt::format("ICU cannot convert text: {}", u_errorName(status)));
+  }
+}
+
+std::string stated_encoding(std::string_view head, const std::string& declared) {
+  UErrorCode status = U_ZERO_ERROR;
+  const std::string_view start = head.substr(0, 8);
+  if (const char* marked =
+          ucnv_detectUnicodeSignature(start.data(), static_cast<int>(start.size()), nullptr, &status)) {
+    return marked;
+  }
+  return !declared.empty() && ucnv_countAliases(declared.c_str(), &status) > 0 ? declared : "UTF-8";
+}
+
+// ICU's own substitute is U+001A in some encodings, and it does not tell that it was used.
+void replace_invalid_bytes(const void* has_replaced, UConverterToUnicodeArgs* output, const char* /*bytes*/,
+                           int32_t /*size*/, UConverterCallbackReason reason, UErrorCode* status) {
+  if (reason <= UCNV_IRREGULAR) {
+    *static_cast<bool*>(const_cast<void*>(has_replaced)) = true;
+    *status = U_ZERO_ERROR;
+    ucnv_cbToUWriteUChars(output, &replacement_code, 1, 0, status);
+  }
 }
 
 }  // namespace
 
 bool is_valid_utf8(std::string_view bytes) {
-  bool valid = true;
-  for_each_character(bytes, [&](Character character, std::string_view) { valid &= character.bytes != 0; });
-  return valid;
+  const auto* units = reinterpret_cast<const uint8_t*>(bytes.data());
+  UChar32 code = 0;
+  for (size_t at = 0; at < bytes.size() && code >= 0;) {
+    if (starts_with_eight_ascii_bytes(bytes.substr(at))) {
+      at += 8;
+    } else {
+      U8_NEXT(units, at, bytes.size(), code);
+    }
+  }
+  return code >= 0;
 }
 
 std::string to_valid_utf8(std::string_view bytes) {
-  if (is_ascii(bytes)) {
-    return std::string(bytes);
-  }
   std::string text;
-  for_each_character(bytes, [&](Character character, std::string_view raw) {
-    text += character.bytes == 0 ? replacement_character : raw;
-  });
-  return text;
+  return is_valid_utf8(bytes) ? std::string(bytes) : icu::UnicodeString::fromUTF8(bytes).toUTF8String(text);
 }
 
 std::string printable(std::string_view bytes) {
-  std::string text;
-  for_each_character(bytes, [&](Character character, std::string_view raw) {
-    if (character.code == '\n' || character.code == '\r' || character.code == '\t') {
-      text += ' ';
-    } else {
-      text += is_control(character.code) ? replacement_character : raw;
+  icu::UnicodeString wide = icu::UnicodeString::fromUTF8(bytes);
+  for (int32_t i = 0; i < wide.length(); ++i) {
+    if (const char16_t code = wide[i]; is_control(code)) {
+      wide.setCharAt(i, code == '\n' || code == '\r' || code == '\t' ? u' ' : replacement_code);
     }
-  });
+  }
+  std::string text;
+  wide.toUTF8String(text);
   return text;
 }
 
-size_t count_characters(std::string_view text) { return text.size() - std::ranges::count_if(text, is_continuation); }
+size_t count_characters(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return !U8_IS_TRAIL(byte); });
+}
 
 std::string shorten(std::string_view text, size_t max_bytes) {
   constexpr std::string_view ellipsis = "…";
@@ -117,73 +106,76 @@ std::string shorten(std::string_view text, size_t max_bytes) {
     return {};
   }
   size_t end = max_bytes - ellipsis.size();
-  while (end > 0 && is_continuation(text[end])) {
+  while (end > 0 && U8_IS_TRAIL(text[end])) {
     --end;
   }
   return std::string(text.substr(0, end)).append(ellipsis);
 }
 
-const char* wide_encoding_of(std::string_view head) {
-  if (head.starts_with("\xFF\xFE\0\0"sv)) {
-    return "UTF-32LE";
-  }
-  if (head.starts_with("\0\0\xFE\xFF"sv)) {
-    return "UTF-32BE";
-  }
-  const auto is_ascii_pair = [&](size_t zero) {
-    return head.size() >= 4 && head[zero] == 0 && head[zero + 2] == 0 && head[1 - zero] != 0 && head[3 - zero] != 0;
-  };
-  if (head.starts_with("\xFF\xFE") || is_ascii_pair(1)) {
-    return "UTF-16LE";
-  }
-  return head.starts_with("\xFE\xFF") || is_ascii_pair(0) ? "UTF-16BE" : nullptr;
+TextDecoder::TextDecoder(std::string_view head, const std::string& declared)
+    : encoding_(stated_encoding(head, declared)), from_(open(encoding_)), to_(open("UTF-8")) {
+  UErrorCode status = U_ZERO_ERROR;
+  ucnv_setToUCallBack(from_.get(), replace_invalid_bytes, &has_replaced_, nullptr, nullptr, &status);
 }
 
-std::string convert_to_utf8(std::string_view bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    throw InputError(fmt::format("this system cannot read the encoding {}", encoding));
+TextDecoder::Converter TextDecoder::open(const std::string& encoding) {
+  UErrorCode status = U_ZERO_ERROR;
+  Converter converter(ucnv_open(encoding.c_str(), &status), ucnv_close);
+  throw_if_icu_failed(status);
+  return converter;
+}
+
+std::string TextDecoder::decode(std::string piece, bool is_last) {
+  UErrorCode status = U_ZERO_ERROR;
+  const bool needs_no_copy =
+      ucnv_getType(from_.get()) == UCNV_UTF8 && ucnv_toUCountPending(from_.get(), &status) == 0 && is_valid_utf8(piece);
+  if (!needs_no_copy) {
+    piece = convert(piece, is_last);
   }
-  const std::string_view name = encoding;
-  const size_t unit = name.starts_with("UTF-32") ? 4 : name.starts_with("UTF-16") ? 2 : 1;
-  std::string text;
+  constexpr std::string_view byte_order_mark = "\uFEFF";
+  // A tool that adds a mark to a file which has one leaves two.
+  while (at_start_ && piece.starts_with(byte_order_mark)) {
+    piece.erase(0, byte_order_mark.size());
+  }
+  at_start_ = at_start_ && piece.empty();
+  return piece;
+}
+
+std::string TextDecoder::convert(std::string_view bytes, bool is_last) {
+  constexpr size_t most_bytes_a_call = size_t{1} << 20;  // ICU refuses 2 GiB
   std::array<char, 16384> buffer{};
-  char* input = const_cast<char*>(bytes.data());
-  for (size_t left = bytes.size(); left > 0;) {
+  std::array<UChar, 1024> pivot{};
+  UChar* pivot_read = pivot.data();
+  UChar* pivot_written = pivot.data();
+  std::string text;
+  text.reserve(bytes.size());
+  UErrorCode status = U_ZERO_ERROR;
+  do {
+    const size_t size = std::min(bytes.size(), most_bytes_a_call);
+    const char* input = bytes.data();
     char* output = buffer.data();
-    size_t room = buffer.size();
-    const bool stuck = iconv(converter, &input, &left, &output, &room) == static_cast<size_t>(-1) && errno != E2BIG;
+    status = U_ZERO_ERROR;
+    ucnv_convertEx(to_.get(), from_.get(), &output, output + buffer.size(), &input, input + size, pivot.data(),
+                   &pivot_read, &pivot_written, pivot.data() + pivot.size(), /*reset=*/0,
+                   /*flush=*/static_cast<UBool>(is_last && size == bytes.size()), &status);
     text.append(buffer.data(), output);
-    if (stuck) {
-      text += replacement_character;
-      input += std::min(unit, left);
-      left -= std::min(unit, left);
-    }
-  }
-  iconv_close(converter);
+    bytes.remove_prefix(input - bytes.data());
+  } while (status == U_BUFFER_OVERFLOW_ERROR || (U_SUCCESS(status) && !bytes.empty()));
+  throw_if_icu_failed(status);
   return text;
 }
 
+bool TextDecoder::has_spoilt(std::string_view text) const {
+  return has_replaced_ && contains(text, replacement_character);
+}
+
+std::string TextDecoder::spoilt_cause() const {
+  return fmt::format("has bytes that are not valid {}; save the file as UTF-8", encoding_);
+}
+
 std::string decode_text(std::string bytes) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (const char* encoding = wide_encoding_of(bytes)) {
-    bytes = convert_to_utf8(bytes, encoding);
-  } else if (!is_ascii(bytes)) {
-    size_t invalid = 0;
-    size_t multibyte = 0;
-    for_each_character(bytes, [&](Character character, std::string_view) {
-      invalid += character.bytes == 0 ? 1 : 0;
-      multibyte += character.bytes > 1 ? 1 : 0;
-    });
-    // One stray byte in a UTF-8 file must not respell every other name in it.
-    if (invalid > 0) {
-      bytes = multibyte >= invalid ? to_valid_utf8(bytes) : convert_to_utf8(bytes, "WINDOWS-1252");
-    }
-  }
-  if (bytes.starts_with(byte_order_mark)) {
-    bytes.erase(0, byte_order_mark.size());
-  }
-  return bytes;
+  TextDecoder decoder(bytes);
+  return decoder.decode(std::move(bytes));
 }
 
 }  // namespace regressbot

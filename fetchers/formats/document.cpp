@@ -28,7 +28,7 @@ std::string describe(const FileHead& file_head) {
     case Syntax::html:
       return "an HTML page";
     case Syntax::binary:
-      return "binary data";
+      return std::string(binary_cause);
     case Syntax::json:
     case Syntax::text:
       break;
@@ -98,7 +98,7 @@ Document read_document(ByteStream bytes, size_t size, const ReadOptions& options
   const bool is_recognised = format.recognises(file_head) || trim(file_head.head) == "{}";
   const std::string description = is_recognised ? "" : describe(file_head);
 
-  ReportBuilder builder(options, tally);
+  ReportBuilder builder(options, text.decoder(), tally);
   format.read(text, builder);
   Document document = std::move(builder).finish();
   if (!is_recognised && document.report.targets.empty() &&

@@ -69,7 +69,9 @@ std::set<std::string, std::less<>> key_paths(std::string_view json) {
 FileHead file_head_of(std::string_view head) {
   FileHead file_head{.head = head};
   const std::string_view start = trim(head);
-  if (start.starts_with('<')) {
+  if (start.substr(0, 2).find('\0') != std::string_view::npos) {
+    file_head.syntax = Syntax::binary;
+  } else if (start.starts_with('<')) {
     std::string_view rest = start;
     file_head.root = next_element(rest);
     file_head.second = next_element(rest);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include <unicode/utf8.h>
+
 #include "core/limits.h"
 #include "core/pattern.h"
 #include "core/text.h"
@@ -81,7 +83,7 @@ std::string_view end_of_log(std::string_view log) {
   }
   log.remove_prefix(log.size() - room);
   log.remove_prefix(log.find('\n') + 1);
-  while (!log.empty() && (static_cast<unsigned char>(log.front()) & 0xC0) == 0x80) {
+  while (!log.empty() && U8_IS_TRAIL(log.front())) {
     log.remove_prefix(1);
   }
   return log;

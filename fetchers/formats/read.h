@@ -24,7 +24,7 @@ struct ReadOptions {
 // Fills the start of the buffer and returns how many bytes it gave; 0 at the end.
 using ByteStream = std::function<size_t(std::span<char>)>;
 
-// Reads a report in any format and encoding, or a zip, tar or gzip of reports. A valid report may hold no results.
+// Reads a report in any format, or a zip, tar or gzip of reports. A valid report may hold no results.
 // Throws InputError, naming the input, place and cause, for anything that is not a whole report; see errors.h.
 // Give the pages of a ResultStore export as one input, one after the other: a target can span several.
 Report read_report(std::string_view bytes, const ReadOptions& options);

@@ -1,6 +1,7 @@
 #include "fetchers/formats/report_builder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -38,6 +39,9 @@ void ReportBuilder::count_name(std::string_view name) {
   tally_.name_bytes += name.size();
   if (tally_.name_bytes > options_.limits.report_size) {
     refuse_over(Limit::report_size, options_.limits, fmt::format("{}: its names together", options_.name));
+  }
+  if (decoder_.has_spoilt(name) && !std::exchange(has_spoilt_name_, true)) {
+    warn(fmt::format("the name \"{}\" {}", shorten(name, 200), decoder_.spoilt_cause()));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model/report.h"
+#include "core/utf8.h"
 #include "fetchers/formats/read.h"
 #include "fetchers/formats/readers/bazel.h"
 
@@ -38,7 +39,8 @@ void fail_target(Target& target, std::string_view cause);
 // Where a format's reader puts what it finds. It keeps the limits, and tidies names and messages.
 class ReportBuilder {
  public:
-  ReportBuilder(const ReadOptions& options, Tally& tally) : options_(options), tally_(tally) {}
+  ReportBuilder(const ReadOptions& options, const TextDecoder& decoder, Tally& tally)
+      : options_(options), decoder_(decoder), tally_(tally) {}
 
   const ReadOptions& options() const { return options_; }
   Document& document() { return document_; }
@@ -79,12 +81,14 @@ class ReportBuilder {
   void keep_target(Target target);
 
   const ReadOptions& options_;
+  const TextDecoder& decoder_;
   Tally& tally_;
   Document document_;
   std::deque<Target> named_targets_;
   std::map<std::string, Target*, std::less<>> targets_by_name_;
   Oddities odd_times_;
   Oddities odd_statuses_;
+  bool has_spoilt_name_ = false;
 };
 
 }  // namespace regressbot::formats

@@ -60,6 +60,14 @@ TEST_CASE("a token whose quotes were forgotten is not repeated in the error") {
 TEST_CASE("a config saved on Windows reads the same") {
   CHECK(parsed("\xEF\xBB\xBF# r\xC3\xA9glages\r\n[limits]\r\nreport_size = '1.5 MiB'\r\n").limits.report_size ==
         1'572'864);
+  CHECK(parsed(std::string("\xFF\xFE[\0w\0e\0b\0]\0", 12)).web.has_value());
+}
+
+TEST_CASE("bytes that are not UTF-8 spoil only their own value, and a syntax error names them") {
+  CHECK(parsed("# r\xE9glages\ndatabase = 'é.db'").database == "team/é.db");
+  CHECK(parsed("database = '\xE9.db'").database == "team/�.db");
+  CHECK_CONTAINS(error_of([] { parsed("database = \x93x\x94"); }), "this line has bytes that are not valid UTF-8");
+  CHECK_CONTAINS(error_of([] { parsed(std::string("[\0w\0e\0b\0]\0", 10)); }), "UTF-16 without a byte-order mark");
 }
 
 TEST_CASE("each setting in force knows the line that it came from") {

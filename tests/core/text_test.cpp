@@ -42,13 +42,48 @@ TEST_CASE("printable text cannot steer a terminal") {
   CHECK_FALSE(is_valid_utf8("\xC0\xAF"));
 }
 
-TEST_CASE("a text file reads the same in any usual encoding") {
-  CHECK(decode_text("\xEF\xBB\xBF"
-                    "é1") == "é1");
+TEST_CASE("a byte-order mark picks the encoding, and without one it is UTF-8") {
+  CHECK(decode_text("\uFEFFé1") == "é1");
   CHECK(decode_text("\xFF\xFE\xE9\0001\0"s) == "é1");
-  CHECK(decode_text("\0a\0b"s) == "ab");
-  CHECK(decode_text("1 \x96 2") == "1 – 2");
-  CHECK(decode_text("é é \xff") == "é é \uFFFD");
+  CHECK(decode_text("\xFE\xFF\0\xE9\0001"s) == "é1");
+  CHECK(decode_text("\xFF\xFE\0\0\xE9\0\0\0"s) == "é");
+  CHECK(decode_text("").empty());
+  CHECK(decode_text("\0a\0b"s) == "\0a\0b"s);
+  CHECK(TextDecoder("\uFEFFé", "windows-1252").decode("\uFEFFé") == "é");
+}
+
+TEST_CASE("invalid bytes spoil nothing around them") {
+  CHECK(decode_text("1 \x96 2") == "1 � 2");
+  CHECK(decode_text("é \xff\xfe\x81 é \xC3") == "é ��� é �");
+  CHECK(decode_text("\xFF\xFE\x3D\xD8x\0y"s) == "�x�");
+  CHECK(TextDecoder("", "Shift_JIS").decode("\x93\xFA\xFF!") == "日�!");
+  CHECK(to_valid_utf8("long enough é\xE2\x82!") == "long enough é�!");
+}
+
+TEST_CASE("a U+FFFD that the file itself holds is not taken for invalid bytes") {
+  TextDecoder decoder("");
+  CHECK_FALSE(decoder.has_spoilt(decoder.decode("a�", false)));
+  CHECK(decoder.has_spoilt(decoder.decode("b\xE9")));
+  CHECK_FALSE(decoder.has_spoilt("é"));
+}
+
+TEST_CASE("a file decodes the same wherever it is split") {
+  const std::vector<std::pair<std::string, std::string>> cases{{"\uFEFFaé😀\xE2\x82z\uFEFF\xC3", "aé😀�z\uFEFF�"},
+                                                               {"\xFF\xFE\xE9\0\x3D\xD8\0\xDEz\0"s, "é😀z"}};
+  for (const auto& each : cases) {
+    for (size_t split = 0; split <= each.first.size(); ++split) {
+      TextDecoder decoder(each.first);
+      const std::string start = decoder.decode(each.first.substr(0, split), false);
+      CHECK(is_valid_utf8(start));
+      CHECK(start + decoder.decode(each.first.substr(split)) == each.second);
+    }
+  }
+}
+
+TEST_CASE("a file of several megabytes is converted whole") {
+  const std::string text = replace_all(std::string(1'000'000, 'x'), "x", "€");
+  CHECK((decode_text(text + "\xFF") == text + "�"));
+  CHECK((TextDecoder("", "windows-1252").decode(std::string(1'000'000, '\x80')) == text));
 }
 
 }  // namespace regressbot::testing

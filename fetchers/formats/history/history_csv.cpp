@@ -19,15 +19,16 @@
 namespace regressbot::formats {
 namespace {
 
+// In a file saved as Windows-1252, a dash or a no-break space is read as U+FFFD.
 bool means_nothing(std::string_view cell) {
-  constexpr std::array words{"-", "–", "—", "na", "n/a", "#n/a", "null", "none", "nan"};
+  constexpr std::array words{"-", "–", "—", "\uFFFD", "na", "n/a", "#n/a", "null", "none", "nan"};
   return cell.empty() || std::ranges::any_of(words, [&](const char* word) { return equals_ignoring_case(cell, word); });
 }
 
 // A number as a spreadsheet writes it. Where semicolons separate the cells, a lone comma is the decimal mark.
 std::optional<double> read_spreadsheet_number(std::string_view cell, char separator) {
   std::string text(cell);
-  for (const std::string_view grouping : {" ", "\u00A0", "\u202F", "'", "+"}) {
+  for (const std::string_view grouping : {" ", "\u00A0", "\u202F", "\uFFFD", "'", "+"}) {
     text = replace_all(text, grouping, "");
   }
   const size_t comma = text.rfind(',');
@@ -47,7 +48,8 @@ class HistoryCsv::Reader {
   Reader(std::string bytes, std::string name, const Limits& limits)
       : name_(std::move(name)),
         limits_(limits),
-        text_(decode_text(std::move(bytes))),
+        decoder_(bytes),
+        text_(decoder_.decode(std::move(bytes))),
         header_(read_header()),
         rows_(text_, header_.separator) {
     with_place([&] { find_runs(); });
@@ -96,6 +98,9 @@ class HistoryCsv::Reader {
       if (const std::optional<HistoryHeader> header = find_history_header(text_)) {
         return *header;
       }
+      if (text_.find('\0') != std::string::npos) {
+        throw InputError(fmt::format("not a history CSV: it is {}", binary_cause));
+      }
       throw InputError(trim(text_).empty() ? "the file is empty"
                                            : "not a history CSV: no header names the columns run, test and status");
     } catch (const InputError& error) {
@@ -118,8 +123,10 @@ class HistoryCsv::Reader {
   }
 
   [[noreturn]] void refuse(Column column, std::string_view wanted) const {
-    throw InputError(fmt::format("{} is '{}', which is not {}", column_names[static_cast<size_t>(column)],
-                                 shorten(cell(column), 60), wanted));
+    const std::string cause =
+        decoder_.has_spoilt(cell(column)) ? decoder_.spoilt_cause() : fmt::format("is not {}", wanted);
+    throw InputError(fmt::format("{} is '{}', which {}", column_names[static_cast<size_t>(column)],
+                                 shorten(cell(column), 60), cause));
   }
 
   bool holds_no_result() const {
@@ -227,9 +234,13 @@ class HistoryCsv::Reader {
     return known.value_or(Status::unknown);
   }
 
-  std::string name(Column column) const {
+  std::string name(Column column) {
     if (cell(column).size() > limits_.name_size) {
       throw InputError(fmt::format("a name is longer than limits.name_size ({})", count_of(limits_.name_size, "byte")));
+    }
+    if (decoder_.has_spoilt(cell(column)) && !std::exchange(has_spoilt_name_, true)) {
+      logging::warning("{}:{}: the name '{}' {}", name_, rows_.line(), shorten(cell(column), 200),
+                       decoder_.spoilt_cause());
     }
     return std::string(cell(column));
   }
@@ -286,12 +297,14 @@ class HistoryCsv::Reader {
 
   std::string name_;
   Limits limits_;
+  TextDecoder decoder_;
   std::string text_;
   HistoryHeader header_;
   CsvReader rows_;
   std::vector<Listed> runs_;
   size_t next_ = 0;
   bool has_warned_ = false;
+  bool has_spoilt_name_ = false;
 
   // The run being read.
   Run run_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <unicode/utf8.h>
 
 #include "core/text.h"
 
@@ -95,7 +96,7 @@ void JsonRepair::put(std::string_view character) {
     put(escaped_replacement);
   }
   if (!character.empty()) {
-    is_cutting_ = is_cutting_ || (size_++ > longest_string_ && (character.front() & 0xC0) != 0x80);
+    is_cutting_ = is_cutting_ || (size_++ > longest_string_ && !U8_IS_TRAIL(character.front()));
     output_ += is_cutting_ ? "" : character;
   }
 }

@@ -4,12 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "core/utf8.h"
 #include "fetchers/formats/read.h"
 
 namespace regressbot::formats {
 
-// A file as UTF-8 with LF line breaks, a piece at a time, whatever it was saved as. No character is split between
-// pieces.
+// A file as UTF-8 with LF line breaks, a piece at a time. No character is split between pieces.
 class TextStream {
  public:
   explicit TextStream(ByteStream bytes);
@@ -18,23 +18,21 @@ class TextStream {
   std::string_view head() const { return piece_; }
 
   // Whether the head is all there is.
-  bool is_short() const { return ended_ && raw_.empty(); }
+  bool is_short() const { return ended_; }
 
   // Empty at the end. Valid until the next call.
   std::string_view next();
 
+  const TextDecoder& decoder() const { return decoder_; }
+
  private:
   void load_piece();
-  size_t whole_characters() const;
-  void decode_piece();
   void unify_line_breaks();
 
   ByteStream bytes_;
-  std::string raw_;
   std::string piece_;
-  const char* wide_encoding_ = nullptr;
-  std::string declared_encoding_;
-  bool ended_ = false;
+  bool ended_;
+  TextDecoder decoder_;
   bool after_cr_ = false;
   bool head_given_ = false;
 };

@@ -4,6 +4,9 @@
 #include <charconv>
 #include <cstdint>
 
+#include <unicode/unistr.h>
+#include <unicode/utf16.h>
+
 namespace regressbot::formats {
 namespace {
 
@@ -58,22 +61,15 @@ Fault fault_at(std::string_view text, size_t at) {
     return {first.start, first.size, pictures + first.code};
   }
   // Java tools write a character beyond U+FFFF as two references, one for each UTF-16 surrogate.
-  if (first.code >> 10 == 0x36) {
-    if (const Fault second = reference_at(text, first.start + first.size); second.code >> 10 == 0x37) {
-      return {first.start, first.size + second.size, 0x10000 + ((first.code & 0x3FF) << 10) + (second.code & 0x3FF)};
+  if (U16_IS_LEAD(first.code)) {
+    if (const Fault second = reference_at(text, first.start + first.size); U16_IS_TRAIL(second.code)) {
+      return {first.start, first.size + second.size,
+              static_cast<uint32_t>(U16_GET_SUPPLEMENTARY(first.code, second.code))};
     }
   }
-  const bool forbidden = first.code >> 11 == 0x1B || first.code >> 1 == 0x7FFF || first.code > 0x10FFFF;
+  const bool forbidden =
+      U_IS_SURROGATE(first.code) || first.code == 0xFFFE || first.code == 0xFFFF || first.code > 0x10FFFF;
   return forbidden ? Fault{first.start, first.size, replacement} : Fault{};
-}
-
-// In UTF-8 rather than as a reference, which would stay as it is inside CDATA. `code` is U+0800 or above.
-void append_character(std::string& text, uint32_t code) {
-  int shift = code > 0xFFFF ? 18 : 12;
-  text += static_cast<char>((code > 0xFFFF ? 0xF0 : 0xE0) | (code >> shift));
-  while ((shift -= 6) >= 0) {
-    text += static_cast<char>(0x80 | ((code >> shift) & 0x3F));
-  }
 }
 
 std::string_view repair(std::string_view text, std::string& repaired) {
@@ -85,7 +81,9 @@ std::string_view repair(std::string_view text, std::string& repaired) {
     }
     for (size_t at = block; at < std::min(block + block_bytes, text.size()); ++at) {
       if (const Fault fault = fault_at(text, at); fault.size > 0 && fault.start >= copied) {
-        append_character(repaired.append(text, copied, fault.start - copied), fault.code);
+        repaired.append(text, copied, fault.start - copied);
+        // In UTF-8 rather than as a reference, which would stay as it is inside CDATA.
+        icu::UnicodeString(static_cast<UChar32>(fault.code)).toUTF8String(repaired);
         copied = fault.start + fault.size;
       }
     }
@@ -101,7 +99,7 @@ size_t unfinished_end(std::string_view text) {
     start = window + mark;
     const size_t before = text.rfind('&', start - 1);
     const Fault first = before < start ? reference_at(text, before) : Fault{};
-    start = first.code >> 10 == 0x36 && first.start + first.size == start ? before : start;
+    start = U16_IS_LEAD(first.code) && first.start + first.size == start ? before : start;
   } else {
     while (start > 0 && text.size() - start < 2 && text[start - 1] == ']') {
       --start;

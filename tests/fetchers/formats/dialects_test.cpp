@@ -69,9 +69,6 @@ TEST_CASE("XML that a strict parser would refuse is read") {
   CHECK(name_in("", "a\x1B&#0;&#x1f;&#10;b") == "a␛␀␟\nb");
   CHECK(name_in("", "&#xD83D;&#xDE00;&#55357;&#xFFFF;&amp;#1;") == "😀��&#1;");
   CHECK(name_in("<!-- licence --> <?xml version='1.1' encoding='UTF-16 LE'?>", "é") == "é");
-  CHECK(name_in("<?xml version='1.0' encoding='ISO-8859-1'?>", "é") == "é");
-  CHECK(name_in("<?xml version='1.0' encoding='UTF-8'?>", "caf\xE9") == "café");
-  CHECK(name_in("<?xml version='1.0' encoding='windows-1251'?>", "\xE4\xE0") == "да");
   CHECK(name_in("<!DOCTYPE testsuite SYSTEM 'absent.dtd'>", "a") == "a");
 }
 

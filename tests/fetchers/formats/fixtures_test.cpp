@@ -226,15 +226,6 @@ TEST_CASE("every format is recognised from its content, and refused under anothe
   CHECK(std::ranges::equal(seen, formats::format_names()));
 }
 
-std::string as_utf16(const std::string& text, bool big_endian) {
-  std::string wide;
-  for (const char16_t unit : std::filesystem::path(text).u16string()) {
-    const std::string bytes{static_cast<char>(unit & 0xFF), static_cast<char>(unit >> 8)};
-    wide.append(big_endian ? std::string(bytes.rbegin(), bytes.rend()) : bytes);
-  }
-  return wide;
-}
-
 TEST_CASE("a report reads the same however it was saved or sent") {
   for (const auto& [bytes, sample] : all_samples()) {
     INFO(std::string(sample.file));
@@ -243,7 +234,7 @@ TEST_CASE("a report reads the same however it was saved or sent") {
     CHECK(read_bytes(replace_all(bytes, "\n", "\r")) == clean);
     CHECK(read_bytes("\n\n" + bytes + "\n\n") == clean);
     CHECK(read_bytes(as_utf16("\uFEFF" + bytes, false)) == clean);
-    CHECK(read_bytes(as_utf16(bytes, true)) == clean);
+    CHECK(read_bytes(as_utf16("\uFEFF" + bytes, true)) == clean);
     CHECK(read_bytes(gzip_of(bytes)) == clean);
     const formats::ByteStream byte_by_byte = [rest = std::string_view(bytes)](std::span<char> buffer) mutable {
       const size_t count = rest.copy(buffer.data(), 1);

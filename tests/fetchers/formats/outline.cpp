@@ -65,6 +65,15 @@ std::string untimed_outline(Report report) {
 
 std::string fixture(std::string_view name) { return contents_of(project_file("tests/fixtures") / name); }
 
+std::string as_utf16(const std::string& text, bool big_endian) {
+  std::string wide;
+  for (const char16_t unit : std::filesystem::path(text).u16string()) {
+    const std::string bytes{static_cast<char>(unit & 0xFF), static_cast<char>(unit >> 8)};
+    wide.append(big_endian ? std::string(bytes.rbegin(), bytes.rend()) : bytes);
+  }
+  return wide;
+}
+
 std::string repeated(std::string_view text, size_t times) {
   std::string all;
   for (size_t i = 0; i < times; ++i) {

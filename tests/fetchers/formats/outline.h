@@ -34,6 +34,9 @@ inline std::string suite_of(std::string_view cases) {
   return std::string("<testsuite name='s'>").append(cases).append("</testsuite>");
 }
 
+// Without a byte-order mark, unless `text` starts with one.
+std::string as_utf16(const std::string& text, bool big_endian);
+
 std::string repeated(std::string_view text, size_t times);
 
 using NamedFiles = std::vector<std::pair<std::string, std::string>>;

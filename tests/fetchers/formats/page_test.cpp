@@ -17,12 +17,11 @@ std::string page_showing(int first, int last, std::string_view label = "//a:b") 
 
 TEST_CASE("a page is the same target, with the same digest, however it was saved") {
   const std::string page = fixture("written/page.txt");
-  const std::string windows_1252 = replace_all(replace_all(replace_all(page, "€", "\x80"), "–", "\x96"), " AM", "?AM");
   const std::string shouted = replace_all(replace_all(page, "Passed", "PASSED"), "Status\tTest", "STATUS\ttest");
   for (const std::string& saved :
        {fixture("written/page.md"), fixture("written/page-table.html"), fixture("written/page-grid.html"),
         replace_all(page, "\t", " "), replace_all(page, "\t", "    "), replace_all(page, " AM", "\u202FAM"),
-        replace_all(page, "\n", "\t\t\n"), replace_all(page, "(shard", "(Shard"), windows_1252, shouted,
+        replace_all(page, "\n", "\t\t\n"), replace_all(page, "(shard", "(Shard"), shouted,
         "<html><body><pre>" + page + "</pre></body></html>"}) {
     CAPTURE(saved);
     CHECK(read_bytes(saved) == read_bytes(page));

@@ -67,7 +67,7 @@ void PageBuilder::add_line(std::span<const std::string> cells) {
 
 void PageBuilder::add_row(const PageRow& row) {
   static const RE2 shard_suffix(R"((?i)\(shard +(\d{1,9})(?: *(?:of|/) *\d+)?\))");
-  static const Pattern dash("^(?:--?|–|—|(?i:n/a))$");
+  static const Pattern dash("^(?:--?|–|—|\uFFFD|(?i:n/a))$");
   if (page_.has_ended) {
     take_changes();
   }

@@ -20,9 +20,10 @@ using PageColumn = std::string PageRow::*;
 constexpr std::string_view start_time_syntax =
     R"((?:(?:[a-z]{3,9}\.? +\d\d?|\d\d?\.? +[a-z]{3,9}\.?)(?:,? +\d{4})?,? +(?:at +)?|\d+[-/.]\d\d?[-/.]\d+,?[ T]+)?)"
     R"(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:[^[:alnum:]]{0,3}[ap]\.?m\.?)?(?:Z| UTC|[-+]\d\d:\d\d)?)";
+// U+FFFD is a dash, a "µ" or a no-break space saved as Windows-1252.
 constexpr std::string_view run_time_syntax =
-    R"(-?(?:[\d.,]+ ?(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d) ?)*)"
-    R"([\d.,]+ ?(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d)|--?|–|—)";
+    R"(-?(?:[\d.,]+ ?\x{FFFD}*(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d)[ \x{FFFD}]?)*)"
+    R"([\d.,]+ ?\x{FFFD}*(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d)|--?|–|—|\x{FFFD})";
 constexpr std::string_view status_syntax = R"([a-z_]+(?: (?:out|failed|run|to build))?)";
 
 // Longer names first, so that a header without tabs is split rightly.
