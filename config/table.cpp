@@ -52,6 +52,9 @@ std::string syntax_hint(std::string_view line, const TextDecoder& decoder) {
   if (decoder.has_spoilt(line)) {
     return fmt::format(" (this line {})", decoder.spoilt_cause());
   }
+  if (contains(line, "\u00A0")) {
+    return " (this line has a no-break space; TOML needs a plain one)";
+  }
   return contains(line, "“") || contains(line, "”") ? " (this line has curly quotes; TOML needs straight ones)" : "";
 }
 
