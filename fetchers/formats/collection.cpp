@@ -50,7 +50,7 @@ ReadOptions Collection::options_for(const std::string& path) const {
       .name = options_.name, .format = options_.format, .target = options_.target, .limits = options_.limits};
   if (!path.empty()) {
     options.name = fmt::format("{}{}{}", options.name, options.name.ends_with('/') ? "" : "/", printable(path));
-    // Here a file's name tells it from its neighbours, as it need not tell a run from the next.
+    // In a folder or archive, the file's name keeps a nameless target apart from those of the other files.
     options.target = options.target.empty() ? stable_name(name_from_location(path)) : options.target;
   }
   return options;

@@ -14,7 +14,7 @@
 namespace regressbot::formats {
 namespace {
 
-// The first that recognises a file reads it, so the loosest come last.
+// The first format that recognises a file reads it, so those with the loosest tests come last.
 constexpr std::array all_formats{
     &junit_format,  &trx_format,    &nunit_format,  &xunit_format,       &testng_format,
     &ctest_format,  &gotest_format, &bep_format,    &resultstore_format, &jenkins_format,
@@ -37,7 +37,8 @@ std::string describe(const FileHead& file_head) {
   return fmt::format("{} that starts with \"{}\"", file_head.syntax == Syntax::json ? "JSON" : "text", start);
 }
 
-// A tool that is killed while it writes leaves such a file. In a folder it must count as broken, not as a stray.
+// A tool that is killed while it writes leaves an empty or barely begun report. In a folder that must make the run
+// incomplete, and not be passed over like a file that is no report.
 void refuse_if_barely_begun(const FileHead& file_head, bool is_short, const std::string& name) {
   static const Pattern named_as_report(R"((?i)\.(xml|trx|tap)(\.gz)?$)");
   if (trim(file_head.head).empty() && is_short) {
@@ -94,7 +95,8 @@ Document read_document(ByteStream bytes, size_t size, const ReadOptions& options
   if (size > options.limits.report_size) {
     refuse_over(Limit::report_size, options.limits, options.name);
   }
-  // The readers never see the head again, so it is settled here whether finding nothing is believable.
+  // A file that was read only because its format was named must hold results. Reading overwrites the head, so the
+  // description for that error is made first.
   const bool is_recognised = format.recognises(file_head) || trim(file_head.head) == "{}";
   const std::string description = is_recognised ? "" : describe(file_head);
 

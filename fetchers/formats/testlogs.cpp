@@ -77,13 +77,14 @@ struct LogFile {
 // By the path below the testlogs folder.
 using LogFiles = std::multimap<std::string, LogFile>;
 
-// A later invocation writes over the files of an earlier one.
+// Whether the test.xml must be from another invocation, which wrote over the one that the event names.
 bool contradicts(const TestAction& action, const Report& test_xml) {
   return action.status == Status::passed &&
          std::ranges::any_of(test_xml.targets, [](const Target& suite) { return status_of(suite) == Status::failed; });
 }
 
-// Of several trees, as from several CI jobs, the one nearest to the event file.
+// The log that `uri` names. If several testlogs folders have it, as from several CI jobs, the nearest to the event
+// file.
 LogFile* find_named(LogFiles& logs, const std::string& uri, const std::string& event_file) {
   const auto shared = [&](const LogFile& log) {
     return std::ranges::mismatch(log.found->path, event_file).in2 - event_file.begin();

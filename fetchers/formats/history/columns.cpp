@@ -22,7 +22,9 @@ std::optional<HistoryHeader> header_of(const CsvReader& row, char separator) {
     const std::string name = replace_all(to_lower(trim(replace_all(row.cells()[place], "\u00A0", " "))), " ", "_");
     if (const auto* known = std::ranges::find(column_names, name); known != column_names.end()) {
       size_t& slot = header.places[known - column_names.begin()];
-      repeated = slot == SIZE_MAX ? repeated : name;
+      if (slot != SIZE_MAX) {
+        repeated = name;
+      }
       slot = place;
     }
   }
@@ -36,6 +38,23 @@ std::optional<HistoryHeader> header_of(const CsvReader& row, char separator) {
   return header;
 }
 
+// `line` is the one that starts at `start` in `text`.
+std::optional<HistoryHeader> header_on_line(std::string_view text, size_t start, std::string_view line) {
+  if (std::ranges::count(line, '"') % 2 != 0 || !contains(to_lower(line), "status")) {
+    return std::nullopt;
+  }
+  for (const char separator : {',', ';', '\t', '|'}) {
+    CsvReader reader(text, separator);
+    reader.seek(start);
+    if (contains(line, {&separator, 1}) && reader.next()) {
+      if (std::optional<HistoryHeader> header = header_of(reader, separator)) {
+        return header;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<HistoryHeader> find_history_header(std::string_view text) {
@@ -44,14 +63,8 @@ std::optional<HistoryHeader> find_history_header(std::string_view text) {
   for (int row = 0; row < 2 * most_rows_above_header && start < text.size(); ++row) {
     const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     const std::string_view line = text.substr(start, end - start);
-    for (const char separator : std::string_view(
-             std::ranges::count(line, '"') % 2 == 0 && contains(to_lower(line), "status") ? ",;\t|" : "")) {
-      CsvReader reader(text, separator);
-      reader.seek(start);
-      if (std::optional<HistoryHeader> header =
-              contains(line, {&separator, 1}) && reader.next() ? header_of(reader, separator) : std::nullopt) {
-        return header;
-      }
+    if (std::optional<HistoryHeader> header = header_on_line(text, start, line)) {
+      return header;
     }
     start = end + 1;
   }

@@ -9,7 +9,7 @@
 namespace regressbot::formats {
 namespace {
 
-// True also when apostrophes come first, so that adding and removing one are exact opposites.
+// Leading apostrophes are skipped, so that "'=1" is guarded too and reads back as it was.
 bool looks_like_a_formula(std::string_view text) {
   const size_t first = text.find_first_not_of("' ");
   return first != std::string_view::npos && contains("=+-@\t\r\n", text.substr(first, 1));

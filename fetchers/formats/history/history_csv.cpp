@@ -78,7 +78,7 @@ class HistoryCsv::Reader {
         }
       });
     }
-    // One `false` speaks for the whole run, but for the targets whose own rows say `true`.
+    // One row with `complete` false makes every target incomplete, except those whose own rows say true.
     for (size_t i = 0; i < run_.report.targets.size(); ++i) {
       run_.report.targets[i].complete = said_complete_[i].value_or(!run_.selective);
     }

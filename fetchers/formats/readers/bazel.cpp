@@ -41,7 +41,7 @@ void fill_in_cases(TestAction& action, const std::string& stand_in) {
 // `attempts` are those of one shard and run, in order. The last one decides.
 void add_attempts(Target& target, std::span<TestAction> attempts) {
   const TestAction& last = attempts.back();
-  // What the action says beyond its cases.
+  // The action's own failure counts only if no failed case explains it.
   const bool cases_explain_it = last.status == Status::failed && has_failed_case(last.cases);
   Status own = cases_explain_it ? Status::passed : last.status.value_or(Status::passed);
   if (attempts.size() > 1) {
@@ -50,7 +50,7 @@ void add_attempts(Target& target, std::span<TestAction> attempts) {
       tried_again.insert(record.name);
     }
     for (TestAction& earlier : attempts.first(attempts.size() - 1)) {
-      // Such as the stand-in of a crash, which would otherwise stay failed.
+      // Drop cases that the last attempt lacks, or the stand-in case of a crashed attempt would stay failed.
       std::erase_if(earlier.cases, [&](const Case& record) { return !tried_again.contains(record.name); });
     }
     own = has_failed_case(last.cases) ? own : worst_of(own, Status::flaky);
@@ -77,10 +77,12 @@ Target target_of(const std::string& label, ConfiguredTarget configured) {
   std::vector<TestAction>& actions = configured.actions;
   std::ranges::stable_sort(actions, {}, [](const TestAction& a) { return std::tie(a.shard, a.run, a.attempt); });
   const std::string stand_in = stand_in_name(label);
-  // Events number the only shard of an unsharded test too.
+  // Build events give a shard number even to a test that is not sharded.
   const bool is_sharded = !actions.empty() && actions.back().shard > 1;
   for (TestAction& action : actions) {
-    action.shard = is_sharded ? action.shard : std::nullopt;
+    if (!is_sharded) {
+      action.shard.reset();
+    }
     fill_in_cases(action, stand_in);
   }
   target.cached = !actions.empty() && std::ranges::all_of(actions, &TestAction::cached);

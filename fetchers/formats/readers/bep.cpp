@@ -62,7 +62,7 @@ class BuildEventReader {
       builder_.mark_incomplete("cut off: the last build event is missing");
     }
     for (auto& [label, configurations] : invocation_.targets) {
-      // A target that fails before it is configured is told of both without a configuration and with one.
+      // A target that fails before it is configured has two events: one without a configuration and one with.
       const auto unconfigured = configurations.find("");
       if (configurations.size() > 1 && unconfigured != configurations.end() && unconfigured->second.actions.empty()) {
         configurations.erase(unconfigured);
@@ -138,7 +138,9 @@ class BuildEventReader {
       }
     }
     for (const auto& [key, value] : json_at(json_at(event, "buildMetadata"), "metadata").items()) {
-      run_.commit = names_a_commit(key, all_text(value, "")) ? all_text(value, "") : run_.commit;
+      if (const std::string text = all_text(value, ""); names_a_commit(key, text)) {
+        run_.commit = text;
+      }
     }
     for (const Json& item : json_list(json_at(event, "workspaceStatus"), "item")) {
       if (run_.commit.empty() && names_a_commit(json_text(item, "key"), json_text(item, "value"))) {

@@ -15,7 +15,7 @@ class CtestReader final : public XmlHandler {
   explicit CtestReader(ReportBuilder& builder) : builder_(builder) {}
 
   TextSink open(const Element& element) override {
-    // <TestList> has a <Test> for each as well, with only its name.
+    // <TestList> also has a <Test> element for each test, which holds only its name.
     if (element.name == "Test") {
       test_ = {.status =
                    element.parent == "Testing" ? std::optional(builder_.status(element["Status"])) : std::nullopt};

@@ -18,7 +18,7 @@ Case gitlab_case(const Json& object, ReportBuilder& builder) {
           .status = builder.status(json_text(object, "status"))};
 }
 
-// A suite is named after its job. Which of the parallel jobs "rspec 2/8" ran a test is chance.
+// A suite is named after its job. The "2/8" of "rspec 2/8" is dropped, as tests move between parallel jobs.
 std::string job_group(const std::string& job) {
   static const Pattern parallel_index(R"( +\d+/\d+$)");
   return parallel_index.replace_all(job, "");

@@ -114,7 +114,9 @@ class GoTestReader {
       // A time-out or a panic is printed as the output of whichever test spoke last.
       std::string cause = package.output;
       for (const auto& [test, output] : package.running) {
-        cause = contains(output, "panic: ") ? output : cause;
+        if (contains(output, "panic: ")) {
+          cause = output;
+        }
         builder_.add_case(target.cases, {.name = test, .message = "did not finish", .status = Status::unknown});
       }
       if (const auto build = packages_.find(package_built(json_text(event, "FailedBuild")));

@@ -16,7 +16,7 @@ Status junit_status(std::string_view word) {
   return word == "run" || word == "completed" ? Status::passed : parse_status(word).value_or(Status::passed);
 }
 
-// Such a message says no more than the status does.
+// Whether a message only repeats the status.
 bool says_nothing(std::string_view message) { return trim(message).empty() || parse_status(message) == Status::failed; }
 
 class JunitReader final : public XmlHandler {

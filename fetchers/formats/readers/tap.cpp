@@ -133,7 +133,7 @@ class TapReader {
       if (key == "duration_ms") {
         record.seconds = builder_.seconds(value, TimeUnit::milliseconds);
       } else if (record.status == Status::failed) {
-        // The message goes first, and the fields that came before it are of little use without it.
+        // An alert shows the first line, so the message replaces any fields that came before it.
         record.message = value;
       }
     } else {

@@ -52,7 +52,8 @@ class ArchiveReader {
       if (archive_entry_filetype(header) == AE_IFREG && archive_entry_hardlink(header) == nullptr) {
         visit({.path = path_of(header), .modified = archive_entry_mtime(header), .bytes = content});
       }
-      // What is passed over counts too, or it could take any time. An archive with a fault throws again here.
+      // Unread bytes count against the size limit too, which bounds the time. If the archive is broken and `visit`
+      // caught the error, it is thrown again here.
       drain(content);
     }
     check_end();

@@ -125,7 +125,7 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
       builder_.refuse(fmt::format("line {}: not a JSON object", input_.line()));
     }
     Level& level = levels_.back();
-    // A long string weighs as much as the many values that would fill the same memory.
+    // A long string counts against the limit as the number of values that would fill the same memory.
     held_ += 1 + (level.key.size() + (value.is_string() ? value.get_ref<std::string&>().size() : 0)) / 128;
     if (held_ > most_held_values) {
       throw OverLimit(fmt::format("{}: line {}: one JSON record is larger than the limit of {}",

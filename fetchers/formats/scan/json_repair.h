@@ -27,7 +27,7 @@ class JsonRepair {
   std::string word_;
   std::string escape_;
   std::string high_surrogate_;
-  size_t size_ = 0;  // of the string so far, or of what has followed it
+  size_t size_ = 0;  // bytes of the open string, or outside a string, bytes since the last one closed
   bool in_string_ = false;
   bool is_cutting_ = false;
 };

@@ -203,8 +203,8 @@ void XmlDocument::refuse(std::string_view cause) const {
   throw InputError(fmt::format("{}: line {}: {}", options_.name, line(), cause));
 }
 
-// The text is UTF-8 by now, so the declaration has nothing to say. As another instruction it may have any label and
-// version, and stand after a licence comment.
+// Renames the declaration to "<?_ml", an instruction that the parser ignores. The text is already UTF-8, and libxml2
+// would refuse an unknown encoding or version, or a declaration that comes after a licence comment.
 std::string_view without_declaration(std::string_view piece, std::string& copy) {
   const size_t start = piece.find("<?xml");
   if (start == std::string_view::npos) {

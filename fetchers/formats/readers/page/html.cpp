@@ -110,7 +110,7 @@ class HtmlLines final : public HtmlHandler {
     facts.is_cut_off = std::ranges::count(roles_, Role::table) + std::ranges::count(roles_, Role::row) > 0;
   }
 
-  // Until `end` says otherwise: the end marker is swallowed by a tag or a script that never closes.
+  // Cut off until `end` is called: it never is if the input ends inside a tag or a script.
   HtmlFacts facts{.is_cut_off = true};
 
  private:

@@ -36,7 +36,7 @@ void join_pages(Report& report) {
   }
   std::ranges::stable_sort(pages, {}, [&](size_t i) { return targets[i].shown->first; });
 
-  // By name, variant, total, and the row that would come next.
+  // The targets that await another page, by name, variant, total, and the row that the page must start with.
   using Sequel = std::tuple<std::string, std::string, size_t, size_t>;
   std::multimap<Sequel, size_t> awaited;
   std::vector<bool> was_appended(targets.size());
