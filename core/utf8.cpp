@@ -70,7 +70,7 @@ bool is_valid_utf8(std::string_view bytes) {
     if (starts_with_eight_ascii_bytes(bytes.substr(at))) {
       at += 8;
     } else {
-      U8_NEXT(units, at, bytes.size(), code);
+      U8_NEXT(units, at, bytes.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions)
     }
   }
   return code >= 0;
