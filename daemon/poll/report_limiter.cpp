@@ -28,6 +28,14 @@ void return_freed_memory() {
 
 }  // namespace
 
+// Left alone, glibc raises this threshold to the largest block freed so far, and each arena then keeps twice that much
+// where malloc_trim cannot reach it: 200 MiB in all, with reports of 20 MB.
+ReportLimiter::ReportLimiter() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+}
+
 void ReportLimiter::Permit::acquire(size_t bytes, const std::stop_token& stop) {
   if (is_held_ || bytes <= Spool::bytes_in_memory) {
     return;

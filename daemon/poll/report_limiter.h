@@ -17,6 +17,9 @@ class ReportLimiter {
   // Several, so that a source whose run takes a minute to judge holds up no other.
   static constexpr size_t most_reports = 4;
 
+  // Also tells the process's allocator to give large blocks back to the system as they are freed.
+  ReportLimiter();
+
   // One source's right to hold a large report. The thread that acquires it must release it.
   class Permit {
    public:

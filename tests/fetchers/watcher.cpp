@@ -13,7 +13,7 @@ namespace regressbot::testing {
 std::unique_ptr<fetchers::Fetcher> Watcher::fetcher() {
   const config::Config config =
       config::parse_config("[[source]]\nname = 'ci'\n" + settings_, folder / "regressbot.toml");
-  return fetchers::make_fetcher(config.sources.front(), {http_, clock, limits});
+  return fetchers::make_fetcher(config.sources.front(), {http_, clock, limits, wait_for_room});
 }
 
 std::string Watcher::told_by_program() const {

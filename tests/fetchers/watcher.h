@@ -38,6 +38,7 @@ class Watcher final : private fetchers::RunSink {
   Scratch folder;
   FakeClock clock;
   Limits limits;
+  fetchers::WaitForRoom wait_for_room = [](size_t, const std::stop_token&) {};
   std::string cursor;
   std::vector<Run> runs;  // of the last poll
   std::string error;

@@ -93,6 +93,21 @@ TEST_CASE_FIXTURE(Bucket, "Prow's builds are taken in the order of their numbers
   CHECK(watcher.poll() == "12");
 }
 
+TEST_CASE_FIXTURE(Bucket, "a build's files are all fetched before room is asked for to read them") {
+  finish("1");
+  put("1/junit_1.xml", junit_of("P"));
+  put("1/junit_2.xml", junit_of("F"));
+  Watcher watcher(settings("gs"));
+  size_t room = 0;
+  watcher.wait_for_room = [&](size_t bytes, const std::stop_token&) {
+    CHECK_CONTAINS(server.requests().back().path, "junit_2.xml");
+    room = bytes;
+  };
+  REQUIRE(watcher.poll() == "1");
+  CHECK(watcher.last_results() == "t1=passed t1=failed");
+  CHECK(room == junit_of("P").size() + junit_of("F").size());
+}
+
 TEST_CASE_FIXTURE(Bucket, "a build that never finishes is given up after two days") {
   start("1");
   Watcher watcher(settings("gs"));

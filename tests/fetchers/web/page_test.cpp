@@ -72,6 +72,19 @@ TEST_CASE_FIXTURE(PageSite, "a run holds only the pages that changed, and a fail
   CHECK(watcher.error == "");
 }
 
+TEST_CASE_FIXTURE(PageSite, "every URL is fetched before room is asked for to read them") {
+  set("/a", {.body = junit_of("P", "a")});
+  set("/b", {.body = junit_of("F", "b")});
+  Watcher watcher(settings({"/a", "/b"}));
+  size_t room = 0;
+  watcher.wait_for_room = [&](size_t bytes, const std::stop_token&) {
+    CHECK(server.requests().size() == 2);
+    room = bytes;
+  };
+  REQUIRE(watcher.poll() == "#");
+  CHECK(room == junit_of("P", "a").size() + junit_of("F", "b").size());
+}
+
 TEST_CASE_FIXTURE(PageSite, "a target that is spread over several URLs is incomplete when only one of them changed") {
   Watcher watcher(settings({"/a", "/b"}));
   set("/a", {.body = junit_of("P")});
