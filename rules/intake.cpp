@@ -85,82 +85,6 @@ uint64_t sum_of_hashes(const RunResults& results, Identify identify) {
   return digest;
 }
 
-class Indexer {
- public:
-  Indexer(Catalog& catalog, std::span<const config::Rewrite> rewrites, size_t expected)
-      : catalog_(catalog), rewrites_(rewrites) {
-    indexed_.results.reserve(expected);
-  }
-
-  void add(const Target& target, const std::string& variant, bool report_is_complete) {
-    if (variant_ == no_test || variant != variant_name_) {
-      variant_ = catalog_.find_or_add(no_test, variant);
-      variant_name_ = variant;
-    }
-    const TestId id = id_of(variant_, target.name);
-    const bool stands_alone = target.cases.empty();
-    // Its cases' statuses are added at the end, when their retries are known.
-    put({.test = id,
-         .time = stands_alone ? Elapsed(target.seconds) : Elapsed(),
-         .status = target.stated_status.value_or(Status::skipped),
-         .cached = stands_alone && target.cached,
-         .incomplete = !target.complete || !report_is_complete,
-         .benchmark = target.benchmark},
-        false, target.message);
-    if (!target.url.empty()) {
-      indexed_.links.push_back({id, without_credentials(target.url)});
-    }
-    for (const Case& record : target.cases) {
-      put({.test = id_of(id, record.name),
-           .time = Elapsed(record.seconds),
-           .shard = pack_shard(record.shard),
-           .status = record.status,
-           .cached = record.cached},
-          record.retry, record.message);
-    }
-  }
-
-  RunResults finish() {
-    std::vector<Result>& results = indexed_.results;
-    for (const Result& result : results) {
-      if (catalog_.level_of(result.test) == Catalog::Level::test) {
-        Result& target = results[places_[catalog_.parent_of(result.test)] - 1];
-        target.status = worst_of(target.status, result.status);
-        target.time = {};
-        target.cached = false;
-      }
-    }
-    put_in_order(indexed_);
-    return std::move(indexed_);
-  }
-
- private:
-  TestId id_of(TestId parent, const std::string& name) {
-    return rewrites_.empty() ? catalog_.find_or_add(parent, name)
-                             : catalog_.find_or_add(parent, rewritten(name, rewrites_));
-  }
-
-  void put(const Result& result, bool is_retry, const std::string& message) {
-    if (uint32_t& place = places_[result.test]; place == 0) {
-      indexed_.results.push_back(result);
-      place = static_cast<uint32_t>(indexed_.results.size());
-    } else {
-      Result& earlier = indexed_.results[place - 1];
-      earlier = is_retry ? as_retry(earlier, result) : as_repeat(earlier, result);
-    }
-    if (!message.empty() && result.status != Status::passed) {
-      indexed_.messages.push_back({result.test, shorten(redact(message), kept_message_bytes)});
-    }
-  }
-
-  Catalog& catalog_;
-  std::span<const config::Rewrite> rewrites_;
-  IdMap<uint32_t> places_;  // in `indexed_.results`, from 1
-  RunResults indexed_;
-  TestId variant_ = no_test;
-  std::string variant_name_;
-};
-
 // `preferred` gives the notes where both have one.
 template <typename Combine>
 RunResults unite(const RunResults& first, const RunResults& second, const RunResults& preferred, Combine combine) {
@@ -204,19 +128,67 @@ void require_results(const Run& run, const Limits& limits) {
   }
 }
 
-IndexedRun index_run(Run& run, Catalog& catalog, std::span<const config::Rewrite> rewrites) {
-  std::vector<Target> targets = std::move(run.report.targets);
-  size_t records = targets.size();
-  for (const Target& target : targets) {
-    records += target.cases.size();
+TestId RunIndexer::id_of(TestId parent, const std::string& name) {
+  return rewrites_.empty() ? catalog_.find_or_add(parent, name)
+                           : catalog_.find_or_add(parent, rewritten(name, rewrites_));
+}
+
+void RunIndexer::put(const Result& result, bool is_retry, const std::string& message) {
+  if (uint32_t& place = places_[result.test]; place == 0) {
+    indexed_.results.push_back(result);
+    place = static_cast<uint32_t>(indexed_.results.size());
+  } else {
+    Result& earlier = indexed_.results[place - 1];
+    earlier = is_retry ? as_retry(earlier, result) : as_repeat(earlier, result);
   }
-  Indexer indexer(catalog, rewrites, records);
-  for (Target& target : targets) {
-    if (!target.cases.empty() || target.stated_status) {
-      indexer.add(target, run.variant.empty() ? target.variant : run.variant, run.report.complete);
+  if (!message.empty() && result.status != Status::passed) {
+    indexed_.messages.push_back({result.test, shorten(redact(message), kept_message_bytes)});
+  }
+}
+
+void RunIndexer::add(const Target& target) {
+  if (target.cases.empty() && !target.stated_status) {
+    return;
+  }
+  const TestId variant = catalog_.find_or_add(no_test, stated_variant_.empty() ? target.variant : stated_variant_);
+  const TestId id = id_of(variant, target.name);
+  const bool stands_alone = target.cases.empty();
+  // Its cases' statuses are added at the end, when their retries are known.
+  put({.test = id,
+       .time = stands_alone ? Elapsed(target.seconds) : Elapsed(),
+       .status = target.stated_status.value_or(Status::skipped),
+       .cached = stands_alone && target.cached,
+       .incomplete = !target.complete,
+       .benchmark = target.benchmark},
+      false, target.message);
+  if (!target.url.empty()) {
+    indexed_.links.push_back({id, without_credentials(target.url)});
+  }
+  for (const Case& record : target.cases) {
+    put({.test = id_of(id, record.name),
+         .time = Elapsed(record.seconds),
+         .shard = pack_shard(record.shard),
+         .status = record.status,
+         .cached = record.cached},
+        record.retry, record.message);
+  }
+}
+
+IndexedRun RunIndexer::finish(Run& run) && {
+  for (Target& target : std::exchange(run.report.targets, {})) {
+    add(std::exchange(target, {}));
+  }
+  for (Result& result : indexed_.results) {
+    if (catalog_.level_of(result.test) != Catalog::Level::test) {
+      result.incomplete = result.incomplete || !run.report.complete;
+      continue;
     }
-    target = {};
+    Result& target = indexed_.results[places_[catalog_.parent_of(result.test)] - 1];
+    target.status = worst_of(target.status, result.status);
+    target.time = {};
+    target.cached = false;
   }
+  put_in_order(indexed_);
   IndexedRun indexed{.info = {.id = run.id,
                               .time = run.time.value_or(TimePoint()),
                               .commit = run.commit,
@@ -225,8 +197,8 @@ IndexedRun index_run(Run& run, Catalog& catalog, std::span<const config::Rewrite
                               .selective = run.selective,
                               .breakage = shorten(redact(run.breakage), kept_message_bytes),
                               .lost_parts = run.lost_parts},
-                     .results = indexer.finish()};
-  count_results(indexed.info, indexed.results, catalog);
+                     .results = std::move(indexed_)};
+  count_results(indexed.info, indexed.results, catalog_);
   return indexed;
 }
 

@@ -23,9 +23,33 @@ struct IndexedRun {
   RunResults results;
 };
 
-// Adds new names to the catalog. A retry that passes makes a test flaky; of other repeats the worst counts.
-// The run's report is used up on the way, to keep the peak of memory low.
-IndexedRun index_run(Run& run, Catalog& catalog, std::span<const config::Rewrite> rewrites);
+// Numbers a run's tests, a target at a time, and adds new names to the catalog. A retry that passes makes a test flaky;
+// of other repeats the worst counts.
+class RunIndexer {
+ public:
+  // `variant` is as in Run. The catalog and the rewrites must outlive it.
+  RunIndexer(Catalog& catalog, std::span<const config::Rewrite> rewrites, std::string variant)
+      : catalog_(catalog), rewrites_(rewrites), stated_variant_(std::move(variant)) {}
+
+  void add(const Target& target);
+
+  // Adds the targets of the run's report, which is used up on the way to keep the peak of memory low.
+  IndexedRun finish(Run& run) &&;
+
+ private:
+  TestId id_of(TestId parent, const std::string& name);
+  void put(const Result& result, bool is_retry, const std::string& message);
+
+  Catalog& catalog_;
+  std::span<const config::Rewrite> rewrites_;
+  std::string stated_variant_;
+  IdMap<uint32_t> places_;  // in `indexed_.results`, from 1
+  RunResults indexed_;
+};
+
+inline IndexedRun index_run(Run& run, Catalog& catalog, std::span<const config::Rewrite> rewrites) {
+  return RunIndexer(catalog, rewrites, run.variant).finish(run);
+}
 
 // The same results under the ids of another catalog, to which new names are added.
 RunResults renumber(RunResults results, const Catalog& from, Catalog& to);

@@ -33,6 +33,9 @@ TestId Catalog::find_key(const NameKey& key) const {
   if (keys_[likely_next_] == key) {
     return likely_next_++;
   }
+  if (key.parent == no_test && keys_[0] == key) {
+    return 0;  // most sources have one variant, which is looked up again for each target
+  }
   if (slots_.size() < 2 * ids_.size() + 2) {
     slots_.assign(std::bit_ceil(2 * ids_.size() + 2), no_test);
     indexed_ = 0;

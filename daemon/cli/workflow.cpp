@@ -7,6 +7,7 @@
 #include "core/errors.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "core/utf8.h"
 
 namespace regressbot::cli {
 namespace {
@@ -123,7 +124,8 @@ std::filesystem::path workflow_path(const std::filesystem::path& config_file) {
 
 std::string workflow_text(const config::Config& config) {
   const std::filesystem::path repository = repository_of(config.file);
-  std::string text = replace_all(workflow_template, "@SECRETS@", secrets_block(read_file(config.file, SIZE_MAX)));
+  std::string text =
+      replace_all(workflow_template, "@SECRETS@", secrets_block(decode_text(read_file(config.file, SIZE_MAX))));
   text = replace_all(text, "@CONFIG@", yaml_string(path_in_repository(config.file, repository)));
   // With the "*", the cache also keeps the write-ahead log, which a cancelled job leaves beside the database.
   return replace_all(text, "@DATABASE@", yaml_string(path_in_repository(config.database, repository) + "*"));

@@ -48,7 +48,9 @@ Collection::Collection(ReadOptions options) : options_(std::move(options)) { che
 ReadOptions Collection::options_for(const std::string& path) const {
   ReadOptions options{
       .name = options_.name, .format = options_.format, .target = options_.target, .limits = options_.limits};
-  if (!path.empty()) {
+  if (path.empty()) {
+    options.take_target = options_.take_target;
+  } else {
     options.name = fmt::format("{}{}{}", options.name, options.name.ends_with('/') ? "" : "/", printable(path));
     // In a folder or archive, the file's name keeps a nameless target apart from those of the other files.
     options.target = options.target.empty() ? stable_name(name_from_location(path)) : options.target;

@@ -19,6 +19,10 @@ struct ReadOptions {
   Limits limits;
   // If set, gives the variant of each report in a folder or archive from its path there; "" for none.
   std::function<std::string(std::string_view path)> variant_of;
+
+  // If set, a single file may give it targets that are finished while it is still being read, in order. The report then
+  // has only the rest, which is at least the last.
+  std::function<void(Target)> take_target;
 };
 
 // Fills the start of the buffer and returns how many bytes it gave; 0 at the end.

@@ -72,6 +72,14 @@ void ReportBuilder::add_target(Target target) {
   keep_target(std::move(target));
 }
 
+void ReportBuilder::hand_over_targets() {
+  std::vector<Target>& targets = document_.report.targets;
+  while (options_.take_target && targets.size() > 1) {
+    options_.take_target(std::move(targets.front()));
+    targets.erase(targets.begin());
+  }
+}
+
 Target& ReportBuilder::target_named(std::string_view name) {
   if (const auto found = targets_by_name_.find(name); found != targets_by_name_.end()) {
     return *found->second;

@@ -50,6 +50,9 @@ class ReportBuilder {
   // Passes over a target with neither cases nor a status. One without a name gets the caller's, or `default_target`.
   void add_target(Target target);
 
+  // For a reader that never goes back to a target that it has added: see `ReadOptions::take_target`.
+  void hand_over_targets();
+
   // For formats that mix their targets' records. The target is added by `finish`, and stays where it is until then.
   Target& target_named(std::string_view name);
 

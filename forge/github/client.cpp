@@ -8,6 +8,7 @@
 #include "core/json.h"
 #include "core/pattern.h"
 #include "core/url.h"
+#include "core/utf8.h"
 
 namespace regressbot::forge {
 namespace {
@@ -27,7 +28,7 @@ Secret read_private_key(const config::Table& table) {
   const std::optional<std::filesystem::path> file = table.path("private_key_file");
   Secret pem = file ? Secret() : table.require(&config::Table::secret, key);
   try {
-    pem = file ? Secret(read_file(*file, size_t{1} << 16)) : pem;
+    pem = file ? Secret(decode_text(read_file(*file, size_t{1} << 16))) : pem;
     sign_jwt("{}", pem);  // throws for a key that cannot sign
   } catch (const InputError& error) {
     table.fail(key, error.what());

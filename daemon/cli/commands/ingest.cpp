@@ -21,11 +21,17 @@ namespace {
 
 using Outcome = daemon::Intake::Outcome;
 
-Run read_one_run(const Arguments& arguments, const config::Config& config) {
+daemon::PreparedRun read_one_run(const Arguments& arguments, const config::Config& config, const config::Source& source,
+                                 Catalog& names) {
   Run run = daemon::describe_pushed_run([&](const std::string& field) { return arguments.text("--" + field); },
                                         arguments.has("--amend"), "--");
-  daemon::attach_report(run, read_results(arguments.texts("INPUT"), read_options(arguments, config)));
-  return run;
+  daemon::RunPreparer preparer(names, source, run.variant);
+  formats::ReadOptions options = read_options(arguments, config);
+  if (arguments.texts("INPUT").size() == 1) {
+    options.take_target = std::bind_front(&daemon::RunPreparer::add, &preparer);
+  }
+  daemon::attach_report(run, read_results(arguments.texts("INPUT"), options));
+  return std::move(preparer).finish(std::move(run), config.limits);
 }
 
 std::string describe_intake(const daemon::Intake& intake, const config::Source& source) {
@@ -77,7 +83,7 @@ Exit report_intake(const daemon::Intake& intake, const config::Source& source, s
 Exit ingest_one_run(const Arguments& arguments, const config::Config& config, const config::Source& source) {
   const Verdict verdict(arguments);
   Catalog names;
-  daemon::PreparedRun run = daemon::prepare_run(read_one_run(arguments, config), names, source, config.limits);
+  daemon::PreparedRun run = read_one_run(arguments, config, source, names);
   store::Database database(config.database);
   const SystemClock clock;
   const auto outcome = daemon::Judge(config, database, clock).push(source, std::move(run), std::move(names));

@@ -49,7 +49,7 @@ Run run_in_query(const Fields& query) {
   return daemon::describe_pushed_run(field, query.flag("amend"), "");
 }
 
-Report read_body(const RequestContext& context) {
+Report read_body(const RequestContext& context, daemon::RunPreparer& preparer) {
   Request& request = context.request();
   if (request.header("Content-Type").starts_with("multipart/")) {
     throw InputError("send the report itself as the body, as `curl --data-binary @FILE` does, not in a form");
@@ -63,7 +63,8 @@ Report read_body(const RequestContext& context) {
   return formats::read_report(stream, {.name = "report",
                                        .format = context.parameter("format"),
                                        .target = context.parameter("target"),
-                                       .limits = context.config().limits});
+                                       .limits = context.config().limits,
+                                       .take_target = std::bind_front(&daemon::RunPreparer::add, &preparer)});
 }
 
 Json brief_alerts(std::vector<Alert> alerts) {
@@ -92,10 +93,13 @@ Response take_run(RequestContext& context) {
   const config::Source& source = context.source();
   Run run = run_in_query(context.request().query);
   std::unique_lock one_report_at_a_time(context.server().intake);
-  daemon::attach_report(run, read_body(context));
-  Json receipt{{"source", source.name}, {"tests", count_cases(run.report)}, {"warnings", run.report.warnings}};
   Catalog names;
-  daemon::PreparedRun prepared = daemon::prepare_run(std::move(run), names, source, context.config().limits);
+  daemon::RunPreparer preparer(names, source, run.variant);
+  daemon::attach_report(run, read_body(context, preparer));
+  Json receipt{{"source", source.name},
+               {"tests", preparer.cases_added() + count_cases(run.report)},
+               {"warnings", run.report.warnings}};
+  daemon::PreparedRun prepared = std::move(preparer).finish(std::move(run), context.config().limits);
   one_report_at_a_time.unlock();
 
   store::Database database(context.config().database);

@@ -91,6 +91,7 @@ class JunitReader final : public XmlHandler {
     target.complete = target.stated_status != Status::failed;
     likely_size_ = std::min<size_t>(target.cases.size(), 1024);
     builder_.add_target(std::move(target));
+    builder_.hand_over_targets();
     suites_.pop_back();
   }
 
