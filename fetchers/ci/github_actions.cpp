@@ -68,7 +68,8 @@ class GitHubActionsFetcher final : public BuildFetcher {
         artifacts_(source.table, env.limits,
                    {"*test*", "*unit*", "*result*", "*report*", "*ctrf*", "*trx*", "*bench*", "*.xml"}),
         clock_(env.clock),
-        web_({github_http_, env.clock, env.limits}, github_site(source.table, env.limits), repository_) {}
+        web_({github_http_, env.clock, env.limits, env.wait_for_room}, github_site(source.table, env.limits),
+             repository_) {}
 
  private:
   BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
@@ -144,21 +145,31 @@ class GitHubActionsFetcher final : public BuildFetcher {
     return artifacts;
   }
 
+  // Marks as expired those that are no longer there.
+  Downloads download(std::vector<ListedArtifact>& artifacts, const std::stop_token& stop) const {
+    Downloads zips = web_.new_downloads();
+    for (ListedArtifact& artifact : artifacts) {
+      const std::string url = fmt::format("{}/actions/artifacts/{}/zip", repository_, artifact.id);
+      const std::optional<std::string> bytes = artifact.expired ? std::nullopt : web_.get_if_there(url, stop);
+      artifact.expired = !bytes;
+      if (bytes) {
+        zips.add(*bytes);
+      }
+    }
+    return zips;
+  }
+
   // Artifacts do not say which attempt made them, so the memo holds the newest id that was read.
   Readiness read_build(Build& build, const std::stop_token& stop) override {
     const int64_t newest_read = parse_integer(build.memo).value_or(0);
     const std::vector<ListedArtifact> listed = list_artifacts(build, stop);
     std::map<std::string, std::set<std::pair<std::string, std::string>>> tried;
     Report& whole = build.run.report;
-    bool has_expired = false;
-    for (const ListedArtifact& artifact : listed) {
-      if (artifact.id <= newest_read) {
-        continue;
-      }
-      const std::string url = fmt::format("{}/actions/artifacts/{}/zip", repository_, artifact.id);
-      const std::optional<std::string> bytes = artifact.expired ? std::nullopt : web_.get_if_there(url, stop);
-      has_expired = has_expired || !bytes;
-      Report report = bytes ? artifacts_.read(artifact.name, *bytes) : Report{.complete = false};
+    std::vector<ListedArtifact> unread = listed;
+    std::erase_if(unread, [&](const ListedArtifact& artifact) { return artifact.id <= newest_read; });
+    Downloads zips = download(unread, stop);
+    for (const ListedArtifact& artifact : unread) {
+      Report report = artifact.expired ? Report{.complete = false} : artifacts_.read(artifact.name, zips.take(stop));
       if (std::ranges::count(listed, artifact.name, &ListedArtifact::name) > 1) {
         mark_as_retries(report, tried[artifact.name]);
       }
@@ -167,6 +178,7 @@ class GitHubActionsFetcher final : public BuildFetcher {
     }
     artifacts_.check_whole(build.run);
     const bool is_old = build.run.time && clock_.now() - *build.run.time > shortest_retention;
+    const bool has_expired = std::ranges::any_of(unread, &ListedArtifact::expired);
     const bool may_have_none = has_expired || !is_one_workflow_ || (is_old && !build.failure.empty());
     return !has_results(whole) && may_have_none ? Readiness::nothing : Readiness::ready;
   }

@@ -101,6 +101,21 @@ TEST_CASE_FIXTURE(Workflow, "reports are read from zipped artifacts, which are f
   CHECK(blobs.requests()[0].header("Authorization") == "");
 }
 
+TEST_CASE_FIXTURE(Workflow, "a run's artifacts are all fetched before room is asked for to read them") {
+  set(1, {});
+  upload(1, "junit-linux", junit_of("P"));
+  upload(1, "junit-windows", "");
+  upload(1, "junit-macos", junit_of("F"));
+  size_t room = 0;
+  watcher.wait_for_room = [&](size_t bytes, const std::stop_token&) {
+    CHECK(blobs.requests().size() == 2);
+    room = bytes;
+  };
+  REQUIRE_MESSAGE(watcher.poll() == "1", watcher.error);
+  CHECK(watcher.last_results() == "linux:t1=passed macos:t1=failed");
+  CHECK(room == artifacts[0].zip.size() + artifacts[2].zip.size());
+}
+
 TEST_CASE_FIXTURE(Workflow, "a fork's main, pull requests and cancelled runs are never taken") {
   set(1, {});
   set(2, {.head_repository = R"({"id":2})"});
