@@ -72,7 +72,7 @@ std::vector<Setting> make_settings() {
     if (t.is_text(key) && !says_auto(t, key)) {
       t.fail(key, R"(must be "auto", or a number of runs without quotes)");
     }
-    return says_auto(t, key) ? std::nullopt : t.integer(key, 1, 60);
+    return says_auto(t, key) ? std::nullopt : t.integer(key, 1, longest_confirm);
   };
   const auto duration_or_auto = [](const Table& t, std::string_view key) {
     return says_auto(t, key) ? std::nullopt : t.duration(key);
@@ -90,7 +90,7 @@ std::vector<Setting> make_settings() {
       setting("skipped", "enabled", field(&S::skipped, &S::Skipped::enabled), flag),
       setting("skipped", "confirm", field(&S::skipped, &S::Skipped::confirm), runs_or_auto),
       setting("missing", "enabled", field(&S::missing, &S::Missing::enabled), flag),
-      setting("missing", "confirm", field(&S::missing, &S::Missing::confirm), whole(1, 60)),
+      setting("missing", "confirm", field(&S::missing, &S::Missing::confirm), whole(1, longest_confirm)),
       setting("slower", "enabled", field(&S::slower, &S::Slower::enabled), flag),
       setting("slower", "min_ratio", field(&S::slower, &S::Slower::min_ratio), real(1, 1000)),
       setting("slower", "min_delta", field(&S::slower, &S::Slower::min_delta), seconds),

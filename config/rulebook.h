@@ -11,6 +11,9 @@
 
 namespace regressbot::config {
 
+// The most runs that a `confirm` of a change of status may ask for.
+inline constexpr int longest_confirm = 60;
+
 // The settings in force for one test, target or source. docs/rules.md says what each means.
 struct RuleSettings {
   struct Failure {

@@ -5,23 +5,23 @@
 
 #include <fmt/core.h>
 
+#include "rules/numbers/steps.h"
 #include "rules/rule.h"
 #include "rules/timing/slowdown.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t baseline_runs = 40;
-constexpr size_t most_runs_explained = 2000;
+constexpr size_t most_runs_explained = 2000;  // bounds the search for the results of a test that seldom runs
 
 std::optional<Baseline> baseline_of(const RuleContext& context, TestId id, const config::RuleSettings& settings,
                                     const RunRef& slower_since) {
   if (is_group(context, id)) {
     return std::nullopt;
   }
-  const Series series = slower_since
-                            ? load_series(context, id, baseline_runs, {0, position_of(context.history, *slower_since)})
-                            : SlowdownSearch(context, id, settings.slower).load(baseline_runs);
+  const Series series =
+      slower_since ? load_series(context, id, recovery_window, {0, position_of(context.history, *slower_since)})
+                   : SlowdownSearch(context, id, settings.slower).load(recovery_window);
   if (series.empty()) {
     return std::nullopt;
   }

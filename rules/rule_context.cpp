@@ -7,8 +7,8 @@
 namespace regressbot::rules {
 namespace {
 
-constexpr int most_former_names = 4;
-constexpr size_t strip_length = 20;
+constexpr int most_former_names = 4;        // a test that is renamed back and forth would lead in a circle
+constexpr size_t strip_length = 20;         // the latest statuses that a finding carries
 constexpr size_t furthest_look_back = 200;  // runs; a selective source may leave a test out of most
 
 // Tries `find` on the test's id and then on its former ones, until it says yes.

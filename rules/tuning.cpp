@@ -8,12 +8,10 @@
 
 #include "core/text.h"
 #include "rules/alerts/titles.h"
+#include "rules/numbers/streaks.h"
 
 namespace regressbot::rules {
 namespace {
-
-constexpr int longest_passing_trouble = 10;  // runs; what lasted longer was worth telling
-constexpr int longest_passing_slowdown = 20;
 
 using FindingsByKind = std::map<Kind, std::vector<const Finding*>>;
 
@@ -68,31 +66,33 @@ std::optional<Remedy> remedy_for(Kind kind, const std::vector<const Finding*>& n
     longest = std::max(longest, runs_open(*finding));
     highest = std::max(highest, before > 0 ? finding->evidence.after_seconds.value_or(0) / before : 1);
   }
-  // Once, and for more than a moment, is a real break that somebody fixed.
-  const int moment = kind == Kind::slower ? longest_passing_slowdown / 2
-                                          : 2 + (kind == Kind::failure ? settings.failure.recover - 1 : 0);
-  if (noise.size() < 2 && (longest > moment || kind == Kind::flaky)) {
+  const bool is_about_time = traits_of(kind).is_about_time;
+  const int runs_to_recover = kind == Kind::failure ? settings.failure.recover : 1;
+  const int longest_once = is_about_time ? longest_passing_slowdown / 2 : longest_single_fluke + runs_to_recover - 1;
+  if (noise.size() < 2 && (longest > longest_once || kind == Kind::flaky)) {
     return std::nullopt;
   }
   const std::string times = noise.size() == 1 ? "once" : count_of(noise.size(), "time");
+  const auto longer_confirm = [&](std::string_view what_it_did) {
+    const int streak = kind == Kind::failure ? std::max(longest - runs_to_recover + 1, 1) : longest;
+    return Remedy{fmt::format("{}.confirm = {}", to_string(kind), streak + 1),
+                  fmt::format("{} {} for at most {}", what_it_did, times, count_of(streak, "run"))};
+  };
   switch (kind) {
     case Kind::failure:
-      longest = std::max(longest - settings.failure.recover + 1, 1);
-      return Remedy{fmt::format("failure.confirm = {}", longest + 1),
-                    fmt::format("failed {} for at most {}", times, count_of(longest, "run"))};
+      return longer_confirm("failed");
     case Kind::skipped:
-      return Remedy{fmt::format("skipped.confirm = {}", longest + 1),
-                    fmt::format("was skipped {} for at most {}", times, count_of(longest, "run"))};
+      return longer_confirm("was skipped");
     case Kind::missing:
-      return Remedy{fmt::format("missing.confirm = {}", longest + 1),
-                    fmt::format("went missing {} for at most {}", times, count_of(longest, "run"))};
+      return longer_confirm("went missing");
     case Kind::slower:
-      return Remedy{fmt::format("slower.min_ratio = {:.1f}", std::min(std::ceil(highest * 11.5) / 10, 1000.0)),
+      return Remedy{fmt::format("slower.min_ratio = {:.1f}",
+                                std::min(std::ceil(highest * (suggested_ratio_margin * 10)) / 10, 1000.0)),
                     fmt::format("slowed {} by up to {} and came back", times, format_ratio(highest))};
     case Kind::flaky:
       return Remedy{"flaky.enabled = false", fmt::format("was called flaky {}", times)};
     default:
-      return std::nullopt;
+      return std::nullopt;  // a rule need not have a remedy
   }
 }
 

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "daemon/judge/source_history.h"
-#include "rules/timing/slowdown.h"
+#include "rules/numbers/steps.h"
 #include "store/census.h"
 #include "store/names.h"
 #include "store/sources.h"

@@ -10,7 +10,7 @@
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t longest_signature = 300;
+constexpr size_t longest_signature = 300;  // bytes; past that, a line is mostly data
 
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || static_cast<unsigned char>(c) >= 0x80;

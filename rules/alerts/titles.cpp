@@ -14,7 +14,7 @@
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t longest_title_name = 160;
+constexpr size_t longest_title_name = 160;  // leaves room for the rest in GitHub's 256 characters
 
 std::string in_title(std::string_view name) { return printable(shorten(name, longest_title_name)); }
 

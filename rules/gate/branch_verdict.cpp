@@ -4,15 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "rules/numbers/streaks.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
 
-// One fluke in a long record is not enough to excuse a test.
-constexpr int flukes_of_a_known_flake = 2;
-
-// Why the source itself answers for a finding on its branch, or "".
+// Why a finding is not the branch's doing, or "" if it is.
 std::string excuse_for(Kind kind, const Finding& finding, const RuleContext& context, const OpenAlerts& own) {
   if (finding.series == no_test) {
     return {};

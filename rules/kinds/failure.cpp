@@ -4,14 +4,11 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "rules/numbers/costs.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
-
-constexpr double cost_of_failing_test = 10;
-constexpr double cost_of_failing_target = 30;
-constexpr double cost_of_broken_source = 100;
 
 struct Confirmation {
   int failures = 1;
@@ -29,7 +26,7 @@ Confirmation confirmation_for(const RuleContext& context, const TestState& state
   if (settings.failure.confirm) {
     return {*settings.failure.confirm, fmt::format("failure.confirm is {}", *settings.failure.confirm)};
   }
-  const int for_source = context.memory.totals.record.streak_needed();
+  const int for_source = context.memory.totals.ended_failures.streak_needed();
   if (const int for_test = state.failures.streak_needed(); for_test > for_source) {
     return {for_test, fmt::format("it flaked in {} of its last {}, which explains up to {} in a row",
                                   state.failures.flukes, count_of(state.failures.chances, "run"), for_test - 1)};

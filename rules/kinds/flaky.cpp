@@ -4,20 +4,19 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "rules/numbers/costs.h"
+#include "rules/numbers/streaks.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr double cost_of_always_flaking = 10;
-
-// Long enough that a test which still flakes as often as before gets through it less than once in a thousand tries.
+// The more rarely a test flaked, the longer it must pass to show that it has stopped.
 int clean_stretch_needed(const TestState& state, const config::RuleSettings& settings) {
-  constexpr int flips_expected = 7;
   const int verdicts_while_flaking = std::max(state.failures.chances - state.unflipped, settings.flaky.window);
   const int flukes = std::max<int>(state.failures.flukes, settings.flaky.flips);
-  return std::max(settings.flaky.recover,
-                  std::min(flips_expected * verdicts_while_flaking / flukes, 10 * settings.flaky.recover));
+  return std::max(settings.flaky.recover, std::min(flips_expected * verdicts_while_flaking / flukes,
+                                                   longest_clean_stretch * settings.flaky.recover));
 }
 
 std::string flips_so_far(const TestState& state, const config::RuleSettings& settings) {
@@ -26,7 +25,7 @@ std::string flips_so_far(const TestState& state, const config::RuleSettings& set
                      count_of(std::min<int>(settings.flaky.window, state.failures.chances), "run"));
 }
 
-// The run of the earliest trouble among the flips that count.
+// The run in which the oldest flip in the window began.
 RunKey first_flaky_run(const RuleContext& context, TestId id, int window) {
   const uint64_t flips = context.memory.tests[id].flips << (64 - window) >> (64 - window);
   auto verdicts_left = static_cast<int>(std::bit_width(flips));

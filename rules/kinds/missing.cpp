@@ -4,23 +4,20 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "rules/numbers/absences.h"
+#include "rules/numbers/costs.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr double cost_of_missing_test = 2;
-constexpr double cost_of_missing_group = 10;
-constexpr int runs_to_be_regular = 3;
-constexpr double most_absence_of_a_regular = 0.25;
-
 bool was_regular(const RuleContext& context, TestId id, int runs_since) {
   if (context.pinned) {
     return context.result_in(context.pinned->key, id).is_present();
   }
-  const FlakeCounts& record = context.memory.tests[id].absences;
+  const FlakeCounts& absences = context.memory.tests[id].absences;
   const int runs_before = static_cast<int>(context.memory.totals.runs) - runs_since;
-  return record.chances >= std::min(runs_to_be_regular, runs_before) && record.rate() <= most_absence_of_a_regular;
+  return absences.chances >= std::min(runs_to_be_regular, runs_before) && absences.rate() <= most_absence_of_a_regular;
 }
 
 int absences_needed(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {

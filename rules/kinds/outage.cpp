@@ -5,13 +5,13 @@
 
 #include "core/text.h"
 #include "rules/alerts/causes.h"
+#include "rules/numbers/costs.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr double cost_of_outage = 100;
-constexpr size_t errors_sampled = 1000;
+constexpr size_t errors_sampled = 1000;  // enough to find the commonest, however many tests failed
 
 std::string commonest_error(const RuleContext& context) {
   const std::vector<TestId>& failing = context.seen.failing;

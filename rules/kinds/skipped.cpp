@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "rules/numbers/costs.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
-
-constexpr double cost_of_skipped_test = 2;
 
 int skips_needed(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
   return context.is_one_off ? 1 : settings.skipped.confirm.value_or(state.skips.streak_needed());

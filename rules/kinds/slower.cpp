@@ -10,7 +10,7 @@
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t seconds_shown = 20;
+constexpr size_t seconds_shown = 20;  // the latest times that a finding carries for its chart
 
 std::string describe_slowdown(const Slowdown& slowdown, const config::RuleSettings::Slower& settings) {
   const Shift& shift = slowdown.shift;

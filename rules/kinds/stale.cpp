@@ -6,15 +6,16 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "rules/numbers/costs.h"
+#include "rules/numbers/silences.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
 
 using std::chrono::days;
-using std::chrono::hours;
 
-constexpr double cost_of_stale_source = 60;
+constexpr days longest_gap_counted{400};  // a gap is walked day by day, and a wrong clock may make it centuries
 
 bool is_weekend(TimePoint time) {
   const std::chrono::weekday day(std::chrono::floor<days>(time));
@@ -34,17 +35,20 @@ Duration working_time_between(TimePoint from, TimePoint to) {
 Duration longest_gap(const std::vector<TimePoint>& run_times) {
   Duration longest{};
   for (size_t i = 1; i < run_times.size(); ++i) {
-    longest =
-        std::max(longest, working_time_between(std::max(run_times[i], run_times[i - 1] - days(400)), run_times[i - 1]));
+    longest = std::max(longest, working_time_between(std::max(run_times[i], run_times[i - 1] - longest_gap_counted),
+                                                     run_times[i - 1]));
   }
   return longest;
 }
 
-// Twice the longest recent gap. Until a whole week has shown the source's nights and weekends, at least a day.
+// How long a source with these runs may be silent.
 Duration usual_patience(const std::vector<TimePoint>& run_times) {
-  const Duration longest = longest_gap(run_times);
-  const bool knows_a_week = !run_times.empty() && run_times.front() - run_times.back() >= days(7);
-  return std::max<Duration>(2 * longest, knows_a_week ? hours(0) : run_times.size() < 2 ? hours(48) : hours(24));
+  if (run_times.size() < 2) {
+    return patience_after_one_run;
+  }
+  const Duration patience = gaps_to_be_stale * longest_gap(run_times);
+  const bool shows_rhythm = run_times.front() - run_times.back() >= span_that_shows_a_rhythm;
+  return shows_rhythm ? patience : std::max<Duration>(patience, patience_in_first_week);
 }
 
 // The most runs of the source that have gone by from one of the variant's runs to its next.
@@ -56,14 +60,15 @@ int64_t longest_wait(std::vector<int64_t> arrivals) {
 }
 
 // A variant that reports weekly beside others that report hourly misses many runs, and is not late. So it must be
-// overdue by both counts: three times its longest wait in runs, and twice its longest gap in time.
+// overdue both in runs and in time.
 bool is_overdue(const VariantSilence& silence) {
-  constexpr size_t runs_that_show_a_rhythm = 3;
-  if (silence.run_times.size() < runs_that_show_a_rhythm || silence.missed_runs < 3 * longest_wait(silence.arrivals)) {
+  if (silence.run_times.size() < runs_that_show_a_rhythm ||
+      silence.missed_runs < waits_to_be_silent * longest_wait(silence.arrivals)) {
     return false;
   }
   const Duration gap = longest_gap(silence.run_times);
-  return gap < hours(1) || silence.until - silence.run_times.front() > 2 * gap;  // shorter gaps are no schedule
+  const bool keeps_a_schedule = gap >= least_silence;
+  return !keeps_a_schedule || silence.until - silence.run_times.front() > gaps_to_be_stale * gap;
 }
 
 // The stream's last run is judged again when an older one arrives late, and that is no sign of life.
@@ -78,7 +83,7 @@ std::optional<Duration> least_stale_silence(const config::Source& source, const 
   if (!settings.enabled || (!settings.after && !source.is_polled())) {
     return std::nullopt;
   }
-  return settings.after.value_or(std::max<Duration>(hours(1), 3 * source.every));
+  return settings.after.value_or(std::max<Duration>(least_silence, least_silent_polls * source.every));
 }
 
 std::optional<Finding> judge_silence(const Silence& silence, const config::Source& source,

@@ -6,6 +6,7 @@
 
 #include "config/config.h"
 #include "core/model/alert.h"
+#include "core/model/catalog.h"
 
 namespace regressbot::rules {
 
@@ -36,9 +37,6 @@ struct VariantSilence {
   int64_t missed_runs = 0;           // that came since its last, and are dated after it
   TimePoint until;                   // the time of the source's newest run
 };
-
-// A variant is not silent before it has missed this many runs, as a burst of commits reaches a slow machine late.
-inline constexpr int64_t least_missed_runs = 8;
 
 std::optional<Finding> judge_silence(const VariantSilence& silence, const config::Source& source,
                                      const config::Rulebook& rulebook);

@@ -5,13 +5,11 @@
 #include <set>
 #include <utility>
 
+#include "rules/numbers/absences.h"
 #include "rules/observe/renames.h"
 
 namespace regressbot::rules {
 namespace {
-
-constexpr double same_time_margin = 0.2;
-constexpr int longest_counted_gap = 4;  // a test that was away for long and came back is not an irregular one
 
 // The tests and targets that this run should have held and does not, in order of id.
 std::vector<TestId> find_absent(const Memory& memory, const ObservedRun& observed, const RunIndex& index) {
@@ -53,19 +51,22 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Observe
     if (const auto target = by_shard.find(catalog.parent_of(result.test)); target != by_shard.end()) {
       Count& count = target->second[result.shard];
       ++count.present;
-      count.gone -= memory.tests[result.test].seen ? 0 : 1;  // perhaps under a new name
+      count.gone -= memory.tests[result.test].seen ? 0 : 1;  // a new test may be one that was renamed
       count.may_have_stopped |= result.status == Status::failed && memory.tests[result.test].failing == 0;
     }
   }
   std::set<std::pair<TestId, uint16_t>> unreached;
   for (const auto& [target, shards] : by_shard) {
     for (const auto& [shard, count] : shards) {
-      const bool is_lost = shard != 0 && count.present == 0 && count.gone >= 2 && !shards.contains(0);
+      const bool is_lost =
+          shard != 0 && count.present == 0 && count.gone >= least_tests_of_a_lost_shard && !shards.contains(0);
       if (is_lost) {
         seen.lost_shards.push_back({target, shard, count.gone});
       }
-      if (is_lost || (index.has_failed_test(target) && count.may_have_stopped && count.gone >= 3 &&
-                      4 * count.gone >= count.present)) {
+      const bool has_stopped = index.has_failed_test(target) && count.may_have_stopped &&
+                               count.gone >= least_unreached_tests &&
+                               count.gone >= least_unreached_per_present * count.present;
+      if (is_lost || has_stopped) {
         unreached.emplace(target, shard);
       }
     }
@@ -113,19 +114,19 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
 
 }  // namespace
 
-Absences note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
+Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
   const Catalog& catalog = observed.catalog;
   seen.absent = find_absent(memory, observed, index);
   excuse_unreached(seen.absent, memory, observed, index, seen);
   follow_renames(memory, observed, seen.absent, seen);
 
-  Absences reshuffled;
+  Reshuffles reshuffled;
   for (const TestId id : seen.absent) {
     TestState& state = memory.tests[id];
     if (state.absent++ == 0) {
       state.absent_after = memory.totals.last_run;
     }
-    // A test that comes and goes all the time is part of the others' usual noise.
+    // A test that often comes and goes is no reshuffle: the others' usual noise already holds its effect.
     if (state.absent == 1 && state.absences.flukes == 0) {
       TestId& first_gone = reshuffled[catalog.parent_of(id)].first_gone;
       first_gone = std::min(first_gone, id);

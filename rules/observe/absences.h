@@ -7,15 +7,16 @@
 
 namespace regressbot::rules {
 
-// A target whose tests ran in another order or company than last time, so that set-up costs may have moved.
+// A target whose tests came, went or changed shards since the last run, so that set-up costs may have moved.
 struct Reshuffle {
   bool shards_changed = false;
   TestId first_gone = no_test;  // of the tests that left
 };
 
-using Absences = std::map<TestId, Reshuffle>;
+// By target.
+using Reshuffles = std::map<TestId, Reshuffle>;
 
-// Notes who is absent, who is back, which shards were lost and who was renamed.
-Absences note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen);
+// Notes who is absent, who is back, which shards were lost and who was renamed. Returns the targets that changed.
+Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen);
 
 }  // namespace regressbot::rules

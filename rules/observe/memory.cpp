@@ -5,25 +5,13 @@
 #include <bitset>
 #include <cmath>
 
+#include "config/rulebook.h"
 #include "core/bytes.h"
+#include "rules/numbers/levels.h"
+#include "rules/numbers/streaks.h"
 
 namespace regressbot::rules {
 namespace {
-
-// A streak is believed once flukes would give it less than once in 50,000 runs of a test: about once a week for a
-// hundred flaky tests that run hourly, and far less often for the rest.
-constexpr double tolerated_chance = 2e-5;
-constexpr int longest_streak_needed = 12;
-constexpr int clean_runs_assumed = 10;  // so that one early fluke is not taken for a habit
-
-constexpr float least_noise = 0.02F;
-constexpr float first_noise = 0.1F;
-constexpr float far_in_scales = 4;
-constexpr int far_values_to_jump = 4;
-constexpr int level_span = 16;  // values that the level and the noise average over
-constexpr int lowest_span = 300;
-constexpr float suspect_excess = 4;
-constexpr float longest_suspicion = 20;  // values, once the level has caught up
 
 template <typename Value>
 void write_map(ByteWriter& writer, const std::map<TestId, Value>& map) {
@@ -63,7 +51,7 @@ int FlakeCounts::streak_needed() const {
   if (flukes == 0) {
     return 1;
   }
-  return std::min(static_cast<int>(std::ceil(std::log(tolerated_chance) / std::log(rate()))), longest_streak_needed);
+  return std::min(static_cast<int>(std::ceil(std::log(tolerated_chance) / std::log(rate()))), longest_fluke);
 }
 
 bool TimeLevel::has_risen() const { return excess >= suspect_excess; }
@@ -84,12 +72,12 @@ void TimeLevel::add(float value, float least_rise) {
   const float distance = value - level;
   const float scaled = std::clamp(distance / scale(), -far_in_scales, far_in_scales);
   const float gain = 1.0F / static_cast<float>(std::min<int>(count, level_span));
-  const float allowance = std::clamp(least_rise / (2 * scale()), 0.5F, far_in_scales / 2);
+  const float allowance = std::clamp(least_rise / (2 * scale()), least_allowance, far_in_scales / 2);
   const float most_excess = suspect_excess + allowance * longest_suspicion;
   excess = std::clamp(excess + scaled - allowance, 0.0F, most_excess);
   const int direction = static_cast<int>(scaled / far_in_scales);
   far_streak = static_cast<int8_t>(direction * far_streak > 0 ? far_streak + direction : direction);
-  // Jumping keeps a step out of the pace. Creeping up to it would move the whole group's levels the other way.
+  // A step is taken at once. While the level crept up to it, the test would make every machine look slow.
   if (std::abs(far_streak) >= far_values_to_jump) {
     level = value;
     excess = far_streak > 0 ? most_excess : 0;
@@ -101,6 +89,10 @@ void TimeLevel::add(float value, float least_rise) {
   lowest = count <= level_span / 2 ? level : std::min(level, lowest + (level - lowest) / lowest_span);
 }
 
+bool TestState::may_yet_be_missed() const {
+  return absent > 0 && absent <= config::longest_confirm && absences.chances > 1;
+}
+
 int TestState::flips_within(int verdicts) const {
   return std::popcount(verdicts >= 64 ? flips : flips & ((uint64_t{1} << verdicts) - 1));
 }
@@ -108,10 +100,10 @@ int TestState::flips_within(int verdicts) const {
 int StreakCounts::streak_needed() const {
   const auto [one, two, more] = ended_after;
   // One streak of two is as likely a break that was fixed quickly, so it takes a second to count.
-  if (two > 1 && two > 0.25F * (two + more)) {
+  if (two > 1 && two > most_streaks_ending_at_two * (two + more)) {
     return 3;
   }
-  return one > 0.25F ? 2 : 1;  // as the counts fade, one fluke is remembered for 280 runs
+  return one > faded_fluke ? 2 : 1;
 }
 
 std::string Memory::save() const {

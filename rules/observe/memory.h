@@ -22,7 +22,7 @@ struct FlakeCounts {
   void add_flukes(int count);
   double rate() const;
 
-  // How many times in a row it must happen before this record no longer explains it; 1 for a clean record.
+  // How many times in a row it must happen before flukes no longer explain it; 1 if it has had none.
   int streak_needed() const;
 
   bool operator==(const FlakeCounts&) const = default;
@@ -41,8 +41,10 @@ struct TimeLevel {
   void add(float value, float least_rise);
   bool has_risen() const;
 
-  // How hard `distance` from the level pulls on it, from -1 to 1. A spike does not pull at all.
+  // How far a value at `distance` from the level moves it, in units of noise from -1 to 1. A spike gives 0.
   float pull(float distance) const;
+
+  // The noise, kept clear of zero.
   float scale() const;
 
   bool operator==(const TimeLevel&) const = default;
@@ -77,7 +79,7 @@ struct TestState {
   int flips_within(int verdicts) const;
 
   // It used to be there, and has not been absent for as long as `missing.confirm` can ask.
-  bool may_yet_be_missed() const { return absent > 0 && absent <= 60 && absences.chances > 1; }
+  bool may_yet_be_missed() const;
 
   bool operator==(const TestState&) const = default;
 };
@@ -93,7 +95,7 @@ struct StreakCounts {
 // The derived state of a stream: a function of its runs so far, and of nothing else but ObserveSettings.
 struct Memory {
   struct Totals {
-    StreakCounts record;
+    StreakCounts ended_failures;
     uint32_t runs = 0;
     uint32_t broken_runs = 0;  // in a row
     RunKey broken_after = RunKey::none;

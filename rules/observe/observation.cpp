@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "core/crypto.h"
+#include "rules/numbers/streaks.h"
 #include "rules/observe/absences.h"
 #include "rules/observe/run_index.h"
 #include "rules/timing/pace.h"
@@ -15,14 +16,8 @@
 namespace regressbot::rules {
 namespace {
 
-// Raise this whenever a change to this folder would give another Memory or Pace for the same runs.
+// Raise this whenever a change to the rules would give another Memory or Pace for the same runs.
 constexpr int method_version = 2;
-
-constexpr int longest_fluke = 12;
-constexpr int verdicts_to_be_steady = 20;
-constexpr double most_flukes_from_retries = 0.1;  // to fail in the end, a test must fail every try
-constexpr int recent_verdicts = 30;
-constexpr float source_record_fade = 0.995F;  // a run: half is forgotten in 140
 
 template <typename Counter>
 void count_up(Counter& counter) {
@@ -58,12 +53,11 @@ void detect_outage(const Memory& memory, const ObservedRun& observed, const RunI
   }
   seen.usual_tests = count_usual_tests(memory, observed.catalog, index);
   if (newly + again >= observed.settings.outage_share * seen.usual_tests) {
-    // Which tests an outage hits is partly chance, so it has repeated if a fair part of them are the same.
-    seen.outage = 4 * again >= newly + again ? Outage::repeats : Outage::begins;
+    seen.outage = again >= overlap_of_a_repeated_outage * (newly + again) ? Outage::repeats : Outage::begins;
   }
 }
 
-// All that an outage leaves behind is who failed, in case it repeats.
+// An outage counts in no test's record. Only who failed is noted, in case it repeats.
 void note_outage(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
   for (const Result& result : observed.results) {
     TestState& state = memory.tests[result.test];
@@ -80,7 +74,10 @@ void note_outage(Memory& memory, const ObservedRun& observed, const RunIndex& in
 class StatusTally {
  public:
   StatusTally(Memory& memory, const ObservedRun& observed, Observation& seen)
-      : memory_(memory), observed_(observed), seen_(seen), source_flakes_(memory.totals.record.streak_needed() > 1) {}
+      : memory_(memory),
+        observed_(observed),
+        seen_(seen),
+        source_flakes_(memory.totals.ended_failures.streak_needed() > 1) {}
 
   void add(const Result& result, Status status) {
     TestState& state = memory_.tests[result.test];
@@ -101,8 +98,8 @@ class StatusTally {
   void finish() {
     for (size_t i = 0; i < ended_.size(); ++i) {
       // Tests that fail and recover together had one cause, so a run counts once.
-      float& count = memory_.totals.record.ended_after[i];
-      count = count * source_record_fade + (ended_[i] ? 1.0F : 0.0F);
+      float& count = memory_.totals.ended_failures.ended_after[i];
+      count = count * source_fluke_fade + (ended_[i] ? 1.0F : 0.0F);
     }
     for (const Result& result : observed_.results) {
       memory_.tests[observed_.catalog.parent_of(result.test)].seen = true;
@@ -121,7 +118,7 @@ class StatusTally {
 
   static void end_skipping(TestState& state) {
     if (state.has_run && state.skipping <= longest_fluke) {
-      state.skips.add_flukes(std::min<int>(state.skipping, 2));
+      state.skips.add_flukes(std::min<int>(state.skipping, most_flukes_from_a_skip));
     }
     state.skipping = 0;
     state.has_run = true;
@@ -164,19 +161,20 @@ class StatusTally {
   }
 
   void record_ended_failure(TestState& state) {
-    // A test that is flaky by nature starts with a clean record too, and its first streak says nothing of steady tests.
+    // Only steady tests speak for the source. A young test that failed twice in a row may simply be a flaky one.
     if (state.failures.flukes == 0 && (state.failing != 2 || state.failures.chances >= verdicts_to_be_steady)) {
       ended_[std::min<size_t>(state.failing, ended_.size()) - 1] = true;
     }
     // A longer streak was a real break, unless this source or this test is given to them.
     const int earlier_flips = state.flips_within(recent_verdicts);
-    const int longest = earlier_flips >= 2 ? longest_fluke : earlier_flips == 1 || source_flakes_ ? 2 : 1;
+    const int longest_without_habit = earlier_flips > 0 || source_flakes_ ? 2 : 1;
+    const int longest = earlier_flips >= flips_of_a_habit ? longest_fluke : longest_without_habit;
     if (state.failing <= longest) {
       state.failures.add_flukes(state.failing);
     }
   }
 
-  // It is what a revert looks like: it counts towards recovery, and says nothing about flaking.
+  // A revert brings back a cached pass. So it counts towards recovery, and says nothing about flaking.
   static void add_cached_pass(TestState& state) {
     end_skipping(state);
     end_failing(state);
@@ -211,8 +209,8 @@ Observation observe_results(Memory& memory, const ObservedRun& observed) {
     note_outage(memory, observed, index, seen);
     return seen;
   }
-  const Absences absences = note_absences(memory, observed, index, seen);
-  observe_times(memory, observed, index, absences, seen);
+  const Reshuffles reshuffles = note_absences(memory, observed, index, seen);
+  observe_times(memory, observed, index, reshuffles, seen);
   StatusTally tally(memory, observed, seen);
   for (const Result& result : observed.results) {
     tally.add(result, index.own_status(result));

@@ -9,15 +9,10 @@
 #include "core/text.h"
 #include "rules/alerts/causes.h"
 #include "rules/intake.h"
+#include "rules/numbers/absences.h"
 
 namespace regressbot::rules {
 namespace {
-
-constexpr double least_likeness = 0.65;
-constexpr double worth_of_same_time = 0.25;  // in likeness
-constexpr double least_lead = 0.05;          // over the next best pairing
-constexpr size_t most_compared = 16;         // names on each side that are all compared with one another
-constexpr size_t compared_letters = 200;
 
 // "Suite.case[a.b]" gives "case[a.b]".
 std::string_view without_class(std::string_view name) {
@@ -49,7 +44,7 @@ double likeness(std::string_view old_name, std::string_view new_name) {
   }
   const double alike =
       1 - static_cast<double>(edit_distance(a, b)) / static_cast<double>(std::max<size_t>(b.size(), 1));
-  const bool is_extended = a.size() >= 3 && contains(b, a);
+  const bool is_extended = a.size() >= shortest_extended_name && contains(b, a);
   return is_extended ? least_likeness + (1 - least_likeness) * alike : alike;
 }
 

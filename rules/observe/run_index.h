@@ -21,8 +21,8 @@ class RunIndex {
   // Whether a test that the target lacks is really not in it: it is complete, and it did not die on the way.
   bool lists_all(TestId target) const;
 
-  // The status that a result is judged by. A target answers only for what none of its tests answers for, so one whose
-  // failure is a test's failure has itself passed.
+  // The status that a result is judged by. A target that failed only because one of its tests did counts as passed,
+  // so that the failure is told once. The same goes for flaking.
   Status own_status(const Result& result) const;
 
  private:

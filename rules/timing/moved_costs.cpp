@@ -5,14 +5,13 @@
 #include <map>
 #include <vector>
 
+#include "rules/numbers/set_up_costs.h"
 #include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr float far_drop_in_scales = 5;
-
-// The most seconds that a test shed, far beyond its noise: a set-up cost that it no longer pays.
+// The most seconds by which a test's time fell, far beyond its noise. That is a set-up cost that it no longer pays.
 float largest_drop(const TargetTimes& target, const Memory& memory, float least_ratio) {
   float largest = 0;
   for (const Timing& timing : target.timings) {
@@ -35,7 +34,7 @@ float bound_on_set_up(const TargetTimes& target) {
   return std::ranges::min_element(longest, {}, [](const auto& entry) { return entry.second; })->second;
 }
 
-// The seconds that a test which ran first, and took far longer than the others, may leave to the next.
+// If the test that left ran first and took far longer than the others, its seconds: the next test may now pay them.
 float left_behind(const TargetTimes& target, const Memory& memory, TestId gone) {
   if (gone > target.timings.front().test || memory.tests[gone].time.count == 0) {
     return 0;
@@ -44,25 +43,26 @@ float left_behind(const TargetTimes& target, const Memory& memory, TestId gone) 
   std::vector<double> others(target.timings.size());
   std::ranges::transform(target.timings, others.begin(),
                          [&](const Timing& timing) { return memory.tests[timing.test].time.level; });
-  return level - median_of(others) > std::log(2) ? std::exp(level + target.offset) : 0;
+  return level - median_of(others) > std::log(least_ratio_of_first_test) ? std::exp(level + target.offset) : 0;
 }
 
 }  // namespace
 
 void note_moved_costs(const TargetTimes& target, const Reshuffle& reshuffle, Memory& memory, GroupPace& pace) {
   if (reshuffle.shards_changed) {
-    // A shard has several costs, and a test may take on or shed two. One may also arise with none shed elsewhere.
-    const float freed = largest_drop(target, memory, 1.2F);
+    // A cost can arise while no test gets quicker, as when a new shard is added. So the largest seen is remembered.
+    const float freed = largest_drop(target, memory, least_drop_with_shards);
     float& cost = memory.set_up_costs[pace.group];
     cost = std::max(cost, freed);
-    pace.most_moved = cost > 0 ? std::max(2.4F * freed, 1.3F * cost) : bound_on_set_up(target);
+    pace.most_moved =
+        cost > 0 ? std::max(most_costs_taken_over * freed, most_repeat_of_cost * cost) : bound_on_set_up(target);
     return;
   }
-  // Without shards there is only the order to go by, so what one test gained must be what another lost.
-  const float dropped = largest_drop(target, memory, 2);
+  // Without shards a cost only passes from one test to another, so a rise must match a drop.
+  const float dropped = largest_drop(target, memory, least_drop_without_shards);
   const float freed = dropped > 0 ? dropped : left_behind(target, memory, reshuffle.first_gone);
-  pace.least_moved = 0.7F * freed;
-  pace.most_moved = 1.3F * freed;
+  pace.least_moved = least_repeat_of_cost * freed;
+  pace.most_moved = most_repeat_of_cost * freed;
 }
 
 }  // namespace regressbot::rules

@@ -12,7 +12,7 @@ struct Timing {
   TestId test = no_test;
   float value = 0;  // log seconds
   float seconds = 0;
-  bool tells_pace = false;  // it has a level, and is long enough to measure the machine by
+  bool measures_machine = false;  // it has a level, and is long enough to measure the machine by
 };
 
 // One target's part of a run, before its times are added to the memory.

@@ -4,36 +4,31 @@
 #include <cmath>
 #include <map>
 
+#include "rules/numbers/levels.h"
 #include "rules/timing/moved_costs.h"
 #include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
 namespace {
 
-// With fewer tests than this, a change in two of them could pass for the machine's.
-constexpr size_t least_group = 5;
-
-constexpr int creep_check_interval = 4;
-
-struct Vote {
+// What one target, or all the small ones together, makes of the machine.
+struct PaceEstimate {
   float offset = 0;
   size_t weight = 0;
 };
 
-// When a group's members disagree, the machine is taken to be as near its usual pace as this share of them allows.
-// So if half of them slow down, they are blamed, and the group only if nearly all do.
-constexpr double quorum = 0.3;
-
-float count_votes(std::vector<Vote>& votes, float usual) {
-  std::ranges::sort(votes, {}, &Vote::offset);
+float combine_estimates(std::vector<PaceEstimate>& estimates, float usual) {
+  std::ranges::sort(estimates, {}, &PaceEstimate::offset);
   double total = 0;
-  for (const Vote& vote : votes) {
-    total += static_cast<double>(vote.weight);
+  for (const PaceEstimate& estimate : estimates) {
+    total += static_cast<double>(estimate.weight);
   }
   const auto offset_at = [&](double share) {
     double below = 0;
-    return std::ranges::find_if(
-               votes, [&](const Vote& vote) { return (below += static_cast<double>(vote.weight)) >= share * total; })
+    return std::ranges::find_if(estimates,
+                                [&](const PaceEstimate& estimate) {
+                                  return (below += static_cast<double>(estimate.weight)) >= share * total;
+                                })
         ->offset;
   };
   return std::clamp(usual, offset_at(quorum), offset_at(1 - quorum));
@@ -41,12 +36,12 @@ float count_votes(std::vector<Vote>& votes, float usual) {
 
 class TimeObserver {
  public:
-  TimeObserver(Memory& memory, const ObservedRun& observed, const RunIndex& index, const Absences& absences,
+  TimeObserver(Memory& memory, const ObservedRun& observed, const RunIndex& index, const Reshuffles& reshuffles,
                Observation& seen)
       : memory_(memory),
         observed_(observed),
         index_(index),
-        absences_(absences),
+        reshuffles_(reshuffles),
         seen_(seen),
         least_rise_(static_cast<float>(std::log(observed.settings.min_ratio))) {}
 
@@ -91,7 +86,7 @@ class TimeObserver {
         continue;
       }
       const float value = std::max(std::log(static_cast<float>(seconds)), log_floors[scale]);
-      const bool is_measurable = std::min(value, time_level.level) > log_floors[scale] + 0.3F;
+      const bool is_measurable = std::min(value, time_level.level) > log_floors[scale] + least_height_to_measure;
       timings.push_back(
           {target, result.test, value, static_cast<float>(seconds), time_level.count > 0 && is_measurable});
     }
@@ -111,7 +106,8 @@ class TimeObserver {
     return state.time;
   }
 
-  // The offset at which the tests' pulls on their levels cancel, so that the levels as a whole never drift.
+  // The machine's offset from the tests' levels. It is chosen so that this run moves the levels up and down in equal
+  // measure, or they would drift as a whole.
   float common_offset(std::span<const Timing> timings, float usual) {
     distances_.clear();
     for (const Timing& timing : timings) {
@@ -122,7 +118,7 @@ class TimeObserver {
       return quantile_of(distances_, std::round(share * last) / last);
     };
     auto offset = static_cast<float>(std::min(std::max<double>(usual, ranked_at(quorum)), ranked_at(1 - quorum)));
-    for (int round = 0; round < 4; ++round) {
+    for (int round = 0; round < pace_steps; ++round) {
       float pull = 0;
       float stiffness = 0;
       for (size_t i = 0; i < timings.size(); ++i) {
@@ -130,42 +126,42 @@ class TimeObserver {
         pull += time_level.pull(static_cast<float>(distances_[i]) - offset);
         stiffness += 1 / time_level.scale();
       }
-      offset += 1.5F * pull / stiffness;
+      offset += pace_step_length * pull / stiffness;
     }
     return offset;
   }
 
   void observe_variant(TestId variant, std::span<const Timing> timings) {
     std::vector<Group> targets;
-    std::vector<Vote> votes;
+    std::vector<PaceEstimate> estimates;
     std::vector<Timing> of_small_targets;
-    std::vector<Timing> tellers;
+    std::vector<Timing> measuring;
     GroupPace whole{.group = variant};
     const float usual = usual_pace_of(variant);
     for (std::span<const Timing> rest = timings; !rest.empty(); rest = rest.subspan(targets.back().timings.size())) {
       const TestId id = rest.front().target;
       const auto end = std::ranges::find_if(rest, [&](const Timing& timing) { return timing.target != id; });
       Group& target = targets.emplace_back(Group{{rest.begin(), end}, {.group = id}});
-      tellers.clear();
-      std::ranges::copy_if(target.timings, std::back_inserter(tellers), &Timing::tells_pace);
+      measuring.clear();
+      std::ranges::copy_if(target.timings, std::back_inserter(measuring), &Timing::measures_machine);
       float seconds = 0;
-      for (const Timing& teller : tellers) {
-        seconds += teller.seconds;
+      for (const Timing& timing : measuring) {
+        seconds += timing.seconds;
       }
       whole.seconds += seconds;
-      if (tellers.size() >= least_group) {
-        target.pace = {.group = id, .offset = common_offset(tellers, usual + usual_pace_of(id)), .seconds = seconds};
-        votes.push_back({target.pace.offset, least_group});
+      if (measuring.size() >= least_group) {
+        target.pace = {.group = id, .offset = common_offset(measuring, usual + usual_pace_of(id)), .seconds = seconds};
+        estimates.push_back({target.pace.offset, least_group});
       } else {
-        std::ranges::copy(tellers, std::back_inserter(of_small_targets));
+        std::ranges::copy(measuring, std::back_inserter(of_small_targets));
       }
     }
     if (of_small_targets.size() >= least_group) {
-      votes.push_back({common_offset(of_small_targets, usual), of_small_targets.size()});
+      estimates.push_back({common_offset(of_small_targets, usual), of_small_targets.size()});
     }
-    // One target alone speaks only for itself.
-    if (votes.size() > 1 || of_small_targets.size() >= least_group) {
-      whole.offset = count_votes(votes, usual);
+    // With a single target, there is no telling the variant's pace from the target's.
+    if (estimates.size() > 1 || of_small_targets.size() >= least_group) {
+      whole.offset = combine_estimates(estimates, usual);
       follow_group(whole);
       seen_.pace.push_back(whole);
     }
@@ -181,7 +177,7 @@ class TimeObserver {
       follow_group(pace);
     }
     const float offset = variant_offset + pace.offset;
-    if (const auto reshuffle = absences_.find(pace.group); reshuffle != absences_.end()) {
+    if (const auto reshuffle = reshuffles_.find(pace.group); reshuffle != reshuffles_.end()) {
       note_moved_costs({target.timings, observed_.results, offset}, reshuffle->second, memory_, pace);
     }
     if (pace.seconds > 0 || pace.most_moved > 0) {
@@ -207,7 +203,7 @@ class TimeObserver {
     if (is_high && time_level.has_risen()) {
       seen_.suspects.push_back({id, false});
     }
-    if (is_high && time_level.level - time_level.lowest >= 0.7F * least_rise_ &&
+    if (is_high && time_level.level - time_level.lowest >= least_rise_for_creep * least_rise_ &&
         time_level.count % creep_check_interval == 0) {
       seen_.suspects.push_back({id, true});
     }
@@ -216,7 +212,7 @@ class TimeObserver {
   Memory& memory_;
   const ObservedRun& observed_;
   const RunIndex& index_;
-  const Absences& absences_;
+  const Reshuffles& reshuffles_;
   Observation& seen_;
   float least_rise_;
   std::vector<double> distances_;
@@ -224,9 +220,9 @@ class TimeObserver {
 
 }  // namespace
 
-void observe_times(Memory& memory, const ObservedRun& observed, const RunIndex& index, const Absences& absences,
+void observe_times(Memory& memory, const ObservedRun& observed, const RunIndex& index, const Reshuffles& reshuffles,
                    Observation& seen) {
-  TimeObserver(memory, observed, index, absences, seen).observe();
+  TimeObserver(memory, observed, index, reshuffles, seen).observe();
 }
 
 }  // namespace regressbot::rules

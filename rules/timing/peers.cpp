@@ -3,24 +3,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rules/numbers/steps.h"
 #include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t least_shared_runs = 12;
-constexpr size_t peer_window = 100;
-constexpr size_t most_candidates = 64;
-constexpr size_t peers_used = 6;
-constexpr double shortest_peer = 0.4;        // as a share of min_delta
-constexpr TestId furthest_candidate = 1000;  // in ids, which follow the order of the reports
-constexpr size_t most_kept_series = 1000;
+constexpr size_t most_kept_series = 1000;  // about 4 MB
 
 struct Peer {
   std::vector<double> swings;  // from its own baseline, in each run of the judged series
   double distance = 0;
 };
 
+// What `other` did in the runs of `series`. Nothing if it missed too many of them.
 std::optional<Peer> line_up(const Series& other, const Series& series, size_t start) {
   Peer peer;
   std::vector<double> baseline;
@@ -35,7 +31,7 @@ std::optional<Peer> line_up(const Series& other, const Series& series, size_t st
       baseline.push_back(peer.swings.back());
     }
   }
-  if (gaps * 10 > series.size()) {
+  if (gaps * runs_per_gap_of_peer > series.size()) {
     return std::nullopt;
   }
   const double level = median_of(baseline);
@@ -80,7 +76,7 @@ std::optional<std::vector<double>> Peers::adjust(TestId id, const Series& series
   std::vector<double> own(series.size());
   std::ranges::transform(series, own.begin(), [](const Sample& sample) { return sample.value - sample.pace; });
   const double level = median_of(std::span(own).first(start));
-  const double limit = 2 * spread_around(std::span(own).first(start), level);
+  const double limit = clip_for_likeness * spread_around(std::span(own).first(start), level);
   const auto distance_to = [&](std::span<const double> swings) {
     double sum = 0;
     for (size_t i = 0; i < start; ++i) {
@@ -105,7 +101,7 @@ std::optional<std::vector<double>> Peers::adjust(TestId id, const Series& series
     std::ranges::transform(std::span(peers).first(peers_used), swings.begin(),
                            [&](const Peer& peer) { return peer.swings[i]; });
     std::ranges::sort(swings);
-    shared[i] = mean_of(std::span(swings).subspan(1, peers_used - 2));  // one that slowed too must not hide it
+    shared[i] = mean_of(std::span(swings).subspan(1, peers_used - 2));
   }
   if (distance_to(shared) > distance_to(std::vector<double>(series.size()))) {
     return std::nullopt;

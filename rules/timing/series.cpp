@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rules/numbers/set_up_costs.h"
+#include "rules/numbers/steps.h"
 #include "rules/timing/pace.h"
 #include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t most_runs_searched = 3000;
-constexpr double jumps_in_jitters = 2.5;
-
-// How far a test's response to its machine is expected to differ from the others', before its history says more.
-constexpr double slope_spread = 0.4;
+constexpr size_t most_runs_searched = 3000;  // bounds the search for the samples of a test that seldom runs
 
 std::optional<Sample> sample_of_group(const RuleContext& context, TestId id, RunKey run) {
   const GroupPace own = context.history.pace(run, id);
@@ -92,6 +90,7 @@ double rounding_noise(std::span<const Sample> samples, double seconds) {
       return std::abs(sample.seconds * ticks_a_second - std::rint(sample.seconds * ticks_a_second)) < 1e-9;
     };
     if (std::ranges::all_of(samples, is_on_a_tick)) {
+      // An error that is spread evenly over one tick has a variance of a twelfth.
       return 1 / (std::sqrt(12.0) * std::max(seconds * ticks_a_second, 1.0));
     }
   }
@@ -108,15 +107,16 @@ PaceFit::PaceFit(std::span<const Sample> baseline) {
   slowest_ = std::ranges::max(paces);
   // Ridge regression towards a slope of 1, on clipped values so that a spike on a slow machine does not tilt it.
   const double centre = median_of(rests);
-  const double spread = std::max(spread_around(rests, centre), 0.01);
+  const double spread = std::max(spread_around(rests, centre), least_scale);
   const double mean_pace = mean_of(paces);
   double together = 0;
   double squares = std::pow(spread / slope_spread, 2);
   for (size_t i = 0; i < paces.size(); ++i) {
-    together += (paces[i] - mean_pace) * std::clamp(rests[i] - centre, -4 * spread, 4 * spread);
+    together +=
+        (paces[i] - mean_pace) * std::clamp(rests[i] - centre, -clip_for_slope * spread, clip_for_slope * spread);
     squares += std::pow(paces[i] - mean_pace, 2);
   }
-  slope_ = std::clamp(1 + together / squares, 0.0, 2.0);
+  slope_ = std::clamp(1 + together / squares, 0.0, steepest_slope);
 }
 
 std::vector<double> PaceFit::adjust(std::span<const Sample> samples) const {

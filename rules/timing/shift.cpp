@@ -1,27 +1,14 @@
 #include "rules/timing/shift.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "rules/numbers/steps.h"
 #include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
 namespace {
-
-constexpr size_t most_after_step = 24;
-
-constexpr double least_spread = 0.02;  // no machine repeats a time more closely for long
-constexpr double smoothing = 0.5;      // of each past value, as a share of the spread
-
-// How often a time lies far from its level for no lasting reason. This caps what any one value can prove.
-constexpr double spike_chance = 0.04;
-constexpr double dip_chance = 0.002;
-
-constexpr size_t creep_parts = 4;
-constexpr size_t shortest_creep = 20;
-constexpr double least_share_of_creep = 0.15;  // from each part to the next
-constexpr double least_creep_in_noise = 3;
-constexpr double creep_discount = 6;  // 2 would do for independent values; real series wander
 
 // Student's t with 5 degrees of freedom.
 double bell(double distance, double width) {
@@ -42,7 +29,7 @@ double lag_correlation(std::span<const double> values, double centre, double lim
   return together / squares;
 }
 
-// The mean of the values near the median: as safe from spikes, and steadier.
+// The mean, with values clipped to `limit` from the median. It is as safe from spikes as the median, and steadier.
 double robust_mean(std::span<const double> values, double limit) {
   const double middle = median_of(values);
   double sum = 0;
@@ -78,13 +65,13 @@ size_t start_of_rise(std::span<const double> values) {
 
 std::optional<Shift> creep_over(std::span<const double> values, double rounding) {
   const size_t part = values.size() / creep_parts;
-  const double noise = std::max({jitter_of(values), rounding, 0.01});
+  const double noise = std::max({jitter_of(values), rounding, least_scale});
   std::array<double, creep_parts> levels{};
   for (size_t i = 0; i < creep_parts; ++i) {
     levels[i] = robust_mean(values.last((creep_parts - i) * part).first(part), noise);
   }
   const double size = levels.back() - levels.front();
-  const double doubt = noise * std::sqrt(2.5 / static_cast<double>(part));
+  const double doubt = noise * std::sqrt(variance_between_parts / static_cast<double>(part));
   double weakest = size;
   for (size_t i = 1; i < creep_parts; ++i) {
     weakest = std::min(weakest, levels[i] - levels[i - 1]);
@@ -106,14 +93,15 @@ Noise::Noise(std::span<const double> baseline, double rounding)
     : baseline_(baseline.begin(), baseline.end()), level_(median_of(baseline)) {
   const auto count = static_cast<double>(baseline.size());
   // The quantiles notice a second level that the median distance overlooks.
-  const double measured =
-      std::max(spread_around(baseline, level_), 0.8 * (quantile_of(baseline, 0.84) - quantile_of(baseline, 0.16)) / 2);
-  // A time that is near the edge of a tick shows it by flickering.
+  const double measured = std::max(spread_around(baseline, level_), trust_in_quantiles * spread_of_quantiles(baseline));
+  // A time near the edge of a rounding step flickers between two values.
   const bool has_flickered = std::ranges::min(baseline) != std::ranges::max(baseline);
-  // A short baseline may have been lucky, in its spread and in its correlation.
-  spread_ = std::max({measured * (1 + 2 / count), has_flickered ? rounding : rounding / 4, least_spread});
+  spread_ = std::max({measured * (1 + luck_of_short_baseline / count),
+                      has_flickered ? rounding : rounding * rounding_of_constant_time, least_spread});
   level_ = robust_mean(baseline, spread_);
-  const double correlation = std::max(0.0, lag_correlation(baseline, level_, 2 * spread_) - 1 / std::sqrt(count));
+  // Chance alone gives a correlation of about 1 over the root of the count.
+  const double correlation =
+      std::max(0.0, lag_correlation(baseline, level_, clip_for_likeness * spread_) - 1 / std::sqrt(count));
   independence_ = (1 - correlation) / (1 + correlation);
 }
 
@@ -124,7 +112,8 @@ double Noise::density(double value) const {
   }
   const double distance = value - level_;
   const double spike = (distance > 0 ? spike_chance : dip_chance) / std::pow(1 + std::abs(distance), 2);
-  return 0.5 * near_past / static_cast<double>(baseline_.size()) + (1 - 0.5) * bell(distance, 0.9 * spread_) + spike;
+  return share_of_past * near_past / static_cast<double>(baseline_.size()) +
+         (1 - share_of_past) * bell(distance, bell_width * spread_) + spike;
 }
 
 double Noise::evidence_for(double shift, std::span<const double> values) const {
@@ -144,7 +133,7 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
   // Least squares, on values clipped to the range between the old level and the latest one.
   const double margin = jitter_of(values);
   const size_t longest = std::min(values.size() - least_before_step, most_after_step);
-  const double low = quantile_of(values.first(values.size() - longest), 0.25) - margin;
+  const double low = quantile_of(values.first(values.size() - longest), old_level_quantile) - margin;
   const double high = std::max(low, median_of(values.last(least_after)) + margin);
   double total = 0;
   for (const double value : values) {
@@ -183,7 +172,8 @@ Shift weigh_step(std::span<const double> values, size_t start, double rounding) 
 
 std::optional<Shift> find_creep(std::span<const double> values, double rounding) {
   std::optional<Shift> largest;
-  for (size_t length = values.size(); length >= shortest_creep; length = length * 3 / 4) {
+  for (size_t length = values.size(); length >= shortest_creep;
+       length = static_cast<size_t>(static_cast<double>(length) * next_creep_span)) {
     if (const std::optional<Shift> creep = creep_over(values.last(length), rounding);
         creep && (!largest || creep->sure_size > largest->sure_size)) {
       largest = creep;

@@ -7,9 +7,6 @@
 // Changes of level in a series of log times, oldest first.
 namespace regressbot::rules {
 
-inline constexpr size_t least_before_step = 3;
-inline constexpr size_t least_baseline = 5;  // to know the noise by
-
 // What a series looks like when nothing has changed: half its own past values, smoothed, which covers two-level times
 // and lopsided noise; half a bell with heavy tails, which covers what the past has not shown yet; and a rare spike.
 class Noise {
@@ -31,7 +28,7 @@ class Noise {
   std::vector<double> baseline_;
   double level_ = 0;
   double spread_ = 0;
-  double independence_ = 1;  // what a value is worth when each resembles the one before
+  double independence_ = 1;  // what one value counts for: under 1 if each resembles the one before
 };
 
 struct Shift {

@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rules/numbers/levels.h"
 #include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
 namespace {
-
-constexpr double least_size_for_peers = 0.7;  // as a share of min_ratio
-constexpr double least_evidence_for_peers = 2;
-constexpr double sudden_share = 0.75;
-constexpr size_t creep_window = 300;
-constexpr double clear_of_noise = 4;  // standard deviations, where one value must do
 
 double median_seconds(std::span<const Sample> samples) {
   std::vector<double> seconds(samples.size());
@@ -25,16 +20,23 @@ bool shows_on_the_clock(std::span<const Sample> series, size_t start, double min
   std::vector<double> values(series.size());
   std::ranges::transform(series, values.begin(), &Sample::value);
   const std::span<const double> after = std::span(values).subspan(start);
-  return quantile_of(after, 0.75) - median_of(std::span(values).first(start)) >= std::log(min_ratio) / 2;
+  return quantile_of(after, on_the_clock_quantile) - median_of(std::span(values).first(start)) >=
+         std::log(min_ratio) / 2;
 }
 
-// On top of an open slow-down, the rest of a creep is no news.
+// Whether the rise came at once. A creep that goes on while its alert is open is not told again.
 bool is_sudden(std::span<const double> values, const Shift& shift) {
   const std::span<const double> before = values.first(shift.start);
   const std::span<const double> after = values.subspan(shift.start);
   const double jump = median_of(after.first(std::max(after.size() / 2, std::min(after.size(), least_baseline)))) -
                       median_of(before.last(std::max(before.size() / 4, std::min(before.size(), least_baseline))));
   return jump >= sudden_share * shift.size;
+}
+
+// A fix may leave a test quicker than it ever was, which fits neither level and must count as the lower.
+std::vector<double> no_lower_than(double floor, std::vector<double> values) {
+  std::ranges::replace_if(values, [&](double value) { return value < floor; }, floor);
+  return values;
 }
 
 }  // namespace
@@ -81,7 +83,7 @@ Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shi
     // Its members come and go, so only its present total means anything.
     after = median_seconds(std::span(series).last(std::min(series.size() - shift.start, least_baseline)));
     before = after / ratio;
-  } else if (shape == Slowdown::Shape::one_run || std::exp(shift.level) > 1.5 * before) {
+  } else if (shape == Slowdown::Shape::one_run || std::exp(shift.level) > level_of_a_floor * before) {
     after = median_seconds(std::span(series).subspan(shift.start));  // it used to be too quick to measure
   }
   const bool is_real = shows_on_the_clock(series, shift.start, settings_.min_ratio);
@@ -118,7 +120,6 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
   values = PaceFit(std::span(series).first(*start)).adjust(series);
   Shift shift = weigh_step(values, *start, rounding);
   const double least_size = std::log(settings_.min_ratio);
-  // Peers are costly to read, so they are asked only when there is something to settle.
   const bool is_in_doubt = shift.size > least_size * least_size_for_peers &&
                            shift.evidence >= least_evidence_for_peers &&
                            (shift.evidence < settings_.evidence || shift.sure_size < least_size);
@@ -173,7 +174,7 @@ std::optional<Slowdown> SlowdownSearch::find_against_pinned() const {
   const double noise = std::max(jitter_of(std::span(values).subspan(1)), rounding_in(series));
   Slowdown found = measure(Slowdown::Shape::from_pinned, std::move(series),
                            {.start = start, .level = level, .noise = noise, .size = size, .sure_size = size});
-  found.is_certain = size >= (clear_of_noise - 1) * noise;
+  found.is_certain = size >= clear_of_pinned * noise;
   if (!is_group(context_, id_)) {
     found.before_seconds = found.series.front().seconds;
     found.after_seconds = std::exp(level + size);
@@ -208,8 +209,83 @@ std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
                             .size = size,
                             .sure_size = size});
   found.is_certain = !knows_noise || (size >= clear_of_noise * noise.spread() &&
-                                      values.back() > quantile_of(baseline, 0.95) + noise.spread());
+                                      values.back() > quantile_of(baseline, tail_quantile) + noise.spread());
   return found;
+}
+
+// The samples before that position, back to the step before if there was one.
+Series SlowdownSearch::level_before(size_t position) const {
+  Series series =
+      load_series(context_, id_, recovery_window, {accepted_from_ < position ? accepted_from_ : 0, position}, except_);
+  drop_before_moved_cost(series, min_delta_);
+  const std::vector<double> values = series.empty() ? std::vector<double>() : PaceFit(series).adjust(series);
+  if (const std::optional<size_t> start = likeliest_step(values, least_before_step);
+      start && weigh_step(values, *start, rounding_in(series)).evidence >= settings_.evidence) {
+    series.erase(series.begin(), series.begin() + static_cast<ptrdiff_t>(*start));
+  }
+  return series;
+}
+
+// A shortcut for the usual case, which reads only a handful of samples.
+bool SlowdownSearch::is_plainly_still_slow(size_t first, double size) const {
+  const Series latest = load_series(context_, id_, 1, {within_.end - 1, within_.end});
+  if (latest.empty()) {
+    return true;
+  }
+  const Series before = load_series(context_, id_, least_baseline, {0, first});
+  return !before.empty() && std::ranges::all_of(before, [&](const Sample& old) {
+    return latest[0].value - latest[0].pace - (old.value - old.pace) > size / 2;
+  });
+}
+
+bool SlowdownSearch::has_recovered(const Finding& finding) const {
+  const size_t first = position_of(context_.history, *finding.first_run);
+  const double before = std::max(finding.evidence.before_seconds.value_or(0), min_delta_ / shortest_times_in_min_delta);
+  const double size = std::log(finding.evidence.after_seconds.value_or(before) / before);
+  if (is_plainly_still_slow(first, size)) {
+    return false;
+  }
+  const Series recent = load_series(context_, id_, recovery_window,
+                                    {position_of(context_.history, *finding.raised_run) + 1, within_.end});
+  const auto needed = static_cast<size_t>(settings_.recover);
+  if (recent.size() < needed) {
+    return false;
+  }
+  const std::optional<Sample> pinned = context_.pinned && accepted_from_ == 0 ? pinned_sample() : std::nullopt;
+  const Series baseline = pinned ? Series{*pinned} : level_before(first);
+  if (baseline.empty()) {
+    return false;
+  }
+  const PaceFit fit(baseline);
+  const Noise noise(fit.adjust(baseline), rounding_in(baseline));
+  const std::vector<double> values = no_lower_than(noise.level() - noise.spread(), fit.adjust(recent));
+  // Near means under half of the rise and under the floors, so that a partial fix leaves the finding open.
+  const double near =
+      noise.level() + std::min(size / 2, std::max(std::log(settings_.min_ratio), std::log1p(min_delta_ / before)));
+  const double enough = settings_.evidence * evidence_to_recover;
+  for (size_t length = needed; length <= values.size() && values.back() < near; ++length) {
+    const std::span<const double> latest = std::span(values).last(length);
+    if (pinned) {
+      return std::ranges::max(latest) < near;
+    }
+    if (median_of(latest) < near && noise.evidence_against(size, latest) >= enough &&
+        has_left_slow_level(first, std::span(recent).last(length), size)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// A slowed test may follow its machine in a new way, so a few fast machines must not pass for a fix.
+bool SlowdownSearch::has_left_slow_level(size_t first, std::span<const Sample> latest, double size) const {
+  const Series slow =
+      load_series(context_, id_, step_window, {first, std::min(first + step_window, latest.front().position)});
+  if (slow.size() < 2 * least_baseline) {
+    return true;
+  }
+  const PaceFit fit(slow);
+  const Noise noise(fit.adjust(slow), rounding_in(slow));
+  return noise.evidence_for(-size, no_lower_than(noise.level() - size, fit.adjust(latest))) >= settings_.evidence;
 }
 
 }  // namespace regressbot::rules

@@ -2,17 +2,12 @@
 
 #include <optional>
 
+#include "rules/numbers/steps.h"
 #include "rules/timing/peers.h"
 #include "rules/timing/series.h"
 #include "rules/timing/shift.h"
 
 namespace regressbot::rules {
-
-// The most samples that a step is looked for in.
-inline constexpr size_t step_window = 80;
-
-// The most samples from before a slow-down that its recovery is judged against. Retention keeps as many runs.
-inline constexpr size_t recovery_window = 40;
 
 // The likeliest rise in the time of a test, target or variant, whether or not it is enough to tell.
 struct Slowdown {
@@ -34,14 +29,14 @@ class SlowdownSearch {
  public:
   SlowdownSearch(const RuleContext& context, TestId id, const config::RuleSettings::Slower& settings);
 
-  // A step, or whatever the context has in its place: a pinned run or a single run to compare.
+  // A step. With a pinned baseline it is the rise since that run, and in a one-off comparison the rise of the last run.
   std::optional<Slowdown> find(Peers& peers) const;
   std::optional<Slowdown> find_creep() const;
 
   // Whether the latest times are back near those from before the finding.
   bool has_recovered(const Finding& finding) const;
 
-  // The samples that the latest are judged against, and the latest: nothing from before an accepted or open slow-down.
+  // The latest samples. Those from before an accepted or open slow-down are left out, as they had another level.
   Series load(size_t most) const;
 
  private:

@@ -47,6 +47,10 @@ double spread_around(std::span<const double> values, double centre) {
   return deviations_per_median_distance * quantile_in_place(distances, 0.5);
 }
 
+double spread_of_quantiles(std::span<const double> values) {
+  return (quantile_of(values, 0.84) - quantile_of(values, 0.16)) / 2;
+}
+
 double jitter_of(std::span<const double> values) {
   std::vector<double>& distances = scratch_values();
   distances.clear();

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+
+// Telling a test that is missing from one that comes and goes, was not reached, or was renamed.
+// Most of these shape the saved Memory, so raise `method_version` in observation.cpp with a change.
+namespace regressbot::rules {
+
+// A test is missed only if it was regular: it ran this often, and was absent from no more than this share of runs.
+// Tests that are added and reverted at once, and those with generated names, never get that far.
+inline constexpr int runs_to_be_regular = 3;
+inline constexpr double most_absence_of_a_regular = 0.25;
+
+// A gap counts as at most this many absences, so that one long leave does not make a test irregular.
+inline constexpr int longest_counted_gap = 4;
+
+// A shard that held one test may be gone because that test was deleted. With this many it was lost.
+inline constexpr int least_tests_of_a_lost_shard = 2;
+
+// A target has stopped at a failure if at least this many of its tests are gone, and this many for each that ran.
+// Fewer are as likely to have been deleted by the commit that broke it.
+inline constexpr int least_unreached_tests = 3;
+inline constexpr double least_unreached_per_present = 0.25;
+
+// Two names are one test's if about two letters in three are the same, by edit distance. Tests of one class often
+// share half of theirs.
+inline constexpr double least_likeness = 0.65;
+
+// A new test that takes as long as the old one, within about 20%, needs less likeness by this much.
+inline constexpr double same_time_margin = 0.2;  // in log seconds
+inline constexpr double worth_of_same_time = 0.25;
+
+// A pairing must be more alike than each rival by this much, which is one letter in twenty. A tie is no rename.
+inline constexpr double least_lead = 0.05;
+
+// A name that holds the whole of another has extended it, unless that one is so short that many names hold it.
+inline constexpr size_t shortest_extended_name = 3;
+
+// Each name that left is compared with each that came, up to this many a side and this many letters. Both costs are
+// quadratic. Larger batches are paired in order.
+inline constexpr size_t most_compared = 16;
+inline constexpr size_t compared_letters = 200;
+
+}  // namespace regressbot::rules
