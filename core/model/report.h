@@ -18,7 +18,9 @@ struct Case {
   std::optional<int> shard;  // from 1
   Status status = Status::unknown;
   bool cached = false;
-  bool retry = false;  // the format says that this is another try of the earlier record with this name
+  bool retry = false;       // the format says that this is another try of the earlier record with this name
+  std::string file;         // where the test is written, as the report gives it
+  std::optional<int> line;  // in `file`, from 1
 
   bool operator==(const Case&) const = default;
 };
