@@ -21,6 +21,7 @@ struct Case {
   bool retry = false;       // the format says that this is another try of the earlier record with this name
   std::string file;         // where the test is written, as the report gives it
   std::optional<int> line;  // in `file`, from 1
+  std::optional<std::string> former_name;  // as in Target
 
   bool operator==(const Case&) const = default;
 };
@@ -46,6 +47,10 @@ struct Target {
   bool cached = false;                  // likewise
   bool complete = true;                 // false: it has cases that are not listed
   bool benchmark = false;               // its times are per iteration, far below those of tests
+
+  // What an earlier release read, where that differs. A history that is stored under it carries over.
+  std::optional<std::string> former_name;
+  std::optional<std::string> former_variant;
 
   // Result pages only. The digest covers the rows with their start times, in any order, however the page was saved.
   uint64_t rows_digest = 0;
