@@ -31,7 +31,7 @@ void retain_and_log(Judge& judge, const config::Source& source) {
   }
 }
 
-void keep_house_once(const ServiceSetup& setup, store::Database& database, const std::stop_token& stop) {
+void sweep_and_prune_once(const ServiceSetup& setup, store::Database& database, const std::stop_token& stop) {
   Judge judge(setup.config, database, setup.clock, stop);
   for (const config::Source& source : setup.config.sources) {
     judge.catch_up(source);
@@ -72,7 +72,7 @@ bool Service::run_once(Duration wait, const std::stop_token& stop) {
   if (stop.stop_requested()) {
     return false;
   }
-  keep_house_once(setup_, *connections_.borrow(), stop);
+  sweep_and_prune_once(setup_, *connections_.borrow(), stop);
   const bool all_done = courier_.deliver_all(wait, stop) && all_polled;
   if (all_done && heartbeat_.is_set()) {
     try_to_beat(stop);
@@ -172,7 +172,7 @@ bool rehearse(const ServiceSetup& setup, const std::stop_token& stop) {
   ConnectionPool connections(setup.config.database, store::Database::Access::copy);
   const bool all_polled = Poller(polling_setup(setup, connections, {})).poll_once(stop);
   const ConnectionPool::Lease copy = connections.borrow();
-  keep_house_once(setup, *copy, stop);
+  sweep_and_prune_once(setup, *copy, stop);
   const size_t messages = print_waiting_messages(setup.config, *copy, setup.clock, setup.console);
   logging::info("Dry run: {} would be sent. Nothing was changed.", count_of(messages, "message"));
   return all_polled;

@@ -62,7 +62,7 @@ class Replay::State {
       : source_(source),
         rulebook_(rulebook),
         catalog_(catalog),
-        loosest_(ObserveSettings::of(source, rulebook)),
+        observe_settings_(ObserveSettings::of(source, rulebook)),
         open_alerts_(source.name) {}
 
   void add(IndexedRun run, bool is_one_off) {
@@ -73,13 +73,13 @@ class Replay::State {
     for (const auto& [id, share] : shares) {
       ReplayedStream& stream = streams_.try_emplace(id, last_resolved_).first->second;
       const RunRef latest = std::make_shared<const RunInfo>(share.info);
-      stream.add(latest, share.results, loosest_, catalog_, is_one_off);
+      stream.add(latest, share.results, observe_settings_, catalog_, is_one_off);
       if (!source_.baseline.empty() && latest->id == source_.baseline) {
         stream.pinned = latest;
       }
       contexts.push_back({.source = source_,
                           .rulebook = rulebook_,
-                          .loosest = loosest_,
+                          .observe_settings = observe_settings_,
                           .catalog = catalog_,
                           .stream = id,
                           .memory = stream.memory,
@@ -123,7 +123,7 @@ class Replay::State {
   const config::Source& source_;
   const config::Rulebook& rulebook_;
   const Catalog& catalog_;
-  ObserveSettings loosest_;
+  ObserveSettings observe_settings_;
   OpenAlerts open_alerts_;
   size_t runs_ = 0;
   std::vector<Alert> resolved_;

@@ -7,7 +7,7 @@
 #include "core/model/alert.h"
 #include "core/model/catalog.h"
 #include "core/model/results.h"
-#include "rules/intake.h"
+#include "rules/indexing.h"
 
 namespace regressbot::rules {
 

@@ -68,8 +68,14 @@ Review RuleContext::correct_start(const Finding& finding, Status bad) const {
     return {};
   }
   const std::span<const RunKey> timeline = history.timeline();
-  const size_t first = position_of(history, *finding.first_run);
-  RunRef first_run = finding.first_run;
+  size_t first = position_of(history, *finding.first_run);
+  while (first < timeline.size() && result_in(timeline[first], finding.series).status != bad) {
+    ++first;  // a re-run has changed the result that it began with
+  }
+  if (first == timeline.size()) {
+    return {};
+  }
+  RunRef first_run = history.run(timeline[first]);
   for (size_t at = first; at > 0 && first - at < furthest_look_back; --at) {
     const Status status = result_in(timeline[at - 1], finding.series).status;
     if (status == bad) {

@@ -16,7 +16,7 @@ namespace regressbot::rules {
 struct RuleContext {
   const config::Source& source;
   const config::Rulebook& rulebook;
-  const ObserveSettings& loosest;
+  const ObserveSettings& observe_settings;
   const Catalog& catalog;
   StreamId stream;
   const Memory& memory;

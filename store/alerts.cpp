@@ -36,7 +36,7 @@ int64_t take_ids(Connection& connection, std::string_view table, size_t count) {
 // Turns rows into values within one transaction, and loads each run that they name only once.
 class Alerts::Reader {
  public:
-  explicit Reader(Database& database) : database_(database), moment_(database) {}
+  explicit Reader(Database& database) : database_(database), snapshot_(database) {}
 
   Alert alert(const Query& row, size_t most_findings, size_t skipped_findings = 0) {
     Alert read{.id = static_cast<AlertId>(row.integer(0)),
@@ -95,7 +95,7 @@ class Alerts::Reader {
   }
 
   Database& database_;
-  Transaction moment_;
+  Transaction snapshot_;
   std::map<std::string, std::map<std::pair<StreamId, RunKey>, RunRef>> runs_;
   std::map<std::string, std::vector<Stream>> streams_;
 };
@@ -146,6 +146,16 @@ std::vector<Kind> Alerts::open_kinds(const std::string& source) {
 
 size_t Alerts::count_findings(AlertId id) {
   return database_.connection().integer("SELECT count(*) FROM findings WHERE alert = ?", id);
+}
+
+Finding Alerts::find_earliest(const Alert& alert) {
+  Reader reader(database_);
+  Query row = database_.connection().query(
+      select_findings("LEFT JOIN runs ON source = ? AND run = first_run AND stream = ? WHERE alert = ? "
+                      "ORDER BY resolution != 'none', time NULLS LAST, f.cost DESC, f.id LIMIT 1"),
+      alert.source, whole_source, alert.id);
+  row.next();
+  return reader.finding(row, alert.source);
 }
 
 std::optional<Finding> Alerts::last_resolved(const std::string& source, Kind kind, uint32_t series,

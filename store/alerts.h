@@ -35,6 +35,9 @@ class Alerts {
 
   size_t count_findings(AlertId id);
 
+  // As `earliest_finding`, for an alert of which only some findings were read.
+  Finding find_earliest(const Alert& alert);
+
   // The latest resolved finding of that kind on that series.
   std::optional<Finding> last_resolved(const std::string& source, Kind kind, uint32_t series,
                                        std::optional<Resolution> how = std::nullopt);

@@ -33,7 +33,7 @@ std::optional<StoredRun> next_run(Query& row) {
                    .stream = static_cast<StreamId>(row.integer(12)),
                    .stage = static_cast<Stage>(row.integer(13)),
                    .arrived_at = row.time(14),
-                   .arrived_after = row.integer(15),
+                   .runs_at_arrival = row.integer(15),
                    .time_is_guess = row.integer(16) != 0};
 }
 
@@ -90,6 +90,11 @@ size_t Runs::usual_tests() const {
       source_, Stage::judged, stream_);
 }
 
+size_t Runs::count_of_branch(const std::string& branch) const {
+  return connection_.integer("SELECT count(*) FROM runs WHERE source = ? AND stream = ? AND branch = ?", source_,
+                             stream_, branch);
+}
+
 size_t Runs::count() const { return connection_.integer("SELECT max(run) FROM runs WHERE source = ?", source_); }
 
 std::vector<StoredRun> Runs::in_all_streams(RunKey key) const {
@@ -100,17 +105,19 @@ std::vector<StoredRun> Runs::waiting() const {
   return all_runs(connection_.query(select_runs("stage = ? ORDER BY time, run, stream"), source_, Stage::waiting));
 }
 
-void Runs::put(StoredRun& run) {
+RunKey Runs::new_key() {
   connection_.require_lock(Lock::source(source_));
-  RunInfo& info = run.info;
-  if (info.key == RunKey::none) {
-    info.key = static_cast<RunKey>(count() + 1);  // runs are never deleted, and the lock keeps other writers out
-  }
+  return static_cast<RunKey>(count() + 1);  // runs are never deleted, and the lock keeps other writers out
+}
+
+void Runs::put(const StoredRun& run) {
+  connection_.require_lock(Lock::source(source_));
+  const RunInfo& info = run.info;
   connection_.execute("DELETE FROM runs WHERE source = ? AND run = ? AND stream = ?", source_, info.key, run.stream);
   connection_.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source_,
                       info.key, run.stream, info.id, info.time, info.commit, info.branch, info.url, info.selective,
                       info.breakage, info.lost_parts, info.tests, info.failed, info.skipped, run.stage, run.arrived_at,
-                      run.arrived_after, run.time_is_guess);
+                      run.runs_at_arrival, run.time_is_guess);
 }
 
 std::vector<Part> Runs::parts(RunKey key) const {

@@ -22,9 +22,9 @@ struct StoredRun {
   RunInfo info;
   StreamId stream = whole_source;
   Stage stage = Stage::waiting;
-  TimePoint arrived_at;        // of its latest part
-  int64_t arrived_after = 0;   // how many runs the source had when its first part came
-  bool time_is_guess = false;  // it was dated in the future
+  TimePoint arrived_at;         // of its latest part
+  int64_t runs_at_arrival = 0;  // how many runs the source had when its first part came
+  bool time_is_guess = false;   // it was dated in the future
 };
 
 // One report that was handed in for a run.
@@ -53,6 +53,9 @@ class Runs {
   // The mean number of tests in its last hundred runs.
   size_t usual_tests() const;
 
+  // How many of its runs named that branch, dropped ones too.
+  size_t count_of_branch(const std::string& branch) const;
+
   // The rest is about the whole source, whichever stream this is.
 
   // How many runs have ever arrived.
@@ -64,8 +67,11 @@ class Runs {
   // Of every stream, oldest first.
   std::vector<StoredRun> waiting() const;
 
-  // Adds the run to its stream, or overwrites it. A run that is new to the source has no key, and is given one.
-  void put(StoredRun& run);
+  // For a run that is new to the source. It is the same until that run is put.
+  RunKey new_key();
+
+  // Adds the run to its stream, or overwrites it.
+  void put(const StoredRun& run);
 
   std::vector<Part> parts(RunKey key) const;
   void add_part(RunKey key, const Part& part);

@@ -7,8 +7,7 @@ namespace regressbot::store {
 SourceState Sources::state(const std::string& source) const {
   Query row = connection_.query(
       "SELECT cursor, first_poll_at, last_poll_at, last_success_at, error, summary_is_due, backlog_seen_at, restarts, "
-      "restarted_in, "
-      "names_kept FROM sources WHERE name = ?",
+      "restarted_in, names_kept FROM sources WHERE name = ?",
       source);
   if (!row.next()) {
     return {};

@@ -12,8 +12,8 @@ namespace regressbot::store {
 struct Stream {
   StreamId id = whole_source;
   std::string variant;
-  int64_t revision = 0;       // rises whenever its runs change, so that work done outside the lock can be checked
-  int64_t arrived_after = 0;  // how many runs the source had when this stream last got one
+  int64_t revision = 0;         // rises whenever its runs change, so that work done outside the lock can be checked
+  int64_t runs_at_arrival = 0;  // how many runs the source had when this stream last got one
 };
 
 // The streams of one source.

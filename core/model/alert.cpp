@@ -30,9 +30,9 @@ std::optional<Resolution> parse_resolution(std::string_view name) {
 std::optional<Change> parse_change(std::string_view name) { return enum_named<Change>(change_names, name); }
 
 std::string name_of(const Subject& subject) {
-  std::string name = subject.test ? *subject.test : subject.target.value_or("");
+  const std::string name = subject.test ? *subject.test : subject.target.value_or("");
   if (name.empty()) {
-    name = "the whole source";
+    return subject.variant.empty() ? "the whole source" : "all of " + subject.variant;
   }
   return subject.variant.empty() ? name : name + " [" + subject.variant + "]";
 }

@@ -34,7 +34,7 @@ struct Subject {
   auto operator<=>(const Subject&) const = default;
 };
 
-// The test's name, else the target's, else "the whole source"; then any variant in brackets.
+// The test's name, else the target's, with any variant in brackets. Without either, "all of mac" or "the whole source".
 std::string name_of(const Subject& subject);
 
 // Why a finding was raised. Only `headline`, `reason` and `note` are our words; the other texts come from reports.

@@ -38,7 +38,7 @@ struct KindTraits {
   Required<KindColour> colour;
   Required<bool> is_about_tests;         // false if it is only ever about a whole source or variant
   Required<bool> is_about_time;          // its evidence is durations, not statuses
-  Required<bool> has_bad_run;            // if not, a finding's first run is only the last before it began
+  Required<bool> has_bad_run;            // false for a silence, whose `first_run` is the last run that came
   Required<bool> counts_as_failure;      // `--fail-on failure`, the default, fails a job for it
   Required<bool> gets_an_issue;          // a tracker is told of it unless its `kinds` say otherwise
   Required<const char*> calmer_setting;  // what an issue suggests for an override, in TOML

@@ -44,15 +44,6 @@ std::optional<Duration> Arguments::duration(std::string_view name) const {
   return from_seconds(*seconds);
 }
 
-std::optional<TimePoint> Arguments::time(std::string_view name) const {
-  const std::string value = text(name);
-  const std::optional<TimePoint> moment = parse_time(value);
-  if (!moment && !value.empty()) {
-    throw InputError(fmt::format("{}: '{}' is not a time such as 2026-12-01T03:00:00Z", name, value));
-  }
-  return moment;
-}
-
 std::string Command::usage() const {
   std::string line = "regressbot " + name;
   for (const Option& option : options) {

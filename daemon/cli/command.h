@@ -47,7 +47,6 @@ class Arguments {
   std::string text(std::string_view name) const;  // else its fallback, else ""
   std::vector<std::string> texts(std::string_view name) const;
   std::optional<Duration> duration(std::string_view name) const;
-  std::optional<TimePoint> time(std::string_view name) const;
 
   std::filesystem::path config_file() const { return text("--config"); }
 

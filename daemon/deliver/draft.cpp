@@ -13,7 +13,7 @@
 namespace regressbot::daemon {
 namespace {
 
-// A few updates arrive one by one, as they would have. More are a backlog.
+// Up to this many waiting events are sent one by one. More are folded into one message.
 constexpr size_t most_unfolded_events = 3;
 
 // Past runs may end alerts for which an earlier database filed issues. The issues of this many are looked for.
@@ -219,7 +219,7 @@ void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft)
 bool Draft::has_something_to_say() const { return !bulletin.news.empty() || bulletin.type == EventType::notice; }
 
 std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, Folding folding) {
-  const store::Transaction one_moment(context.database);
+  const store::Transaction snapshot(context.database);
   std::vector<store::Event> waiting = store::Outbox(context.database).waiting(context.destination);
   if (waiting.empty()) {
     return std::nullopt;

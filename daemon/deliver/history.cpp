@@ -14,7 +14,8 @@ namespace {
 constexpr size_t history_results_shown = 20;
 constexpr size_t history_runs_searched = 100;
 
-// False if the finding's history is not one test's or target's own results, as a whole target's time is not.
+// Brings the finding's recent results up to date. Returns false if they are not stored as such: the time of a whole
+// target, for one, is worked out from its tests.
 bool redraw_history(SourceView& view, Kind kind, Finding& finding) {
   const bool is_about_time = traits_of(kind).is_about_time;
   const TestId test = finding.subject.target ? view.catalog().find(finding.subject) : no_test;

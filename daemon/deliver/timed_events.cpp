@@ -13,7 +13,7 @@
 namespace regressbot::daemon {
 namespace {
 
-// A small share of what a tracker allows, so that the rest is there for news.
+// How often issues may be edited only to show newer results. Most of a tracker's rate limit is left for alerts.
 constexpr int64_t history_edits_per_hour = 30;
 
 }  // namespace

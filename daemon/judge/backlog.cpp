@@ -27,7 +27,7 @@ PreparedRun PackedBacklog::unpack(size_t index, Catalog& catalog) const {
 }
 
 void PackedBacklog::check_against(store::Database& database, const std::string& source) const {
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   Catalog catalog = store::Names(database, source).load();
   for (size_t index = 0; index < runs_.size(); ++index) {
     if (store::Runs(database, source).find(runs_[index].run.indexed.info.id)) {

@@ -11,25 +11,32 @@
 #include "daemon/judge/retention.h"
 #include "daemon/judge/source_history.h"
 #include "daemon/judge/stored_alerts.h"
+#include "store/streams.h"
 
 namespace regressbot::daemon {
 namespace {
 
 constexpr size_t runs_searched_for_a_branch = 200;
 
-// A branch with this many runs is the source's own whatever it is called. Few pull requests are pushed to as often.
+// A branch with this many runs of one variant is the source's own whatever it is called. Few pull requests are pushed
+// to as often.
 constexpr size_t runs_of_a_lasting_branch = 30;
 
-constexpr std::array default_branches{"main", "master", "trunk"};
-constexpr std::array lasting_branches{"main",        "master", "trunk",   "default", "dev",        "devel",   "develop",
-                                      "development", "next",   "staging", "stable*", "production", "release*"};
+// The usual names of a repository's default branch, and of other branches that are never merged away.
+constexpr std::array default_branches{"main", "master", "trunk", "default", "dev", "devel", "develop", "development"};
+constexpr std::array lasting_branches{"next",       "staging", "production", "prod",        "stable",    "stable/*",
+                                      "stable-*.*", "release", "release/*",  "release-*.*", "releases/*"};
 constexpr std::array pull_request_refs{
     "refs/pull/*", "refs/merge-requests/*", "refs/changes/*", "pull/*", "*/merge", "PR-*",
     "MR-*",        "gh-readonly-queue/*"};
 
 std::string_view short_name(std::string_view branch) {
-  constexpr std::string_view prefix = "refs/heads/";
-  return branch.starts_with(prefix) ? branch.substr(prefix.size()) : branch;
+  for (const std::string_view prefix : {"refs/heads/", "refs/remotes/origin/", "origin/"}) {
+    if (branch.starts_with(prefix)) {
+      return branch.substr(prefix.size());
+    }
+  }
+  return branch;
 }
 
 bool is_one_of(std::span<const char* const> globs, std::string_view branch) {
@@ -44,6 +51,18 @@ std::vector<store::StoredRun> latest_runs(const store::Runs& runs) {
 }
 
 bool names_a_branch(const store::StoredRun& run) { return !run.info.branch.empty(); }
+
+bool is_lasting(const std::string& branch, store::Database& database, const std::string& source) {
+  if (is_one_of(default_branches, branch) || is_one_of(lasting_branches, branch)) {
+    return true;
+  }
+  const auto has_many_runs = [&](const store::Stream& stream) {
+    return stream.id != whole_source &&
+           store::Runs(database, source, stream.id).count_of_branch(branch) >= runs_of_a_lasting_branch;
+  };
+  return !is_one_of(pull_request_refs, branch) &&
+         std::ranges::any_of(store::Streams(database, source).list(), has_many_runs);
+}
 
 }  // namespace
 
@@ -62,13 +81,12 @@ BranchRole role_of_branch(const config::Source& source, store::Database& databas
   if (short_name(branch) == short_name(so_far) || !is_one_of(default_branches, branch)) {
     return own_if(short_name(branch) == short_name(so_far));
   }
-  const bool is_lasting = is_one_of(lasting_branches, so_far) ||
-                          (runs.count() >= runs_of_a_lasting_branch && !is_one_of(pull_request_refs, so_far));
-  if (is_lasting) {
-    logging::warning("{}: its runs so far are of the branch {}. To watch {} in its place, give the source a `branch`",
-                     source.name, so_far, branch);
+  if (!is_lasting(so_far, database, source.name)) {
+    return BranchRole::displaces;
   }
-  return is_lasting ? BranchRole::other : BranchRole::displaces;
+  logging::warning("{}: its runs so far are of the branch {}. To watch {} in its place, give the source a `branch`",
+                   source.name, so_far, branch);
+  return BranchRole::other;
 }
 
 void displace_branch(const config::Config& config, const config::Source& source, store::Database& database,
@@ -81,9 +99,10 @@ void displace_branch(const config::Config& config, const config::Source& source,
 
   rules::OpenAlerts open_alerts = load_open_alerts(database, source.name);
   review_stored(database, source.name, open_alerts, [&](const Alert& /*alert*/, const Finding& finding) {
-    const bool is_its_doing = finding.raised_run && !finding.raised_run->branch.empty();
-    return is_its_doing ? rules::Review{Resolution::superseded, fmt::format("the source no longer watches {}", branch)}
-                        : rules::Review{};
+    const bool was_raised_on_it = finding.raised_run && !finding.raised_run->branch.empty();
+    return was_raised_on_it
+               ? rules::Review{Resolution::superseded, fmt::format("the source no longer watches {}", branch)}
+               : rules::Review{};
   });
   commit_changes(config, database, source.name, open_alerts, now);
 
@@ -104,7 +123,7 @@ void displace_branch(const config::Config& config, const config::Source& source,
 rules::BranchVerdict compare_with_source(const config::Config& config, const config::Source& source,
                                          store::Database& database, PreparedRun run, const Catalog& names,
                                          TimePoint now) {
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   SourceHistory history(config, source, database);
   RunInfo& info = run.indexed.info;
   info.key = static_cast<RunKey>(UINT32_MAX);

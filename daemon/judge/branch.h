@@ -10,7 +10,7 @@
 namespace regressbot::daemon {
 
 // A source's own branch is its `branch`. Without that it is the branch of its runs so far, but a source often gets its
-// first runs from the pull request that sets it up: so main, master or trunk displaces a short-lived branch.
+// first runs from the pull request that sets it up: so main, develop or the like displaces a short-lived branch.
 enum class BranchRole : uint8_t { own, displaces, other };
 
 // A run that names no branch is always the source's own.

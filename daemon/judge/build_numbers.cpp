@@ -12,10 +12,18 @@ namespace {
 // Builds this near the newest can well have been running at the same time as it.
 constexpr int64_t builds_at_once = 10;
 
-// A lower number that is really a new count would be late until it had caught up. So the runs from further back than
-// `furthest_sure` are believed to be late only a few times in a row.
-constexpr int64_t furthest_sure = 30;
-constexpr size_t most_doubtful_in_a_row = 5;
+// A counter that is set back into a gap looks like a row of late builds, and would stay late until it had caught up.
+// So consecutive numbers from further back than this count as late only a few times in a row.
+constexpr int64_t furthest_plain_delay = 30;
+constexpr size_t most_late_from_further_back = 5;
+
+// Ids that a CI counts over all its projects leap by millions. One that is lower by under this share is no new count.
+constexpr int64_t share_of_a_small_step = 100;
+
+// An id of three numbers that starts with one up to this may be a date with the day or the month first.
+constexpr int64_t last_day_of_a_month = 31;
+
+constexpr char restart_mark = '~';
 
 struct NumberedId {
   std::string shape;  // with "#" for each number
@@ -24,6 +32,7 @@ struct NumberedId {
 
 NumberedId numbers_in(std::string_view id) {
   NumberedId parsed;
+  id = id.substr(0, id.rfind(restart_mark));
   while (!id.empty()) {
     const size_t digits = std::min(id.find_first_not_of("0123456789"), id.size());
     const std::optional<int64_t> number = parse_integer(id.substr(0, digits));
@@ -54,7 +63,11 @@ std::optional<Difference> difference_of(std::string_view own_id, std::string_vie
   if (own.shape != other.shape || in_own == own.numbers.end() || in_other == other.numbers.end()) {
     return std::nullopt;
   }
-  return Difference{*in_own, *in_other, in_own + 1 == own.numbers.end()};
+  const bool is_last_number = in_own + 1 == own.numbers.end();
+  if (!is_last_number && own.numbers.size() >= 3 && own.numbers.front() <= last_day_of_a_month) {
+    return std::nullopt;
+  }
+  return Difference{*in_own, *in_other, is_last_number};
 }
 
 }  // namespace
@@ -64,6 +77,14 @@ bool is_numbered(std::string_view id) {
   const bool is_hash = id.size() >= shortest_hash && id.find_first_not_of("0123456789abcdef-") == std::string::npos &&
                        id.find_first_of("abcdef") != std::string::npos;
   return !is_hash && !numbers_in(id).numbers.empty();
+}
+
+std::optional<int64_t> build_number_of(std::string_view id) {
+  return is_numbered(id) ? std::optional(numbers_in(id).numbers.back()) : std::nullopt;
+}
+
+std::string id_after_restart(std::string_view id, int64_t restarts) {
+  return std::string(id) + restart_mark + std::to_string(restarts + 1);
 }
 
 size_t count_later_builds(std::string_view id, std::span<const std::string> recent, size_t late_in_a_row) {
@@ -80,12 +101,18 @@ size_t count_later_builds(std::string_view id, std::span<const std::string> rece
   if (later == 0 || !is_numbered(id)) {
     return 0;
   }
-  const Difference from_newest = *difference_of(id, recent.front());
-  const Difference from_next = *difference_of(id, recent[later - 1]);
-  const bool has_earlier_build = later < recent.size() && is_behind(recent[later], id);
-  const bool fills_a_gap = has_earlier_build && from_next.other - from_next.own <= from_next.own + builds_at_once;
-  const bool is_believed = from_newest.is_within(furthest_sure) || late_in_a_row < most_doubtful_in_a_row;
-  return from_newest.is_within(builds_at_once) || (fills_a_gap && is_believed) ? later : 0;
+  const Difference to_newest = *difference_of(id, recent.front());
+  const Difference to_next = *difference_of(id, recent[later - 1]);
+  const int64_t step = to_next.other - to_next.own;
+  if (later == recent.size() || !is_behind(recent[later], id)) {
+    return to_newest.is_within(builds_at_once) || step <= to_next.own / share_of_a_small_step ? later : 0;
+  }
+  // It lies between two builds. A new count does too, if an old one began as low: but then the next is twice as high.
+  const bool fills_a_gap = step - builds_at_once <= to_next.own;
+  const bool looks_set_back = !to_newest.is_within(furthest_plain_delay) &&
+                              late_in_a_row >= most_late_from_further_back &&
+                              difference_of(recent[later], id)->is_within(builds_at_once);
+  return to_newest.is_within(builds_at_once) || (fills_a_gap && !looks_set_back) ? later : 0;
 }
 
 }  // namespace regressbot::daemon

@@ -76,7 +76,7 @@ class RunExport {
 }  // namespace
 
 void export_history(store::Database& database, const std::string& source, std::ostream& out) {
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   const store::Runs runs(database, source);
   const store::Results results(database, source);
   const Catalog catalog = store::Names(database, source).load();

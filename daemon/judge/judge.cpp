@@ -19,15 +19,11 @@
 namespace regressbot::daemon {
 namespace {
 
-// By real time, as it is about the other writers' patience.
+// Other writers wait for this long. It is measured in real time, even in tests.
 constexpr Duration longest_backlog_transaction = std::chrono::milliseconds(400);
 
 // A backlog that has had no new run for this long was cut short.
 constexpr Duration longest_backlog_pause = std::chrono::minutes(5);
-
-void add_changes(std::vector<AlertChange>& changes, const std::vector<AlertChange>& more) {
-  changes.insert(changes.end(), more.begin(), more.end());
-}
 
 }  // namespace
 
@@ -35,15 +31,12 @@ Judge::Judge(const config::Config& config, store::Database& database, const Cloc
              WorkLimits limits)
     : config_(config), database_(database), clock_(clock), stop_(std::move(stop)), limits_(limits) {}
 
-// `first` is done in the same transaction.
-Intake Judge::store_and_judge(const config::Source& source, PreparedRun run, Catalog names,
-                              const std::function<void()>& first) {
+Intake Judge::judge_and_commit(const config::Source& source, PreparedRun run, Catalog names,
+                               store::Transaction& transaction) {
   const bool is_historic = run.historic;
   Intake intake;
   bool is_behind = false;
   {
-    store::Transaction transaction(database_, store::Lock::source(source.name));
-    first();
     RunWriter writer(config_, source, database_, clock_.now(), limits_.under_lock);
     run.indexed.results = rules::renumber(std::move(run.indexed.results), names, writer.catalog());
     names = Catalog();
@@ -53,8 +46,8 @@ Intake Judge::store_and_judge(const config::Source& source, PreparedRun run, Cat
       store::Sources(database_).note_backlog(source.name, clock_.now());
     }
     writer.finish();
-    transaction.commit();
   }
+  transaction.commit();
   while (is_behind) {
     is_behind = catch_up_a_step(source, clock_.now(), is_historic, intake.changes);
   }
@@ -64,23 +57,26 @@ Intake Judge::store_and_judge(const config::Source& source, PreparedRun run, Cat
 Intake Judge::take(const config::Source& source, Run run, const std::optional<std::string>& cursor) {
   Catalog names;
   PreparedRun prepared = prepare_run(std::move(run), names, source, config_.limits);
-  return store_and_judge(source, std::move(prepared), std::move(names), [&] {
-    if (cursor) {
-      store::Sources(database_).save_cursor(source.name, *cursor);
-    }
-  });
+  store::Transaction transaction(database_, store::Lock::source(source.name));
+  if (cursor) {
+    store::Sources(database_).save_cursor(source.name, *cursor);
+  }
+  return judge_and_commit(source, std::move(prepared), std::move(names), transaction);
 }
 
 std::variant<Intake, rules::BranchVerdict> Judge::push(const config::Source& source, PreparedRun run, Catalog names) {
   const std::string branch = run.indexed.info.branch;
-  if (role_of_branch(source, database_, branch) == BranchRole::other) {
-    return compare_with_source(config_, source, database_, std::move(run), names, clock_.now());
-  }
-  return store_and_judge(source, std::move(run), std::move(names), [&] {
-    if (role_of_branch(source, database_, branch) == BranchRole::displaces) {
+  if (role_of_branch(source, database_, branch) != BranchRole::other) {
+    store::Transaction transaction(database_, store::Lock::source(source.name));
+    const BranchRole role = role_of_branch(source, database_, branch);  // another may have come while we waited
+    if (role == BranchRole::displaces) {
       displace_branch(config_, source, database_, clock_.now());
     }
-  });
+    if (role != BranchRole::other) {
+      return judge_and_commit(source, std::move(run), std::move(names), transaction);
+    }
+  }
+  return compare_with_source(config_, source, database_, std::move(run), names, clock_.now());
 }
 
 BacklogIntake Judge::take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next) {
@@ -134,10 +130,11 @@ bool Judge::summarize_backlog(const config::Source& source) {
   return is_still_due;
 }
 
-// Returns false if there was nothing to do. Otherwise it judges the first stream that is due, or brings it nearer that.
+// If a stream's memory is behind its history, works on that for a while without the lock. If none is, judges the
+// streams that are due. Returns false if there was nothing to do.
 bool Judge::catch_up_a_step(const config::Source& source, TimePoint now, bool is_historic,
                             std::vector<AlertChange>& changes) {
-  std::optional<store::Transaction> moment(std::in_place, database_);
+  std::optional<store::Transaction> snapshot(std::in_place, database_);
   const std::vector<StreamId> due = streams_to_review(config_, source, database_);
   if (due.empty() || stop_.stop_requested()) {
     return false;
@@ -148,7 +145,7 @@ bool Judge::catch_up_a_step(const config::Source& source, TimePoint now, bool is
   if (const auto behind = std::ranges::find_if(due, is_behind); behind != due.end()) {
     const int64_t revision = streams.revision(*behind);
     history->stream(*behind).catch_up(limits_.in_a_step);
-    moment.reset();
+    snapshot.reset();
     store::Transaction transaction(database_, store::Lock::source(source.name));
     if (streams.revision(*behind) == revision) {
       history->stream(*behind).save();
@@ -157,7 +154,7 @@ bool Judge::catch_up_a_step(const config::Source& source, TimePoint now, bool is
     return true;
   }
   history.reset();
-  moment.reset();
+  snapshot.reset();
   store::Transaction transaction(database_, store::Lock::source(source.name));
   RunWriter writer(config_, source, database_, now, limits_.under_lock);
   add_changes(changes, writer.review(streams_to_review(config_, source, database_), is_historic));

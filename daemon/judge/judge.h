@@ -28,7 +28,7 @@ struct Intake {
   };
 
   Outcome outcome = Outcome::judged;
-  RunInfo run;
+  RunInfo run;    // as its variant has it, if the report was of one
   int parts = 0;  // that the run now has
   std::vector<AlertChange> changes;
 };
@@ -84,8 +84,8 @@ class Judge {
   Alert accept(AlertId id, const std::string& reason);
 
  private:
-  Intake store_and_judge(const config::Source& source, PreparedRun run, Catalog names,
-                         const std::function<void()>& first);
+  Intake judge_and_commit(const config::Source& source, PreparedRun run, Catalog names,
+                          store::Transaction& transaction);
   bool catch_up_a_step(const config::Source& source, TimePoint now, bool is_historic,
                        std::vector<AlertChange>& changes);
   bool finish_backlog_left_behind(const config::Source& source);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "rules/intake.h"
+#include "rules/indexing.h"
 #include "store/runs.h"
 
 namespace regressbot::daemon {

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "rules/intake.h"
+#include "rules/indexing.h"
 #include "rules/replay.h"
 #include "store/names.h"
 #include "store/results.h"
@@ -42,7 +42,7 @@ Replayed replay(formats::HistoryCsv& history, const config::Source& source, cons
 }
 
 Replayed replay(store::Database& database, const config::Source& source, const config::Rulebook& rulebook) {
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   const store::Runs runs(database, source.name);
   const store::Results results(database, source.name);
   const Catalog stored = store::Names(database, source.name).load();

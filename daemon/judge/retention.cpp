@@ -6,7 +6,7 @@
 
 #include "daemon/judge/source_history.h"
 #include "rules/numbers/steps.h"
-#include "store/census.h"
+#include "store/alert_counts.h"
 #include "store/names.h"
 #include "store/sources.h"
 #include "store/streams.h"
@@ -36,7 +36,7 @@ std::vector<StoredRun> expired_among(std::vector<StoredRun> runs, const config::
                                      const std::string& pinned, const std::unordered_set<RunKey>& needed,
                                      TimePoint now) {
   std::vector<StoredRun> expired;
-  size_t needed_until = 1;  // the newest run always stays, as the rules' memory hangs on it
+  size_t needed_until = 1;  // the newest run always stays, as the rules' latest checkpoint is stored with it
   for (size_t i = 0; i < runs.size(); ++i) {
     if (needed.contains(runs[i].info.key)) {
       needed_until = i + 1 + rules::recovery_window;
@@ -54,7 +54,7 @@ std::vector<StoredRun> expired_among(std::vector<StoredRun> runs, const config::
 // Each stream keeps its own runs, so a variant that runs weekly does not lose its baseline to one that runs hourly.
 std::vector<StoredRun> expired_runs(const config::Config& config, const config::Source& source,
                                     store::Database& database, TimePoint now) {
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   const std::unordered_set<RunKey> needed = runs_of_open_findings(database, source.name);
   // Age counts from the newest run as well, so neither a clock that jumps nor a long pause empties the history.
   for (const TimePoint newest : store::Runs(database, source.name).newest_times(1)) {
@@ -137,7 +137,7 @@ class UnusedNames {
 std::vector<TestId> find_unused_names(SourceHistory& history, store::Database& database, const std::string& source) {
   UnusedNames unused(history.catalog());
   unused.cross_off(history.catalog().next_id() - 1);
-  for (const store::OpenFinding& finding : store::Census(database).open_findings(source)) {
+  for (const store::OpenFinding& finding : store::AlertCounts(database).open_findings(source)) {
     unused.cross_off(finding.series);
   }
   for (const TestId accepted : store::Alerts(database).accepted_series(source)) {
@@ -197,7 +197,7 @@ size_t drop_old_runs(const config::Config& config, const config::Source& source,
 }
 
 void drop_unused_names(const config::Config& config, const config::Source& source, store::Database& database) {
-  std::optional<store::Transaction> moment(std::in_place, database);
+  std::optional<store::Transaction> snapshot(std::in_place, database);
   SourceHistory history(config, source, database);
   const auto names = static_cast<int64_t>(history.catalog().ids().size());
   const int64_t kept_before = store::Sources(database).state(source.name).names_kept;
@@ -206,7 +206,7 @@ void drop_unused_names(const config::Config& config, const config::Source& sourc
   }
   const int64_t revisions = sum_of_revisions(database, source.name);
   const std::vector<TestId> unused = find_unused_names(history, database, source.name);
-  moment.reset();
+  snapshot.reset();
 
   store::Transaction transaction(database, store::Lock::source(source.name));
   if (sum_of_revisions(database, source.name) == revisions) {  // else a run has come, which may use them again

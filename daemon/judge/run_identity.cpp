@@ -7,12 +7,15 @@
 #include "core/errors.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "daemon/judge/build_numbers.h"
 #include "store/sources.h"
 
 namespace regressbot::daemon {
 namespace {
 
-// A build this far back is not being run again by mistake.
+// Without commits to go by, a counter has started again if one of its first numbers comes a second time, long after the
+// first. Its very first builds may have broken before they could report.
+constexpr int64_t highest_first_build = 3;
 constexpr size_t runs_before_a_restart = 10;
 
 enum class Earlier : uint8_t { none, same, different };
@@ -32,17 +35,40 @@ Earlier earlier_report(const PreparedRun& run, const std::vector<store::Part>& p
   return earlier;
 }
 
-std::string id_in_count(const std::string& id, int64_t restarts) { return fmt::format("{}~{}", id, restarts + 1); }
+// Nothing if either run names none. One sender may abbreviate a hash where another does not.
+std::optional<bool> is_same_commit(const RunInfo& a, const RunInfo& b) {
+  constexpr size_t shortest_abbreviation = 7;
+  const size_t length = std::max(std::min(a.commit.size(), b.commit.size()), shortest_abbreviation);
+  return a.commit.empty() || b.commit.empty()
+             ? std::nullopt
+             : std::optional(equals_ignoring_case(a.commit.substr(0, length), b.commit.substr(0, length)));
+}
 
-// A re-run tests the same commit. Without commits, only a new build 1 shows that the count began again.
-bool starts_a_new_count(const RunInfo& run, const RunInfo& known, Earlier earlier, size_t runs_since) {
-  if (earlier == Earlier::none || !parse_integer(run.id)) {
+// For a report that differs from the one stored under its id. A re-run would have tested the same commit.
+bool starts_a_new_count(const RunInfo& run, const RunInfo& known, size_t runs_since) {
+  const std::optional<int64_t> number = build_number_of(run.id);
+  if (!number || runs_since == 0) {
     return false;
   }
-  if (!run.commit.empty() && !known.commit.empty()) {
-    return run.commit != known.commit && runs_since > 0;
+  const std::optional<bool> is_rerun = is_same_commit(run, known);
+  return is_rerun ? !*is_rerun : *number <= highest_first_build && runs_since >= runs_before_a_restart;
+}
+
+// For a report whose id the count before a restart had: whether it belongs to that old run after all, as when it is
+// sent again or comes from a variant that trails. `renumbered` is the run of that number in the new count, if any.
+bool is_of_old_count(const PreparedRun& run, const store::StoredRun& old,
+                     const std::optional<store::StoredRun>& renumbered, const store::Runs& runs) {
+  if (const std::optional<bool> is_same = is_same_commit(run.indexed.info, old.info)) {
+    return *is_same;
   }
-  return run.id == "1" && earlier == Earlier::different && runs_since >= runs_before_a_restart;
+  const Earlier earlier = earlier_report(run, runs.parts(old.info.key));
+  if (renumbered) {
+    return earlier == Earlier::same && !run.amends &&
+           earlier_report(run, runs.parts(renumbered->info.key)) == Earlier::different;
+  }
+  const std::optional<int64_t> newest = build_number_of(runs.find(static_cast<RunKey>(runs.count())).value().info.id);
+  const bool is_next_build = newest && build_number_of(run.indexed.info.id).value_or(0) - 1 <= *newest;
+  return run.amends || (earlier != Earlier::different && !is_next_build);
 }
 
 std::string describe_part(const store::Part& part) {
@@ -68,22 +94,24 @@ RunIdentity identify_run(const PreparedRun& run, const std::string& source, stor
   }
   store::Sources sources(database);
   const store::SourceState state = sources.state(source);
-  const bool is_same_commit = !info.commit.empty() && info.commit == known->info.commit;
-  if (known->info.key < state.restarted_in && !is_same_commit && !run.historic) {
-    const std::string id = id_in_count(info.id, state.restarts);
-    if (known = runs.find(id); !known) {
+  if (known->info.key < state.restarted_in && !run.historic) {
+    const std::string id = id_after_restart(info.id, state.restarts);
+    const std::optional<store::StoredRun> renumbered = runs.find(id);
+    known = is_of_old_count(run, *known, renumbered, runs) ? known : renumbered;
+    if (!known) {
       return {id};
     }
   }
   const Earlier earlier = earlier_report(run, runs.parts(known->info.key));
   const size_t runs_since = runs.count() - static_cast<size_t>(known->info.key);
-  if (!run.amends && !run.historic && starts_a_new_count(info, known->info, earlier, runs_since)) {
+  const bool conflicts = earlier == Earlier::different && !run.amends;
+  if (conflicts && !run.historic && starts_a_new_count(info, known->info, runs_since)) {
     sources.note_restart(source, static_cast<RunKey>(runs.count() + 1));
-    const std::string id = id_in_count(info.id, state.restarts + 1);
+    const std::string id = id_after_restart(info.id, state.restarts + 1);
     logging::warning("{}: its build numbers have started again, so run {} is stored as {}", source, info.id, id);
     return {id};
   }
-  if (earlier == Earlier::different && !run.amends) {
+  if (conflicts) {
     throw InputError(fmt::format("source '{}' already has {}run '{}', with other results; a new run needs a new id",
                                  source, describe_part(run.part), known->info.id));
   }

@@ -17,11 +17,15 @@ constexpr size_t most_later_builds = 200;
 
 using Recent = std::vector<store::StoredRun>;
 
-// Those that still wait for parts too, newest first.
+// Newest first, with those that wait for parts and those that retention has dropped.
 Recent recent_runs(const store::Runs& runs, size_t count) {
   Recent recent;
-  std::ranges::merge(runs.newest(count), runs.newest(count, store::Stage::waiting), std::back_inserter(recent),
-                     [](const store::StoredRun& a, const store::StoredRun& b) { return comes_before(b.info, a.info); });
+  for (const store::Stage stage : {store::Stage::judged, store::Stage::waiting, store::Stage::dropped}) {
+    std::ranges::move(runs.newest(count, stage), std::back_inserter(recent));
+  }
+  std::ranges::sort(
+      recent, [](const RunInfo& a, const RunInfo& b) { return comes_before(b, a); }, &store::StoredRun::info);
+  recent.resize(std::min(recent.size(), count));
   return recent;
 }
 
@@ -52,17 +56,23 @@ std::vector<RunKey> pull_back_misdated(TimePoint time, store::Runs& runs, TimePo
   return moved;
 }
 
-size_t count_later(const store::StoredRun& run, const Recent& recent) {
+size_t count_later(const store::StoredRun& run, const Recent& recent, RunKey count_began) {
+  const auto is_of_new_count = [&](const store::StoredRun& each) { return each.info.key >= count_began; };
+  // A run of the old count comes before all of the new one, and only numbers of the same count can be compared.
+  const auto first = is_of_new_count(run) ? recent.begin() : std::ranges::find_if_not(recent, is_of_new_count);
   std::vector<std::string> ids;
   size_t late_in_a_row = 0;
-  for (const store::StoredRun& other : recent) {
+  for (const store::StoredRun& other : std::span(first, recent.end())) {
+    if (is_of_new_count(other) != is_of_new_count(run)) {
+      break;
+    }
     ids.push_back(other.info.id);
-    late_in_a_row += std::tie(other.arrived_after, other.arrived_at) >
-                             std::tie(recent.front().arrived_after, recent.front().arrived_at)
+    late_in_a_row += std::tie(other.runs_at_arrival, other.arrived_at) >
+                             std::tie(recent.front().runs_at_arrival, recent.front().arrived_at)
                          ? 1
                          : 0;
   }
-  return count_later_builds(run.info.id, ids, late_in_a_row);
+  return (first - recent.begin()) + count_later_builds(run.info.id, ids, late_in_a_row);
 }
 
 // Dates the run just before the `later` newest runs. If they came in the same instant, they move up to make room.
@@ -89,7 +99,7 @@ std::vector<RunKey> put_before(store::StoredRun& run, Recent& recent, size_t lat
 std::vector<RunKey> date_run(store::StoredRun& run, store::Runs& runs, const TimeClues& clues) {
   const bool goes_by_number = !clues.stated && clues.has_own_id && is_numbered(run.info.id);
   Recent recent = recent_runs(runs, goes_by_number ? most_later_builds : 1);
-  if (const size_t later = goes_by_number ? count_later(run, recent) : 0; later > 0) {
+  if (const size_t later = goes_by_number ? count_later(run, recent, clues.count_began) : 0; later > 0) {
     return put_before(run, recent, later, runs);
   }
   // A time that we assign never goes back, and neither does the order among runs of the same time.

@@ -12,6 +12,7 @@ struct TimeClues {
   std::optional<TimePoint> stated;
   std::optional<TimePoint> in_source;  // if another variant has brought the run already
   bool has_own_id = false;             // its sender named it
+  RunKey count_began = RunKey::none;   // the first run since the build counter last started again
   TimePoint now;
 };
 

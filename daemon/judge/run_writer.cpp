@@ -1,7 +1,6 @@
 #include "daemon/judge/run_writer.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -9,6 +8,7 @@
 #include "daemon/judge/run_order.h"
 #include "daemon/judge/stored_alerts.h"
 #include "rules/rule.h"
+#include "store/sources.h"
 
 namespace regressbot::daemon {
 namespace {
@@ -51,7 +51,8 @@ RunWriter::RunWriter(const config::Config& config, const config::Source& source,
       history_(config, source, database),
       open_alerts_(load_open_alerts(database, source.name)) {}
 
-// Joins the share with what its stream has of the run, and stores both. `whole` is absent while it is the share.
+// Stores one stream's share of the report, merged with any parts of the run that the stream has already. `whole` is the
+// run as `whole_source` has it, and is absent when that is the stream.
 StoredRun RunWriter::store_share(const PreparedRun& run, StreamId stream, rules::IndexedRun& share,
                                  const std::optional<StoredRun>& whole, bool has_own_id) {
   store::Runs runs = runs_of(stream);
@@ -66,11 +67,12 @@ StoredRun RunWriter::store_share(const PreparedRun& run, StreamId stream, rules:
     }
   } else {
     stored = {.info = share.info, .stream = stream};
-    stored->info.key = whole ? whole->info.key : static_cast<RunKey>(runs.count() + 1);
-    stored->arrived_after = static_cast<int64_t>(std::max(runs.count(), static_cast<size_t>(stored->info.key)));
+    stored->info.key = whole ? whole->info.key : runs.new_key();
+    stored->runs_at_arrival = static_cast<int64_t>(std::max(runs.count(), static_cast<size_t>(stored->info.key)));
     const TimeClues clues{.stated = run.stated_time,
                           .in_source = whole ? std::optional(whole->info.time) : std::nullopt,
                           .has_own_id = has_own_id,
+                          .count_began = store::Sources(database_).state(source_.name).restarted_in,
                           .now = now_};
     for (const RunKey moved : date_run(*stored, runs, clues)) {
       history_.stream(stream).note_change(moved);
@@ -128,10 +130,9 @@ Intake RunWriter::take(PreparedRun run) {
 
   const bool waits = waits_for_parts(run.part, whole, parts);
   std::vector<StoredRun> ready = runs_.in_all_streams(whole.info.key);
-  ready.pop_back();
   std::erase_if(ready, [&](const StoredRun& stored) {
     const bool is_in_report = shares.contains(stored.stream);
-    if (stored.stage == Stage::waiting) {
+    if (stored.stage == Stage::waiting && stored.stream != whole_source) {
       return waits || (!is_in_report && source_.parts == 0);
     }
     return !is_in_report;
@@ -139,17 +140,17 @@ Intake RunWriter::take(PreparedRun run) {
   if (ready.empty() && waits) {
     return {Intake::Outcome::waiting, whole.info, parts};
   }
-  ready.push_back(whole);
-  for (StoredRun& stored : ready) {
+  const auto note_lost_parts = [&](StoredRun& stored) {
     if (source_.parts > 0 && !is_whole_run(run.part)) {
       stored.info.lost_parts = std::max(source_.parts - parts, 0);
     }
-    judge_overtaken_runs(stored);
+  };
+  std::ranges::for_each(ready, note_lost_parts);
+  note_lost_parts(whole);
+  if (ready.empty() || whole.stage != Stage::judged || judged_facts(*identity.known) != judged_facts(whole)) {
+    ready.push_back(whole);
   }
-  const StoredRun judged_whole = ready.back();
-  if (whole.stage == Stage::judged && judged_facts(*identity.known) == judged_facts(judged_whole) && ready.size() > 1) {
-    ready.pop_back();
-  }
+  std::vector<AlertChange> changes = judge_overtaken_runs(ready);
 
   LastRuns last_runs;
   bool is_late = true;
@@ -162,34 +163,35 @@ Intake RunWriter::take(PreparedRun run) {
       last_runs.erase(stored.stream);  // a backlog of old runs is gone through once, at its end
     }
   }
+  add_changes(changes, judge(std::move(last_runs), run.historic));
   return {.outcome = is_late ? Intake::Outcome::late : Intake::Outcome::judged,
-          .run = judged_whole.info,
+          .run = shares.size() == 1 ? runs_of(shares.begin()->first).find(whole.info.key).value().info : whole.info,
           .parts = parts,
-          .changes = judge(std::move(last_runs), run.historic)};
+          .changes = std::move(changes)};
 }
 
 std::vector<AlertChange> RunWriter::judge_settled(RunKey run) {
   const int lost_parts = std::max(source_.parts - count_parts(runs_, run), 0);
   std::vector<StoredRun> waiting = runs_.in_all_streams(run);
   std::erase_if(waiting, [](const StoredRun& stored) { return stored.stage != Stage::waiting; });
-  for (const StoredRun& stored : waiting) {
-    judge_overtaken_runs(stored);
-  }
+  std::vector<AlertChange> changes = judge_overtaken_runs(waiting);
   LastRuns last_runs;
   for (StoredRun& stored : waiting) {
     stored.info.lost_parts = lost_parts;
     enter_timeline(stored, std::nullopt, last_runs);
   }
-  return judge(std::move(last_runs), false);
+  add_changes(changes, judge(std::move(last_runs), false));
+  return changes;
 }
 
-// Left to wait, they would be late when they settle, and a break that they show would be told late. Their other parts
-// may still be on the way, so nothing is called lost or missing.
-void RunWriter::judge_overtaken_runs(const StoredRun& newer) {
-  std::vector<StoredRun> waiting = runs_of(newer.stream).newest(SIZE_MAX, Stage::waiting);
-  for (StoredRun& run : std::views::reverse(waiting)) {
-    if (!comes_before(run.info, newer.info)) {
-      break;
+// Judges the older runs of these streams that still wait for parts, so that a break which they show is told in order.
+// Their other parts may still be on the way, so nothing is called lost or missing.
+std::vector<AlertChange> RunWriter::judge_overtaken_runs(std::span<const StoredRun> newer) {
+  std::vector<AlertChange> changes;
+  for (StoredRun& run : runs_.waiting()) {
+    const auto in_stream = std::ranges::find(newer, run.stream, &StoredRun::stream);
+    if (in_stream == newer.end() || !comes_before(run.info, in_stream->info)) {
+      continue;
     }
     if (run.stream != whole_source) {
       RunResults results = results_of(run.stream).load(run.info.key);
@@ -201,8 +203,9 @@ void RunWriter::judge_overtaken_runs(const StoredRun& newer) {
     run.info.selective = true;
     LastRuns last_runs;
     enter_timeline(run, std::nullopt, last_runs);
-    judge(std::move(last_runs), false);
+    add_changes(changes, judge(std::move(last_runs), false));
   }
+  return changes;
 }
 
 // Returns whether the run is its stream's last. Its results are read from the database if they are not given.
@@ -271,6 +274,18 @@ std::vector<AlertChange> RunWriter::judge(LastRuns last_runs, bool is_historic) 
   }
   queue_for_all(config_, database_, std::move(event));
   return changed.changes;
+}
+
+void add_changes(std::vector<AlertChange>& changes, const std::vector<AlertChange>& more) {
+  const auto earlier = std::ssize(changes);
+  for (const AlertChange& change : more) {
+    const auto known = std::ranges::find(changes.begin(), changes.begin() + earlier, change.alert, &AlertChange::alert);
+    if (known == changes.begin() + earlier) {
+      changes.push_back(change);
+    } else {
+      known->change = change.change == Change::resolved ? change.change : std::min(known->change, change.change);
+    }
+  }
 }
 
 std::vector<RunKey> settled_runs(store::Database& database, const config::Source& source, TimePoint now) {

@@ -50,7 +50,7 @@ class RunWriter {
                                const std::optional<store::StoredRun>& whole, bool has_own_id);
   void sum_up(store::StoredRun& whole);
   bool waits_for_parts(const store::Part& part, const store::StoredRun& whole, int parts) const;
-  void judge_overtaken_runs(const store::StoredRun& newer);
+  std::vector<AlertChange> judge_overtaken_runs(std::span<const store::StoredRun> newer);
   bool enter_timeline(store::StoredRun& run, std::optional<RunResults> results, LastRuns& last_runs);
   std::vector<AlertChange> judge(LastRuns last_runs, bool is_historic);
   void follow_renames(const rules::RuleContext& context);
@@ -66,6 +66,9 @@ class RunWriter {
   rules::OpenAlerts open_alerts_;
   bool has_put_off_work_ = false;
 };
+
+// Keeps one change for each alert.
+void add_changes(std::vector<AlertChange>& changes, const std::vector<AlertChange>& more);
 
 // The runs that have had no new part for the source's `settle`, oldest first.
 std::vector<RunKey> settled_runs(store::Database& database, const config::Source& source, TimePoint now);

@@ -72,7 +72,7 @@ std::optional<Finding> silence_of_variant(const config::Config& config, store::D
   rules::VariantSilence silence{.stream = stream.id, .variant = stream.variant, .last_run = last_run};
   for (const store::StoredRun& run : runs.newest(rhythm_runs_of_a_variant)) {
     silence.run_times.push_back(run.info.time);
-    silence.arrivals.push_back(run.arrived_after);
+    silence.arrivals.push_back(run.runs_at_arrival);
   }
   // A backlog of another variant's older runs is no sign that this one has stopped.
   for (const TimePoint time : store::Runs(database, source.name).newest_times(arrivals_since)) {
@@ -86,7 +86,7 @@ std::optional<Finding> silence_of_variant(const config::Config& config, store::D
 
 std::vector<rules::NewFinding> find_silences(const config::Config& config, store::Database& database,
                                              const config::Source& source, TimePoint now) {
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   std::vector<rules::NewFinding> found;
   const auto add = [&](std::optional<Finding> finding) {
     if (finding) {
@@ -94,15 +94,19 @@ std::vector<rules::NewFinding> find_silences(const config::Config& config, store
     }
   };
   add(silence_of_source(config, database, source, now));
+  const RunRef last_run = shared_info(store::Runs(database, source.name).newest(1));
+  if (last_run && last_run->lost_parts > 0 && config.rules.settings_for(source.name, {}).missing.enabled) {
+    return found;  // a variant that has stopped is told as the part that never came
+  }
   std::vector<store::Stream> variants = store::Streams(database, source.name).list();
   std::erase_if(variants, [](const store::Stream& stream) { return stream.id == whole_source; });
   int64_t latest = 0;
   for (const store::Stream& stream : variants) {
-    latest = std::max(latest, stream.arrived_after);
+    latest = std::max(latest, stream.runs_at_arrival);
   }
   for (const store::Stream& stream : variants) {
-    if (stream.arrived_after < latest) {
-      add(silence_of_variant(config, database, source, stream, latest - stream.arrived_after));
+    if (stream.runs_at_arrival < latest) {
+      add(silence_of_variant(config, database, source, stream, latest - stream.runs_at_arrival));
     }
   }
   return found;

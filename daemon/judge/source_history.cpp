@@ -24,7 +24,7 @@ void SourceHistory::save() {
 
 std::vector<StreamId> streams_to_review(const config::Config& config, const config::Source& source,
                                         store::Database& database) {
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   const std::string stamp = rules::ObserveSettings::of(source, config.rules).stamp();
   std::vector<StreamId> due;
   for (const store::Stream& stream : store::Streams(database, source.name).list()) {

@@ -9,13 +9,13 @@ namespace regressbot::daemon {
 
 struct SourceView::State {
   State(const config::Config& config, const config::Source& of, store::Database& in)
-      : source(of), database(in), moment(in), history(config, of, in) {}
+      : source(of), database(in), snapshot(in), history(config, of, in) {}
 
   StreamHistory& stream_of(TestId test) { return history.stream(history.catalog().stream_of(test)); }
 
   const config::Source& source;
   store::Database& database;
-  store::Transaction moment;
+  store::Transaction snapshot;
   SourceHistory history;
 };
 

@@ -22,7 +22,7 @@ SharedHistory::SharedHistory(const config::Config& config, const config::Source&
     : rulebook(config.rules),
       source(of),
       database(in),
-      loosest(rules::ObserveSettings::of(of, config.rules)),
+      observe_settings(rules::ObserveSettings::of(of, config.rules)),
       catalog(store::Names(in, of.name).load()) {}
 
 StreamHistory::StreamHistory(SharedHistory& shared, StreamId stream)
@@ -30,7 +30,7 @@ StreamHistory::StreamHistory(SharedHistory& shared, StreamId stream)
       stream_(stream),
       runs_(shared.database, shared.source.name, stream),
       results_(shared.database, shared.source.name, stream),
-      derived_(shared.database, shared.source.name, stream, shared.loosest.stamp()),
+      derived_(shared.database, shared.source.name, stream, shared.observe_settings.stamp()),
       timeline_(runs_.timeline()) {}
 
 // The most runs, up to `runs`, that a memory is at hand for.
@@ -61,7 +61,7 @@ void StreamHistory::start_from(size_t runs) {
 rules::Observation StreamHistory::observe_next(const RunResults& results, bool is_one_off) {
   const RunRef next = run(timeline_[observed_++]);
   rules::Observation seen =
-      rules::observe(*memory_, {shared_.loosest, shared_.catalog, *next, results.results, !is_one_off});
+      rules::observe(*memory_, {shared_.observe_settings, shared_.catalog, *next, results.results, !is_one_off});
   has_checkpoint_ = false;
   paces_[next->key] = seen.pace;
   if (stream_ != whole_source) {
@@ -156,7 +156,7 @@ rules::RuleContext StreamHistory::rule_context(const rules::OpenAlerts& open_ale
   const bool has_pinned = pinned && pinned->stage == store::Stage::judged;
   return {.source = shared_.source,
           .rulebook = shared_.rulebook,
-          .loosest = shared_.loosest,
+          .observe_settings = shared_.observe_settings,
           .catalog = shared_.catalog,
           .stream = stream_,
           .memory = memory(),

@@ -19,7 +19,7 @@ struct SharedHistory {
   const config::Rulebook& rulebook;
   const config::Source& source;
   store::Database& database;
-  rules::ObserveSettings loosest;
+  rules::ObserveSettings observe_settings;
   Catalog catalog;
 
   // Decoded blocks by stream, run and block. The rules go through ids in order, so it is emptied rather than aged.

@@ -22,7 +22,7 @@ struct ServerState {
   LiveFacts live;
   Settings settings;
   Access access{settings, clock};
-  std::mutex intake;  // held while a report is read, so that only one is in memory
+  std::mutex intake;  // held while an upload is parsed, so that only one is parsed at a time
   std::stop_source stopping;
 };
 

@@ -161,7 +161,7 @@ class DirectoryPoll {
     hand_in(std::move(run), read);
   }
 
-  // Whether a new version of the file is a new run. Without a layout that holds for a file, but not for a folder.
+  // Whether each new version of the file counts as a new run, rather than as a change to the run that its path names.
   bool is_a_run_by_itself(const LaidOutFile& file) const {
     return file.run.empty() || (!settings_.layout && !std::filesystem::is_directory(file.path));
   }

@@ -57,7 +57,7 @@ HttpReply GithubApi::call(std::string_view method, const std::string& url, const
   HttpReply reply = client_.call(
       {.method = std::string(method), .url = url, .body = body.is_null() ? "" : dump_json(body)},
       [&](const HttpRequest& request) { return paced_http.send(request); }, paced_http.now());
-  // A rate limit, which callers would take for a refusal.
+  // GitHub answers 403 for a rate limit too. That must be tried again, unlike a lack of permission.
   if (const std::optional<Duration> wait = requested_wait(reply, paced_http.now()); wait && reply.status == 403) {
     throw UnavailableError(describe_reply(reply), wait);
   }
@@ -125,7 +125,7 @@ Issue GithubApi::create(const NewIssue& issue, PacedHttp& paced_http) const {
   }
   HttpReply reply = call("POST", repo_url("/issues"), body, paced_http);
   if (reply.status == 422 && !issue.assignees.empty()) {
-    // Someone who has left the team must not cost it the issue.
+    // GitHub refuses the whole issue if one assignee has no access.
     logging::warning("{}: trying without assignees after {}", repo(), describe_reply(reply));
     body.erase("assignees");
     reply = call("POST", repo_url("/issues"), body, paced_http);

@@ -51,7 +51,7 @@ bool IssueFinder::is_ours(const Issue& issue) {
 std::vector<Issue> IssueFinder::open_issues_about(const Marker& wanted) {
   std::vector<Issue> issues;
   for (const auto& [issue, marker] : marked_issues()) {
-    // An alert that is over may close an issue only if that is about the same thing, and about no later episode.
+    // A resolved alert must not close an issue about other tests, or one that was filed for a later break of its own.
     const bool fits = wanted.fixed ? wanted.keys == marker.keys && marker.since <= *wanted.fixed
                                    : wanted.shares_a_key_with(marker) || wanted.shares_a_test_with(marker);
     if (issue.is_open && fits && is_ours(issue)) {

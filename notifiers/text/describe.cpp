@@ -156,8 +156,14 @@ Line describe_recovery(const Alert& alert) {
   });
   const std::string name = first.test.value_or(first.target.value_or(""));
   Line line = Line().name(name.empty() ? alert.source : name);
-  return line.words(others == 0 ? fmt::format(" {}", recovery.one)
-                                : fmt::format(" and {} {}", count_of(others, "other"), recovery.many));
+  if (others > 0) {
+    return line.words(fmt::format(" and {} {}", count_of(others, "other"), recovery.many));
+  }
+  line.words(fmt::format(" {}", recovery.one));
+  const bool is_one_variant = !first.variant.empty() && std::ranges::all_of(alert.findings, [&](const Finding& each) {
+    return each.subject.variant == first.variant;
+  });
+  return is_one_variant ? line.words(" on ").name(first.variant) : line;
 }
 
 Line heading_of(const News& news) {
@@ -196,7 +202,7 @@ bool title_says_it_all(const Alert& alert) {
 
 Line describe_subject(const Finding& finding) {
   const Subject& subject = finding.subject;
-  Line line = subject.target || subject.test ? Line().name(name_of(subject)) : Line().words(name_of(subject));
+  Line line = subject != Subject{} ? Line().name(name_of(subject)) : Line().words(name_of(subject));
   return subject.test && !subject.target.value_or("").empty() ? line.words(" in ").name(*subject.target) : line;
 }
 

@@ -19,9 +19,11 @@ uint64_t first_run_number(const Finding& finding) {
   return finding.first_run ? static_cast<uint64_t>(finding.first_run->key) : 0;
 }
 
+// The same for one test in any variant and with any parameters. The source is of another family than its variants, so
+// that muting a variant that has stopped does not hide the silence of all.
 uint64_t family_key(const Finding& finding) {
   const Subject& subject = finding.subject;
-  const uint64_t target = subject.target ? stable_hash(*subject.target) : 0;
+  const uint64_t target = subject.target ? stable_hash(*subject.target) : finding.series == no_test ? 0 : 1;
   return stable_hash(subject.test ? without_parameters(*subject.test) : "", target);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -41,19 +42,24 @@ std::string what_happened_to_one(Kind kind, const Finding& finding) {
 
 std::string title_of_one(const Alert& alert) {
   // The latest step of a slow-down tells where it stands now.
-  const Finding& finding = *std::ranges::max_element(alert.findings, {}, &Finding::id);
+  const Finding& finding =
+      *std::ranges::max_element(alert.findings, {}, [](const Finding& f) { return std::pair(f.is_open(), f.id); });
+  std::set<std::string_view> variants;
+  std::set<std::string_view> headlines;
+  for (const Finding& each : alert.findings) {
+    if (each.is_open() == finding.is_open()) {
+      variants.insert(each.subject.variant);
+      headlines.insert(each.evidence.headline);
+    }
+  }
   const Subject& subject = finding.subject;
   const std::string name = subject.test ? *subject.test : subject.target.value_or("");
   const std::string who = in_title(name.empty() ? alert.source : name);
   std::string title = fmt::format("{} {}", who, what_happened_to_one(alert.kind, finding));
-  if (!finding.evidence.headline.empty()) {
+  if (!finding.evidence.headline.empty() && headlines.size() == 1) {
     title = fmt::format("{}: {}", who, finding.evidence.headline);
   } else if (name.empty() && traits_of(alert.kind).is_about_time) {
     title.insert(0, "All of ");
-  }
-  std::set<std::string_view> variants;
-  for (const Finding& each : alert.findings) {
-    variants.insert(each.subject.variant);
   }
   if (variants.size() > 1) {
     return fmt::format("{} on {}", title, count_of(variants.size(), "variant"));

@@ -80,8 +80,14 @@ std::string latest_error(const RuleContext& context, TestId id, size_t first) {
   return {};
 }
 
+// New settings or a late run can make a run look like no outage, or like a second one, after it was accepted as one.
+bool is_accepted_outage(const RuleContext& context) {
+  const std::optional<Finding> accepted = context.last_accepted(Kind::outage, context.stream);
+  return accepted && accepted->first_run->key == context.run->key;
+}
+
 std::vector<NewFinding> raise_failures(const RuleContext& context) {
-  if (context.seen.outage == Outage::begins) {
+  if (context.seen.outage == Outage::begins || is_accepted_outage(context)) {
     return {};
   }
   if (!context.run->breakage.empty()) {
@@ -96,7 +102,7 @@ std::vector<NewFinding> raise_failures(const RuleContext& context) {
     const config::RuleSettings settings = context.settings_of(id);
     const Confirmation needed = confirmation_for(context, state, settings);
     if (!settings.failure.enabled || state.failing < needed.failures ||
-        context.was_accepted(Kind::failure, id, state.failing_after)) {
+        context.was_accepted(Kind::failure, id, state.last_pass)) {
       continue;
     }
     Finding finding = context.draft(id, run_after(context.history, state.failing_after));
@@ -150,7 +156,7 @@ std::string explain_failure(const RuleContext& context, TestId id, const config:
     return context.pinned ? "It fails in the pinned run too."
                           : "It has failed since the first run, so nothing got worse.";
   }
-  if (context.was_accepted(Kind::failure, id, state.failing_after)) {
+  if (context.was_accepted(Kind::failure, id, state.last_pass)) {
     return "It is failing, and that was accepted.";
   }
   return fmt::format("{}, and it takes {}: {}.", failed_so_often(state.failing), needed.failures, needed.because);

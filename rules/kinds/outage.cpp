@@ -32,7 +32,10 @@ std::string commonest_error(const RuleContext& context) {
 bool is_known_trouble(const RuleContext& context) {
   const std::span<const RunKey> timeline = context.history.timeline();
   const RunKey run_before = timeline.size() > 1 ? timeline[timeline.size() - 2] : RunKey::none;
-  const auto is_told = [&](TestId id) { return context.open_alerts.open_finding(Kind::failure, id) != nullptr; };
+  const auto is_told = [&](TestId id) {
+    return context.open_alerts.open_finding(Kind::failure, id) != nullptr ||
+           (id != no_test && context.was_accepted(Kind::failure, id, context.memory.tests[id].last_pass));
+  };
   return context.open_alerts.open_finding(Kind::outage, context.stream) != nullptr ||
          context.was_accepted(Kind::outage, context.stream, run_before) || is_told(context.stream) ||
          (!context.seen.failing.empty() && std::ranges::all_of(context.seen.failing, is_told));
@@ -68,7 +71,7 @@ bool shows_recovery(const RuleContext& context, const config::RuleSettings& sett
     return state.failed_in_outage && state.failing == 0 && !context.is_removed(id, settings);
   };
   return std::ranges::any_of(context.results.results, has_passed, &Result::status) &&
-         std::ssize(context.memory.tests.ids_where(is_still_down)) < context.loosest.outage_tests;
+         std::ssize(context.memory.tests.ids_where(is_still_down)) < context.observe_settings.outage_tests;
 }
 
 Review review_outage(const RuleContext& context, const Finding& /*finding*/, const config::RuleSettings& settings) {

@@ -63,7 +63,7 @@ std::vector<Suspect> suspects_of(const RuleContext& context) {
     }
   }
   for (const Result& result : context.results.results) {
-    const double floor = context.loosest.min_delta_for(is_benchmark(context, result.test));
+    const double floor = context.observe_settings.min_delta_for(is_benchmark(context, result.test));
     if (result.is_timed() && result.time.seconds() >= floor) {
       all.push_back({result.test});
     }

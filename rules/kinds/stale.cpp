@@ -67,8 +67,7 @@ bool is_overdue(const VariantSilence& silence) {
     return false;
   }
   const Duration gap = longest_gap(silence.run_times);
-  const bool keeps_a_schedule = gap >= least_silence;
-  return !keeps_a_schedule || silence.until - silence.run_times.front() > gaps_to_be_stale * gap;
+  return gap < shortest_real_gap || silence.until - silence.run_times.front() > gaps_to_be_stale * gap;
 }
 
 // The stream's last run is judged again when an older one arrives late, and that is no sign of life.
@@ -123,18 +122,19 @@ std::optional<Finding> judge_silence(const VariantSilence& silence, const config
   if (!settings.enabled || !is_silent) {
     return std::nullopt;
   }
-  const std::string limit = has_own_limit ? fmt::format("stale.after is {}", format_duration(*settings.after))
-                                          : fmt::format("it used to report at least once in {}",
-                                                        count_of(longest_wait(silence.arrivals), "run"));
+  const int64_t most_missed = longest_wait(silence.arrivals) - 1;
+  const std::string rhythm =
+      most_missed <= 0 ? "It used to be in every run" : fmt::format("It used to miss at most {} in a row", most_missed);
+  const std::string limit = has_own_limit ? "Its stale.after is " + format_duration(*settings.after) : rhythm;
   return Finding{.subject = subject,
                  .last_good_run = silence.last_run,
                  .first_run = silence.last_run,
                  .raised_run = silence.last_run,
                  .evidence = {.headline = silence.variant.empty() ? "tests without a variant have stopped reporting"
                                                                   : "tests have stopped reporting",
-                              .reason = fmt::format("Other variants have reported {} since its last, of {}; {}.",
-                                                    count_of(silence.missed_runs, "run"),
-                                                    format_time_for_people(silence.last_run->time), limit)},
+                              .reason = fmt::format("It last reported on {}, and other variants have had {} since. {}.",
+                                                    format_time_for_people(silence.last_run->time),
+                                                    count_of(silence.missed_runs, "run"), limit)},
                  .cost = cost_of_stale_source,
                  .series = silence.stream};
 }

@@ -24,6 +24,9 @@ inline constexpr std::chrono::hours patience_after_one_run{48};
 // A variant that has reported less often than this may have been a trial, and has no rhythm to break.
 inline constexpr size_t runs_that_show_a_rhythm = 3;
 
+// Runs that are all closer together than this were handed in as a batch, and their times show no rhythm.
+inline constexpr std::chrono::minutes shortest_real_gap{1};
+
 // A variant is not silent before it has missed this many runs, as a burst of commits reaches a slow machine late.
 inline constexpr int64_t least_missed_runs = 8;
 

@@ -55,10 +55,11 @@ struct TestState {
   uint64_t flips = 0;  // a bit a verdict, newest lowest: set where a pass ended a failure or needed a retry
   TimeLevel time;
   // The run before each streak began. Unlike the streak's first run, this stays on the same side of a person's `accept`
-  // when runs arrive late or retention drops some, and the memory is worked out again.
+  // when runs arrive late and the memory is worked out again.
   RunKey failing_after = RunKey::none;
   RunKey skipping_after = RunKey::none;
   RunKey absent_after = RunKey::none;
+  RunKey last_pass = RunKey::none;  // before `failing_after` if the test was left out or skipped in between
   uint16_t failing = 0;
   uint16_t passing = 0;
   uint16_t unflipped = 0;  // verdicts since the last flip

@@ -17,7 +17,7 @@ namespace regressbot::rules {
 namespace {
 
 // Raise this whenever a change to the rules would give another Memory or Pace for the same runs.
-constexpr int method_version = 2;
+constexpr int method_version = 3;
 
 template <typename Counter>
 void count_up(Counter& counter) {
@@ -175,13 +175,14 @@ class StatusTally {
   }
 
   // A revert brings back a cached pass. So it counts towards recovery, and says nothing about flaking.
-  static void add_cached_pass(TestState& state) {
+  void add_cached_pass(TestState& state) const {
     end_skipping(state);
     end_failing(state);
   }
 
-  static void end_failing(TestState& state) {
+  void end_failing(TestState& state) const {
     state.failing = 0;
+    state.last_pass = observed_.run.key;
     state.failing_after = RunKey::none;
     state.failed_in_outage = state.failed_from_start = false;
     count_up(state.passing);

@@ -8,7 +8,7 @@
 #include "core/crypto.h"
 #include "core/text.h"
 #include "rules/alerts/causes.h"
-#include "rules/intake.h"
+#include "rules/indexing.h"
 #include "rules/numbers/absences.h"
 
 namespace regressbot::rules {

@@ -44,7 +44,7 @@ std::optional<Peer> line_up(const Series& other, const Series& series, size_t st
 }  // namespace
 
 std::vector<TestId> Peers::candidates_for(TestId id) const {
-  const float shortest = static_cast<float>(std::log(context_.loosest.min_delta * shortest_peer));
+  const float shortest = static_cast<float>(std::log(context_.observe_settings.min_delta * shortest_peer));
   std::vector<TestId> candidates;
   for (TestId away = 1; away <= furthest_candidate && candidates.size() < most_candidates; ++away) {
     for (const TestId other : {id - away, id + away}) {

@@ -47,7 +47,7 @@ bool is_benchmark(const RuleContext& context, TestId id) { return context.memory
 Series load_series(const RuleContext& context, TestId id, size_t most, Stretch within, Stretch except) {
   const std::span<const RunKey> timeline = context.history.timeline();
   const bool of_group = is_group(context, id);
-  const double shortest = shortest_time(context.loosest.min_delta_for(is_benchmark(context, id)));
+  const double shortest = shortest_time(context.observe_settings.min_delta_for(is_benchmark(context, id)));
   Series series;
   series.reserve(most);
   for (size_t end = within.end; end > within.first && within.end - end < most_runs_searched && series.size() < most;

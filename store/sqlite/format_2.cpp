@@ -84,8 +84,6 @@ CREATE UNIQUE INDEX derived_by_run ON derived (source, stream, kind, run, stamp)
 CREATE INDEX findings_accepted ON findings (series) WHERE resolution = 'accepted';
 
 CREATE TABLE counters (name TEXT PRIMARY KEY, last INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO counters SELECT 'alerts', coalesce(max(id), 0) FROM alerts;
-INSERT INTO counters SELECT 'findings', coalesce(max(id), 0) FROM findings;
 )sql";
 
 class SourceMigration {
@@ -222,6 +220,19 @@ class SourceMigration {
         "AND (SELECT breakage = '' AND evidence NOT LIKE '%never arrived%' AND evidence NOT LIKE '%the run broke%' "
         "FROM runs WHERE source = ?1 AND run = first_run AND stream = ?2)",
         source_, whole_source);
+    // An accepted outage stays accepted on the other variants that it hit.
+    connection_.execute(
+        "INSERT INTO findings SELECT (SELECT max(id) FROM findings) + row_number() OVER (ORDER BY f.id, stream), "
+        "alert, "
+        "stream, variant, target, test, last_good_run, first_run, raised_run, resolved_run, resolution, evidence, 0 "
+        "FROM findings f JOIN alerts a ON a.id = alert JOIN runs r ON r.source = a.source AND run = first_run "
+        "WHERE a.source = ?1 AND kind = 'outage' AND resolution = 'accepted' AND series != ?2 "
+        "AND stream NOT IN (series, ?2) AND 4 * failed >= tests AND failed > 0",
+        source_, whole_source);
+    connection_.execute(
+        "UPDATE findings SET variant = s.variant FROM streams s WHERE s.source = ?1 AND s.stream = series "
+        "AND target IS NULL AND alert IN (SELECT id FROM alerts WHERE source = ?1)",
+        source_);
   }
 
   Connection& connection_;
@@ -244,6 +255,8 @@ void migrate_to_format_2(Database& database) {
   for (const std::string& source : sources) {
     SourceMigration(connection, source).run();
   }
+  connection.execute("INSERT INTO counters SELECT 'alerts', coalesce(max(id), 0) FROM alerts");
+  connection.execute("INSERT INTO counters SELECT 'findings', coalesce(max(id), 0) FROM findings");
 }
 
 }  // namespace regressbot::store

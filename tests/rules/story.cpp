@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "rules/intake.h"
+#include "rules/indexing.h"
 #include "rules/replay.h"
 
 namespace regressbot::testing {

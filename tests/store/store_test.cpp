@@ -84,8 +84,9 @@ TEST_CASE("a source's history is written only in a transaction that names it") {
   CHECK_THROWS_AS(store::Runs(database, "ci").put(run), std::logic_error);
   const Transaction transaction(database, store::Lock::source("nightly"));
   CHECK_THROWS_AS(store::Runs(database, "ci").put(run), std::logic_error);
+  run.info.key = store::Runs(database, "nightly").new_key();
   store::Runs(database, "nightly").put(run);
-  CHECK(run.info.key == first_key);
+  CHECK(store::Runs(database, "nightly").find("1").value().info.key == first_key);
 }
 
 TEST_CASE("the store hands out each id once") {

@@ -56,7 +56,7 @@ Exit run_alerts(const Arguments& arguments) {
     filter.source = config.source(arguments.text("--source")).name;
   }
   store::Database database(config.database, store::Database::Access::read);
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   const std::vector<Alert> alerts = store::Alerts(database).list(filter);
   if (arguments.has("--json")) {
     print(alerts_to_json(alerts));

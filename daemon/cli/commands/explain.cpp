@@ -80,7 +80,7 @@ void list_matches(std::span<const TestMatch> matches, const config::Config& conf
 Exit run_explain(const Arguments& arguments) {
   const config::Config config = load_required_config(arguments);
   store::Database database(config.database, store::Database::Access::read);
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   const std::vector<TestMatch> matches = find_tests(arguments, config, database);
   if (matches.empty()) {
     throw InputError(fmt::format("no test or target in the history has '{}' in its name", arguments.text("TEST")));

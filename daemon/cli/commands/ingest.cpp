@@ -34,9 +34,9 @@ daemon::PreparedRun read_one_run(const Arguments& arguments, const config::Confi
   return std::move(preparer).finish(std::move(run), config.limits);
 }
 
-std::string describe_intake(const daemon::Intake& intake, const config::Source& source) {
+std::string describe_intake(const daemon::Intake& intake, const config::Source& source, const std::string& variant) {
   const RunInfo& run = intake.run;
-  const std::string name = fmt::format("Run {} of {}", run.id, source.name);
+  const std::string name = fmt::format("Run {} of {}{}{}", run.id, source.name, variant.empty() ? "" : " on ", variant);
   switch (intake.outcome) {
     case Outcome::repeated:
       return name + " has this already; nothing changed.";
@@ -58,11 +58,12 @@ std::string describe_intake(const daemon::Intake& intake, const config::Source& 
                          : count_of(intake.changes.size(), "alert") + " changed, for `regressbot run` to deliver.");
 }
 
-Exit report_intake(const daemon::Intake& intake, const config::Source& source, store::Database& database,
+Exit report_intake(const daemon::Intake& intake, const std::string& outcome, store::Database& database,
                    const Verdict& verdict) {
   constexpr size_t most_shown = 10;
   store::Alerts stored(database);
-  const AlertLayout layout{.count_findings = [&](const Alert& alert) { return stored.count_findings(alert.id); }};
+  const AlertLayout layout{.count_findings = [&](const Alert& alert) { return stored.count_findings(alert.id); },
+                           .find_earliest = [&](const Alert& alert) { return stored.find_earliest(alert); }};
   std::vector<Alert> changed;
   bool is_regression = false;
   for (const AlertChange& change : intake.changes) {
@@ -72,10 +73,10 @@ Exit report_intake(const daemon::Intake& intake, const config::Source& source, s
   }
   if (verdict.is_for_a_person()) {
     print_alerts(std::span(changed).first(std::min(changed.size(), most_shown)), layout);
-    print(paint(Tone::plain, describe_intake(intake, source)));
+    print(paint(Tone::plain, outcome));
   } else {
     verdict.print(changed);
-    logging::info("{}", describe_intake(intake, source));
+    logging::info("{}", outcome);
   }
   return is_regression ? Exit::regression : Exit::done;
 }
@@ -93,7 +94,9 @@ Exit ingest_one_run(const Arguments& arguments, const config::Config& config, co
     verdict.print(found->alerts, found->set_aside);
     return verdict.exit_for(found->alerts);
   }
-  const Exit status = report_intake(std::get<daemon::Intake>(outcome), source, database, verdict);
+  const auto& intake = std::get<daemon::Intake>(outcome);
+  const Exit status =
+      report_intake(intake, describe_intake(intake, source, arguments.text("--variant")), database, verdict);
   return arguments.has("--fail-on") ? status : Exit::done;
 }
 
@@ -162,7 +165,7 @@ std::vector<Option> ingest_options() {
        .many = true},
       {.name = "--source", .value = "NAME", .help = "A source of the config", .required = true},
       {.name = "--run", .value = "ID", .help = "The run's id; by default the next number"},
-      {.name = "--time", .value = "RFC3339", .help = "When it ran; by default now"},
+      {.name = "--time", .value = "RFC3339", .help = "When it ran; by default now, or before any higher build numbers"},
       {.name = "--commit", .value = "SHA", .help = "The commit that was tested"},
       {.name = "--branch", .value = "NAME", .help = "The branch that was tested"},
       {.name = "--url", .value = "URL", .help = "The run's page, for alerts to link to"},

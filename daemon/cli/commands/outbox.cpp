@@ -102,7 +102,7 @@ Exit run_outbox(const Arguments& arguments) {
   if (retries) {
     retry_parked(database, arguments.text("--retry"));
   }
-  const store::Transaction moment(database);
+  const store::Transaction snapshot(database);
   arguments.has("--json") ? print_outbox_as_json(store::Outbox(database)) : print_outbox(store::Outbox(database));
   return Exit::done;
 }

@@ -27,14 +27,16 @@ std::string describe_commits(const Alert& alert) {
   return good.empty() || range->is_same_commit() ? fmt::format(" ({})", bad) : fmt::format(" ({}..{})", good, bad);
 }
 
-std::string describe_course(const Alert& alert) {
+std::string describe_course(const Alert& alert, const AlertLayout& layout) {
   const Finding& first = alert.findings.front();
   std::vector<std::string> facts;
   if (!alert.source.empty()) {
     facts.push_back(alert.source);
   }
-  if (const RunRef& began = earliest_finding(alert).first_run) {
-    facts.push_back(fmt::format("since run {}{}", began->id, describe_commits(alert)));
+  const Finding earliest = layout.find_earliest ? layout.find_earliest(alert) : earliest_finding(alert);
+  if (earliest.first_run) {
+    facts.push_back(fmt::format("since run {}{}", earliest.first_run->id,
+                                describe_commits({.kind = alert.kind, .findings = {earliest}})));
   }
   if (!alert.is_open()) {
     facts.push_back(fmt::format("{}{}", to_string(first.resolution),
@@ -85,7 +87,7 @@ void print_alert(const Alert& alert, const AlertLayout& layout) {
     }
   };
   const Finding& first = alert.findings.front();
-  print_line(Tone::faint, layout.with_ids ? describe_course(alert) : "");
+  print_line(Tone::faint, layout.with_ids ? describe_course(alert, layout) : "");
   print_line(Tone::warning, layout.remark ? layout.remark(alert) : "");
   for (const std::string& line : wrap(first.evidence.reason, terminal_width() - 2)) {
     print_line(Tone::plain, line);

@@ -15,6 +15,7 @@ struct AlertLayout {
 
   // For alerts that were loaded with only their first findings.
   std::function<size_t(const Alert&)> count_findings;
+  std::function<Finding(const Alert&)> find_earliest;
 
   // One more line about an alert, such as that it is muted; "" for none.
   std::function<std::string(const Alert&)> remark;

@@ -70,7 +70,8 @@ Response alert_page(RequestContext& context) {
   Json model = alert_model(context, paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin()));
   model["paging"] = paging.model();
   const config::Source* source = context.find_source(head.source);  // it may have left the config
-  model["range"] = range_model(context.config(), head);
+  model["range"] = range_model(context.config(),
+                               {.source = head.source, .kind = head.kind, .findings = {alerts.find_earliest(head)}});
   model["deliveries"] = deliveries_model(context, head.id);
   const Finding& costliest = head.findings.front();
   if (traits_of(head.kind).is_about_time && costliest.is_open() && costliest.subject.target && source != nullptr) {

@@ -29,7 +29,7 @@ size_t limit_in_query(const RequestContext& context, const std::string& name) {
 
 Response alerts_page(RequestContext& context) {
   store::AlertQuery filter = filter_in_query(context);
-  const size_t total = store::Census(context.database()).count_alerts(filter.source, filter.with_resolved);
+  const size_t total = store::AlertCounts(context.database()).count_alerts(filter.source, filter.with_resolved);
   const Paging paging(context.request().query, total, alerts_a_page);
   filter.skipped_alerts = paging.begin();
   filter.most_alerts = paging.size();

@@ -43,9 +43,9 @@ Json undelivered(RequestContext& context) {
 }  // namespace
 
 Response front_page(RequestContext& context) {
-  const store::Census census(context.database());
-  const std::vector<store::OpenAlertCount> open_alerts = census.open_alerts();
-  const size_t open = census.count_alerts(std::nullopt, false);
+  const store::AlertCounts counts(context.database());
+  const std::vector<store::OpenAlertCount> open_alerts = counts.open_alerts();
+  const size_t open = counts.count_alerts(std::nullopt, false);
   const Paging paging(context.request().query, open, open_alerts_a_page);
   Json sources = Json::array();
   for (const config::Source& source : context.config().sources) {

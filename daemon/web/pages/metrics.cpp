@@ -6,7 +6,7 @@
 
 #include "core/version.h"
 #include "daemon/web/routes.h"
-#include "store/census.h"
+#include "store/alert_counts.h"
 #include "store/outbox.h"
 #include "store/runs.h"
 #include "store/sources.h"
@@ -49,7 +49,7 @@ double unix_seconds(std::optional<TimePoint> time) { return to_seconds(time.valu
 void measure_sources(Scrape& scrape, RequestContext& context) {
   Tallies polls = context.server().live.polls();
   std::map<std::pair<std::string, Kind>, size_t> open;
-  for (const store::OpenAlertCount& alerts : store::Census(context.database()).open_alerts()) {
+  for (const store::OpenAlertCount& alerts : store::AlertCounts(context.database()).open_alerts()) {
     open[{alerts.source, alerts.kind}] = alerts.count;
   }
   for (const config::Source& source : context.config().sources) {

@@ -41,7 +41,7 @@ void add_grid(Json& model, RequestContext& context, daemon::SourceView& view, Ra
     model["runs"].push_back(run_model(*run));
     const std::vector<Result> results = pick_results(stored, run->key, ids);
     for (size_t row = 0; row < ids.size(); ++row) {
-      // Only the view knows whether it had another name then.
+      // A test that is absent may have had another name in that run, which the slower look-up follows.
       const Result result = results[row].is_present() ? results[row] : view.result(run->key, ids[row]);
       tests[row]["results"].push_back(result_model(*run, result));
     }
@@ -64,10 +64,10 @@ Json waiting_runs(const store::Runs& runs) {
 Response source_page(RequestContext& context) {
   const config::Source& source = context.source();
   const std::string query(trim(context.parameter("q")));
-  const store::Census census(context.database());
+  const store::AlertCounts counts(context.database());
   daemon::SourceView view(context.config(), source, context.database());
-  Ranking ranking(view, census.open_findings(source.name), query);
-  Json model = source_model(context, source, census.open_alerts());
+  Ranking ranking(view, counts.open_findings(source.name), query);
+  Json model = source_model(context, source, counts.open_alerts());
   model["source"] = source.name;
   model["query"] = json_or_null(query);
   model["waiting_runs"] = waiting_runs(store::Runs(context.database(), source.name));

@@ -10,8 +10,8 @@
 #include "core/model/results.h"
 #include "daemon/web/request_context.h"
 #include "rules/explanation.h"
+#include "store/alert_counts.h"
 #include "store/alerts.h"
-#include "store/census.h"
 
 namespace regressbot::web {
 

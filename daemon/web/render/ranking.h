@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "daemon/judge/source_view.h"
-#include "store/census.h"
+#include "store/alert_counts.h"
 
 namespace regressbot::web {
 

@@ -24,6 +24,7 @@ RunRef CourierFixture::next_run() {
                                 .url = fmt::format("https://ci.example/{}", runs_)},
                        .stage = store::Stage::judged};
   store::Transaction transaction(*database, store::Lock::source("ci"));
+  run.info.key = store::Runs(*database, "ci").new_key();
   store::Runs(*database, "ci").put(run);
   transaction.commit();
   return std::make_shared<RunInfo>(run.info);

@@ -243,7 +243,7 @@ class ArrivalTrial {
   }
 
   std::vector<std::vector<rules::TestState>> memories() {
-    const store::Transaction moment(fixture_.database);
+    const store::Transaction snapshot(fixture_.database);
     daemon::SourceHistory history(fixture_.config, fixture_.source(), fixture_.database);
     std::vector<std::vector<rules::TestState>> all;
     for (const store::Stream& stream : store::Streams(fixture_.database, "ci").list()) {

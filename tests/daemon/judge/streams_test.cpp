@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(JudgeFixture, "an outage ends only when its own variant is wel
   take(few);
   CHECK(open_titles().size() == 1);
   take(twenty_tests(6, Status::passed, "windows"));
-  CHECK(findings() == Expected{"outage the whole source [windows] 4 recovered"});
+  CHECK(findings() == Expected{"outage all of windows 4 recovered"});
 }
 
 TEST_CASE_FIXTURE(JudgeFixture, "a variant that stops is told once, until it is back or that is accepted") {
@@ -139,6 +139,56 @@ TEST_CASE_FIXTURE(JudgeFixture, "a variant that reports weekly is silent only wh
   CHECK(open_titles() == Expected{"ci: tests have stopped reporting on fuzz"});
 }
 
+TEST_CASE("the silence of a source is an alert of its own, beside that of one variant") {
+  JudgeFixture fixture("type = 'push'\n[rules.stale]\nafter = '2d'");
+  for (int number = 1; number <= 20; ++number) {
+    fixture.take(build(number, 'P', "linux"));
+    fixture.take(build(std::min(number, 5), 'P', "mac"));
+  }
+  fixture.judge.sweep(fixture.source());
+  fixture.clock.advance(72h);
+  fixture.judge.sweep(fixture.source());
+  CHECK(fixture.queued() == Expected{"opened 1", "opened 2"});
+}
+
+TEST_CASE("a variant that stops is told once where the source counts its parts") {
+  JudgeFixture fixture("type = 'push'\nparts = 2");
+  for (int number = 1; number <= 25; ++number) {
+    fixture.take(build(number, 'P', "linux"));
+    fixture.take(build(std::min(number, 5), 'P', "mac"));
+    fixture.judge.sweep(fixture.source());
+  }
+  CHECK(fixture.open_titles() == Expected{"ci: 1 part of the run never arrived"});
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "a burst of commits does not make a slow variant silent") {
+  for (int number = 1; number <= 20; ++number) {
+    clock.advance(number <= 8 ? 20min : 1min);
+    judge.take(source(), build(number, 'P', "linux"));
+    judge.take(source(), build(std::min(number, 8), 'P', "mac"));
+    CHECK_FALSE(judge.sweep(source()));
+  }
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "a title names only the variants that still have the trouble") {
+  for (int number = 1; number <= 6; ++number) {
+    take(build(number, number > 3 ? 'F' : 'P', "linux"));
+    take(build(number, number == 4 ? 'F' : 'P', "mac"));
+  }
+  CHECK(open_titles() == Expected{"dns is failing on linux"});
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "the earliest finding is found without reading the others") {
+  for (int number = 1; number <= 6; ++number) {
+    take(build(number, number > 4 ? 'F' : 'P', "linux"));
+  }
+  for (int number = 1; number <= 3; ++number) {
+    take(build(number, number > 2 ? 'F' : 'P', "mac"));
+  }
+  store::Alerts alerts(database);
+  CHECK(alerts.find_earliest(alerts.find(AlertId{1}, 1).value()).first_run->id == "3");
+}
+
 TEST_CASE("a variant can be given its own limit of silence") {
   JudgeFixture fixture("type = 'push'\n[[override]]\nvariant = 'mac'\nstale.after = '3h'");
   fixture.take(build(1, 'P', "mac"));
@@ -161,6 +211,10 @@ TEST_CASE("build numbers tell a late build from a counter that started again") {
   CHECK(later_builds("3a81f0c", {"9a82f1c", "1a80f0c"}) == 0);
   CHECK(later_builds("1020", {"1999", "1019"}, 4) == 1);
   CHECK(later_builds("1025", {"1999", "1024"}, 5) == 0);
+  CHECK(later_builds("9120004411", {"9125550000", "9110000007"}, 9) == 1);
+  CHECK(later_builds("9120004411", {"9125550000"}) == 1);
+  CHECK(later_builds("01-12-2026", {"30-11-2026", "02-11-2026", "01-11-2026"}) == 0);
+  CHECK(later_builds("12~2", {"13", "11~2"}) == 1);
 }
 
 TEST_CASE_FIXTURE(JudgeFixture, "a slow older build raises nothing, even if all came in the same instant") {
@@ -188,7 +242,7 @@ TEST_CASE_FIXTURE(JudgeFixture, "a build counter that starts again does not sile
 
 TEST_CASE_FIXTURE(JudgeFixture, "a counter that starts again may repeat its numbers, with other commits") {
   const auto take_commit = [&](int number, char dns, const std::string& commit) {
-    Run run = build(number, dns);
+    Run run = net_run(dns, std::to_string(number), commit == "old" ? 1 : 1.01);
     run.commit = commit + std::to_string(number);
     return take(run).outcome;
   };
@@ -200,6 +254,73 @@ TEST_CASE_FIXTURE(JudgeFixture, "a counter that starts again may repeat its numb
   CHECK(take_commit(2, 'P', "old") == Outcome::repeated);
   CHECK(take_commit(3, 'F', "new") == Outcome::repeated);
   CHECK(findings() == Expected{"failure dns 3~2"});
+}
+
+TEST_CASE_FIXTURE(JudgeFixture,
+                  "an old build that is sent again under another spelling of its commit starts no new count") {
+  const auto take_commit = [&](int number, char dns, const std::string& commit) {
+    Run run = build(number, dns);
+    run.commit = commit;
+    return take(run).outcome;
+  };
+  take_commit(1, 'P', "0a1b2c3d4e5f");
+  take_commit(2, 'F', "ffffffffffff");
+  CHECK(take_commit(1, 'P', "ffffffffffff") == Outcome::repeated);
+  CHECK_CONTAINS(error_of([&] { take_commit(1, 'R', "0A1B2C3"); }), "a new run needs a new id");
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "without commits, a new count is told from old builds that come again or trail") {
+  const auto take_job = [&](int number, char dns, double seconds, const std::string& variant) {
+    Run run = net_run(dns, fmt::format("build-{}", number), seconds);
+    run.variant = variant;
+    return take(run);
+  };
+  for (int number = 1; number <= 14; ++number) {
+    take_job(number, 'P', 1, "linux");
+    take_job(std::min(number, 13), 'P', 1, "mac");
+  }
+  CHECK(take_job(2, 'P', 1.01, "linux").run.id == "build-2~2");
+  CHECK(take_job(14, 'P', 1, "mac").run.id == "build-14");
+  CHECK(take_job(3, 'F', 1.01, "linux").run.id == "build-3~2");
+  for (const int number : {3, 11, 12}) {
+    CHECK(take_job(number, 'P', 1, "linux").outcome == Outcome::repeated);
+  }
+  CHECK(take_job(4, 'P', 1, "linux").run.id == "build-4~2");
+  CHECK(findings() == Expected{"failure dns [linux] build-3~2"});
+}
+
+TEST_CASE("a late build that is older than all that retention kept is still late") {
+  JudgeFixture fixture("type = 'push'\n[retention]\nruns = 3");
+  take_builds(fixture, 1, 11, 'P');
+  take_builds(fixture, 13, 30, 'P');
+  fixture.judge.apply_retention(fixture.source());
+  CHECK(fixture.take(build(12, 'F')).outcome == Outcome::late);
+  CHECK(fixture.findings().empty());
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "a re-run that passes moves the start of a break on") {
+  take_builds(*this, 1, 3, 'P');
+  take_builds(*this, 4, 7, 'F');
+  Run rerun = build(4, 'P');
+  rerun.amends = true;
+  take(rerun);
+  CHECK(findings() == Expected{"failure dns 5"});
+}
+
+TEST_CASE("the job whose part has an older run judged hears of what that run shows") {
+  JudgeFixture fixture("type = 'push'\nparts = 2");
+  const auto take_part = [&](int number, const std::string& part, char dns) {
+    Run run = build(number, dns);
+    run.part = part;
+    return fixture.take(run);
+  };
+  for (const int number : {1, 2}) {
+    take_part(number, "a", 'P');
+    take_part(number, "b", '-');
+  }
+  take_part(3, "a", 'F');
+  take_part(4, "a", 'F');
+  CHECK(take_part(4, "b", '-').changes == std::vector<AlertChange>{{AlertId{1}, Change::opened}});
 }
 
 TEST_CASE("a late run that shows a lasting break is told, and corrects where a known one began") {
@@ -279,6 +400,33 @@ TEST_CASE("what was accepted stays accepted through a late run, retention and a 
   }
 }
 
+TEST_CASE("an accepted failure stays accepted when the oldest run that is kept left the test out") {
+  const std::string settings = "type = 'push'\npartial = true\n[retention]\nruns = 4\n";
+  JudgeFixture fixture(settings);
+  fixture.take_runs("PPPFF");
+  fixture.judge.accept(AlertId{1}, "");
+  fixture.take_runs("FFFF-FFF");
+  fixture.judge.apply_retention(fixture.source());
+  fixture.reconfigure(settings + "[rules.slower]\nmin_ratio = 1.1");
+  fixture.take_runs("FF");
+  CHECK(fixture.open_titles().empty());
+  fixture.take_runs("PPFFF");
+  CHECK(fixture.open_titles() == Expected{"dns is failing"});
+}
+
+TEST_CASE("an accepted run stays accepted when new settings make it an outage, or no longer one") {
+  for (const auto& [before, after] : {std::pair(10, 50), std::pair(50, 10)}) {
+    JudgeFixture fixture(fmt::format("type = 'push'\n[rules.outage]\nmin_tests = {}", before));
+    for (int number = 1; number <= 4; ++number) {
+      fixture.take(twenty_tests(number, number == 4 ? Status::failed : Status::passed, ""));
+    }
+    fixture.judge.accept(AlertId{1}, "");
+    fixture.reconfigure(fmt::format("type = 'push'\n[rules.outage]\nmin_tests = {}", after));
+    fixture.judge.catch_up(fixture.source());
+    CHECK(fixture.queued() == Expected{"opened 1", "resolved 1"});
+  }
+}
+
 TEST_CASE("an accepted flake stays accepted under its new name, once the run that renamed it is gone") {
   const std::string settings = "type = 'push'\n[retention]\nruns = 4\n";
   JudgeFixture fixture(settings);
@@ -313,6 +461,16 @@ TEST_CASE_FIXTURE(JudgeFixture, "a pull request's ref is never a source's own, a
   CHECK(std::holds_alternative<rules::BranchVerdict>(push(on_branch(build(3, 'P'), "main"))));
 }
 
+TEST_CASE("a pull request is displaced however the main branch is spelt, and however wide its matrix") {
+  for (const char* main : {"develop", "origin/main", "refs/heads/master"}) {
+    JudgeFixture fixture;
+    for (int job = 0; job < 36; ++job) {
+      fixture.push(on_branch(build(job + 1, 'P', fmt::format("v{}", job % 6)), "release-notes"));
+    }
+    CHECK(std::holds_alternative<daemon::Intake>(fixture.push(on_branch(build(40, 'P', "v0"), main))));
+  }
+}
+
 TEST_CASE("retention drops the names that no run has, and keeps those that alerts need") {
   JudgeFixture fixture("type = 'push'\n[retention]\nruns = 3");
   const auto with_new_names = [](int number) {
@@ -330,7 +488,7 @@ TEST_CASE("retention drops the names that no run has, and keeps those that alert
     }
     fixture.judge.apply_retention(fixture.source());
   }
-  const store::Transaction moment(fixture.database);
+  const store::Transaction snapshot(fixture.database);
   const Catalog catalog = store::Names(fixture.database, "ci").load();
   CHECK(catalog.ids().size() == 4 + 3 * 20);
   CHECK(catalog.find({.target = "net", .test = "dns"}) != no_test);

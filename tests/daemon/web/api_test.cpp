@@ -57,9 +57,9 @@ TEST_CASE("parts and variants make up one run") {
   store::Database database(dashboard.config.database);
   std::vector<std::string> names;
   for (const store::Part& part : store::Runs(database, "nightly").parts(RunKey{1})) {
-    names.push_back(part.name);
+    names.push_back(part.name + "@" + part.variant);
   }
-  CHECK(join(names, " ") == "1@mac 2@mac @linux");
+  CHECK(join(names, " ") == "@linux 1@mac 2@mac");
   CHECK(json_from(dashboard, "/api/v1/sources/nightly?q=linux").at("tests").size() == 2);
 }
 
@@ -88,7 +88,7 @@ TEST_CASE("a bad upload is refused with the cause, and stores nothing") {
       {"", "", "empty"},
       {"run=1", junit_with("other"), "with other results"},
       {"time=yesterday", junit_with("pays"), "time: 'yesterday' is not a time"},
-      {"url=javascript:alert(1)", junit_with("pays"), "url: is not an http"},
+      {"url=javascript:alert(1)", junit_with("pays"), "url: must be an http"},
       {"part=2", junit_with("pays"), "part needs run"},
       {"varaint=mac", junit_with("pays"), "did you mean 'variant'?"}};
   for (const auto& [query, report, cause] : cases) {

@@ -23,9 +23,9 @@ struct OpenFinding {
 };
 
 // What there is of alerts and findings, without the cost of reading them.
-class Census {
+class AlertCounts {
  public:
-  explicit Census(Database& database) : connection_(database.connection()) {}
+  explicit AlertCounts(Database& database) : connection_(database.connection()) {}
 
   // For each source and kind that has any.
   std::vector<OpenAlertCount> open_alerts() const;

@@ -1,10 +1,10 @@
-#include "store/census.h"
+#include "store/alert_counts.h"
 
 #include "store/sqlite/connection.h"
 
 namespace regressbot::store {
 
-std::vector<OpenAlertCount> Census::open_alerts() const {
+std::vector<OpenAlertCount> AlertCounts::open_alerts() const {
   std::vector<OpenAlertCount> counts;
   Query row = connection_.query("SELECT source, kind, count(*) FROM alerts WHERE resolved_at IS NULL GROUP BY 1, 2");
   while (row.next()) {
@@ -14,13 +14,13 @@ std::vector<OpenAlertCount> Census::open_alerts() const {
   return counts;
 }
 
-size_t Census::count_alerts(const std::optional<std::string>& source, bool with_resolved) const {
+size_t AlertCounts::count_alerts(const std::optional<std::string>& source, bool with_resolved) const {
   return connection_.integer("SELECT count(*) FROM alerts WHERE (?1 IS NULL OR source = ?1) AND " +
                                  std::string(with_resolved ? "true" : "resolved_at IS NULL"),
                              source);
 }
 
-std::vector<OpenFinding> Census::open_findings(const std::string& source) const {
+std::vector<OpenFinding> AlertCounts::open_findings(const std::string& source) const {
   std::vector<OpenFinding> findings;
   Query alert = connection_.query(
       "SELECT id, kind FROM alerts WHERE resolved_at IS NULL AND source = ? ORDER BY cost DESC, id", source);

@@ -1,4 +1,4 @@
-#include "rules/intake.h"
+#include "rules/indexing.h"
 
 #include <algorithm>
 #include <array>
