@@ -41,7 +41,7 @@ void ReportBuilder::count_name(std::string_view name) {
     refuse_over(Limit::report_size, options_.limits, fmt::format("{}: its names together", options_.name));
   }
   if (decoder_.has_spoilt(name) && !std::exchange(has_spoilt_name_, true)) {
-    warn(fmt::format("the name \"{}\" {}", shorten(name, 200), decoder_.spoilt_cause()));
+    warn(fmt::format("the name \"{}\" {}, or two names may become one", shorten(name, 200), decoder_.spoilt_cause()));
   }
 }
 
@@ -148,8 +148,9 @@ Document ReportBuilder::finish() && {
     keep_target(std::move(target));
   }
   if (odd_times_.count > 0) {
-    warn(fmt::format("left out {}, such as \"{}\"", count_of(odd_times_.count, "negative or unreadable time"),
-                     odd_times_.first));
+    warn(fmt::format("left out {}, such as \"{}\"{}", count_of(odd_times_.count, "negative or unreadable time"),
+                     odd_times_.first,
+                     decoder_.has_spoilt(odd_times_.first) ? ", which " + decoder_.spoilt_cause() : ""));
   }
   if (odd_statuses_.count > 0) {
     warn(fmt::format("took {} as unknown, such as \"{}\"",
