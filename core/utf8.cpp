@@ -41,6 +41,13 @@ void throw_if_icu_failed(UErrorCode status) {
   }
 }
 
+// ICU lists the names of some encodings that it has no converter for, such as ISO-8859-16.
+bool icu_can_decode(const std::string& encoding) {
+  UErrorCode status = U_ZERO_ERROR;
+  return ucnv_countAliases(encoding.c_str(), &status) > 0 &&
+         icu::LocalUConverterPointer(ucnv_open(encoding.c_str(), &status)).isValid() != 0;
+}
+
 std::string stated_encoding(std::string_view head, const std::string& declared) {
   UErrorCode status = U_ZERO_ERROR;
   const std::string_view start = head.substr(0, 8);
@@ -48,7 +55,7 @@ std::string stated_encoding(std::string_view head, const std::string& declared) 
           ucnv_detectUnicodeSignature(start.data(), static_cast<int>(start.size()), nullptr, &status)) {
     return marked;
   }
-  return !declared.empty() && ucnv_countAliases(declared.c_str(), &status) > 0 ? declared : "UTF-8";
+  return !declared.empty() && icu_can_decode(declared) ? declared : "UTF-8";
 }
 
 // ICU's own substitute is U+001A in some encodings, and it does not tell that it was used.
@@ -133,7 +140,7 @@ std::string TextDecoder::decode(std::string piece, bool is_last) {
     piece = convert(piece, is_last);
   }
   constexpr std::string_view byte_order_mark = "\uFEFF";
-  // A tool that adds a mark to a file which has one leaves two.
+  // Every leading byte-order mark is stripped, as some tools add one to a file that already has one.
   while (at_start_ && piece.starts_with(byte_order_mark)) {
     piece.erase(0, byte_order_mark.size());
   }

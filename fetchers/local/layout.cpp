@@ -80,8 +80,7 @@ std::vector<Match> matches_below(const std::filesystem::path& folder, const std:
 }  // namespace
 
 Layout::Layout(const std::string& text)
-    : names_runs_(contains(text, "{run}") || contains(text, "{date}")),
-      splits_runs_(contains(text, "{target}") || contains(text, "{variant}") || contains(text, "*")) {
+    : splits_runs_(contains(text, "{target}") || contains(text, "{variant}") || contains(text, "*")) {
   if (text.empty() || text.starts_with('/') || contains(text, "**")) {
     throw InputError("a layout is a path below the folder, without `**`; a folder that it names is read whole");
   }

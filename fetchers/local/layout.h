@@ -34,14 +34,11 @@ class Layout {
   // In natural order. Throws InputError if the folder cannot be listed.
   std::vector<LaidOutFile> find_in(const std::filesystem::path& folder) const;
 
-  bool names_runs() const { return names_runs_; }
-
   // Whether several files can belong to one run.
   bool splits_runs() const { return splits_runs_; }
 
  private:
   std::vector<std::shared_ptr<const re2::RE2>> levels_;
-  bool names_runs_ = false;
   bool splits_runs_ = false;
 };
 

@@ -40,6 +40,8 @@ WebReport read_pages(const WebClient& web, const std::string& url, Fetched first
                      const std::stop_token& stop) {
   // Every page is read under the first one's name, so that rows without a label make one target.
   options.name = without_credentials(url);
+  // The first page may be read twice, and `limits.tests` is for all pages together, so no target is handed over early.
+  options.take_target = nullptr;
   WebReport whole;
   add_page(whole, first.reply.body, options);
   const bool is_result_page = whole.report.format == "page";

@@ -8,6 +8,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "fetchers/formats/history/csv.h"
+#include "fetchers/formats/spaces.h"
 
 namespace regressbot::formats {
 namespace {
@@ -19,7 +20,7 @@ std::optional<HistoryHeader> header_of(const CsvReader& row, char separator) {
   header.places.fill(SIZE_MAX);
   std::string repeated;
   for (size_t place = 0; place < header.width; ++place) {
-    const std::string name = replace_all(to_lower(trim(replace_all(row.cells()[place], "\u00A0", " "))), " ", "_");
+    const std::string name = replace_all(to_lower(plain_cell(row.cells()[place])), " ", "_");
     if (const auto* known = std::ranges::find(column_names, name); known != column_names.end()) {
       size_t& slot = header.places[known - column_names.begin()];
       if (slot != SIZE_MAX) {

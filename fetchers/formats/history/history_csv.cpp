@@ -11,10 +11,12 @@
 #include "core/errors.h"
 #include "core/files.h"
 #include "core/log.h"
+#include "core/pattern.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "fetchers/formats/history/columns.h"
 #include "fetchers/formats/history/csv.h"
+#include "fetchers/formats/spaces.h"
 
 namespace regressbot::formats {
 namespace {
@@ -27,10 +29,10 @@ bool means_nothing(std::string_view cell) {
 
 // A number as a spreadsheet writes it. Where semicolons separate the cells, a lone comma is the decimal mark.
 std::optional<double> read_spreadsheet_number(std::string_view cell, char separator) {
-  std::string text(cell);
-  for (const std::string_view grouping : {" ", "\u00A0", "\u202F", "\uFFFD", "'", "+"}) {
-    text = replace_all(text, grouping, "");
-  }
+  // U+FFFD may also be the dash of "1–2", so it counts as a space only between groups of three digits.
+  static const Pattern grouped(matching_any_space(R"(^\d{1,3}( \d{3})+([.,]\d*)?$)"));
+  std::string text = grouped.found_in(cell) ? plain_cell(cell) : with_plain_spaces(cell);
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\'' || c == '+'; });
   const size_t comma = text.rfind(',');
   const size_t dot = text.rfind('.');
   const bool groups_thousands = separator == ',' && text.size() - comma == 4 && !text.starts_with('0');
@@ -169,7 +171,7 @@ class HistoryCsv::Reader {
       }
       run->stretches.back().second = rows_.position();
       if (!run->time && !means_nothing(cell(Column::time))) {
-        run->time = parse_time(replace_all(cell(Column::time), "/", "-"));
+        run->time = parse_time(replace_all(plain_cell(cell(Column::time)), "/", "-"));
         if (!run->time) {
           refuse(Column::time, "a time with the year first, such as 2026-12-01T03:00:00Z or 2026-12-01 03:00");
         }
@@ -196,7 +198,7 @@ class HistoryCsv::Reader {
     if (text == "true" || text == "false" || text.empty()) {
       return text.empty() ? std::nullopt : std::optional(text == "true");
     }
-    const std::string word = fmt::format(" {} ", to_lower(text));
+    const std::string word = fmt::format(" {} ", to_lower(plain_cell(text)));
     if (const bool is_true = contains(" true yes y t 1 1.0 ", word);
         is_true || contains(" false no n f 0 0.0 ", word)) {
       return is_true;
@@ -212,7 +214,7 @@ class HistoryCsv::Reader {
     std::optional<double> value = text.empty() ? std::nullopt : parse_double(text);
     if (!value && !means_nothing(text)) {
       value = read_spreadsheet_number(text, header_.separator);
-      value = value || column != Column::seconds ? value : parse_seconds(text);
+      value = value || column != Column::seconds ? value : parse_seconds(plain_cell(text));
       if (!value) {
         refuse(column, "a number");
       }
@@ -226,7 +228,10 @@ class HistoryCsv::Reader {
   }
 
   Status status() {
-    const std::optional<Status> known = parse_status(cell(Column::status));
+    std::optional<Status> known = parse_status(cell(Column::status));
+    if (!known) {
+      known = parse_status(plain_cell(cell(Column::status)));
+    }
     if (!known && !std::exchange(has_warned_, true)) {
       logging::warning("{}:{}: the status '{}' is not known, and counts as neither a pass nor a failure", name_,
                        rows_.line(), shorten(cell(Column::status), 60));
@@ -239,8 +244,8 @@ class HistoryCsv::Reader {
       throw InputError(fmt::format("a name is longer than limits.name_size ({})", count_of(limits_.name_size, "byte")));
     }
     if (decoder_.has_spoilt(cell(column)) && !std::exchange(has_spoilt_name_, true)) {
-      logging::warning("{}:{}: the name '{}' {}", name_, rows_.line(), shorten(cell(column), 200),
-                       decoder_.spoilt_cause());
+      logging::warning("{}:{}: the name '{}' {}, or two names may become one", name_, rows_.line(),
+                       shorten(cell(column), 200), decoder_.spoilt_cause());
     }
     return std::string(cell(column));
   }

@@ -18,7 +18,7 @@ std::string encoding_label_in(std::string_view head) {
   }
   for (re2::StringPiece rest(head); label.empty() && RE2::FindAndConsume(&rest, meta, &label);) {
   }
-  // A message in any other report may quote a page.
+  // A <meta> is trusted only in HTML. In any other report it is part of a message that quotes a page.
   return !label.empty() && file_head_of(head).syntax == Syntax::html ? label : "";
 }
 

@@ -36,6 +36,7 @@ TEST_CASE("a declaration counts for nothing after a byte-order mark, or if it ca
   CHECK(first_test_in("\uFEFF" + xml_declaring("ISO-8859-1", "é")) == "é");
   CHECK(first_test_in(xml_declaring("utf-16", "é")) == "é");
   CHECK(first_test_in(xml_declaring("no-such", "é")) == "é");
+  CHECK(first_test_in(xml_declaring("ISO-8859-16", "a")) == "a");  // ICU has its name, but may have no converter
 }
 
 TEST_CASE("a page is read in the encoding of its meta element") {
@@ -59,7 +60,9 @@ TEST_CASE("stray bytes in a message rename no test") {
 
 TEST_CASE("invalid bytes in the names of tests or targets are warned of once") {
   using Warnings = std::vector<std::string>;
-  const Warnings warned{"in.txt: the name \"caf�\" has bytes that are not valid UTF-8; save the file as UTF-8"};
+  const Warnings warned{
+      "in.txt: the name \"caf�\" has bytes that are not valid UTF-8; save the file as UTF-8, or two names may become "
+      "one"};
   CHECK(read_bytes("1..2\nok 1 - caf\xE9\nok 2 - caf\xE8\n").warnings == warned);
   CHECK(read_bytes("<testsuite name='caf\xE9'><testcase name='a'/></testsuite>").warnings == warned);
   CHECK(read_bytes("{\"Action\":\"pass\",\"Package\":\"caf\xE9\",\"Test\":\"a\"}\n").warnings.at(0) == warned.at(0));
@@ -74,6 +77,36 @@ TEST_CASE("a text page saved as Windows-1252 loses only the letters outside ASCI
   CHECK(outline(read_bytes(
             "Status Test Start time Run time\nPassed a Mar 3, 9:15\xA0PM \x96\nPassed b Mar 3, 9:15 PM 5\xB5s\n")) ==
         "in passed\n a passed\n b passed\n");
+}
+
+TEST_CASE("a no-break space saved as Windows-1252 still parts a page's words") {
+  const std::string page =
+      "Target: a:b[0f1e2d3c4b5a69788796]\nStatus\tTest\tStart time\tRun time\n"
+      "Passed\tT.a (shard 1)\tMar 3, 9:15 AM\t250 ms\nTimed out\tT.b (shard 2)\tMar 3, 9:16 AM\t1m 5s\n"
+      "1 - 2 of 2\n//a:b Target status: Timed out\n";
+  const std::string spaced = replace_all(page, "\t", " ");
+  const std::string padded = replace_all(replace_all(page, "Passed\t", "Passed \t"), "Status\t", " Status \t");
+  for (const std::string& saved : {page, spaced, padded, replace_all(page, "\t", "   ")}) {
+    CAPTURE(saved);
+    CHECK(read_bytes(replace_all(saved, " ", "\xA0")) == read_bytes(page));
+  }
+  CHECK(first_test_in("Status Test Run time\nPassed \xE9t\xE9 1s\n") == "�t�");
+}
+
+TEST_CASE("a time that may be seconds or microseconds is left out with the cause") {
+  for (const char* time : {"250\xB5s", "1.5\xA0s", "250\xA0\xB5s", "250 \xB5s"}) {
+    const Report report = read_bytes(std::string("Status\tTest\tRun time\nPassed\ta\t") + time + "\n");
+    CHECK(outline(report) == "in passed\n a passed\n");
+    CHECK_CONTAINS(report.warnings.at(0), "�s\", which has bytes that are not valid UTF-8");
+  }
+}
+
+TEST_CASE("a history saved as Windows-1252 may have no-break spaces, but no dash inside a number") {
+  formats::HistoryCsv csv("run\xA0;test;status;seconds\n1;a;passed\xA0;20\xA0ms\n", "h.csv", {});
+  CHECK(outline(csv.next().value().report) == " passed\n a passed 0.02s\n");
+  CHECK_CONTAINS(
+      error_of([] { formats::HistoryCsv("run,test,status,seconds\n1,a,pass,1\2262\n", "h.csv", {}).next(); }),
+      "h.csv:2: seconds is '1�2', which has bytes that are not valid UTF-8");
 }
 
 TEST_CASE("a history saved as Windows-1252 keeps its numbers") {

@@ -130,6 +130,17 @@ TEST_CASE_FIXTURE(PageSite, "next-page links are followed, and a change on a lat
   CHECK(count_cases(fetchers::read_url(server.url("/one"), {}, http, watcher.clock)) == 2);
 }
 
+TEST_CASE_FIXTURE(PageSite, "a report at a URL keeps all its targets, so that they count against the limit") {
+  const std::string suite = "<testsuite name='s'><testcase name='t'/></testsuite>";
+  const std::string page = "<testsuites>" + suite + suite + suite + "</testsuites>";
+  set("/one", {.body = page, .headers = {{"Link", "<two>; rel=\"next\""}}});
+  set("/two", {.body = page});
+  CurlHttp http;
+  Watcher watcher(settings({"/one"}));
+  const formats::ReadOptions options{.take_target = [](const Target&) { FAIL_CHECK("a target was handed over"); }};
+  CHECK(count_cases(fetchers::read_url(server.url("/one"), options, http, watcher.clock)) == 6);
+}
+
 TEST_CASE_FIXTURE(PageSite, "each matching link of an index is a run") {
   Watcher watcher(settings({"/runs/"}, "follow = '\\.txt$'\nhistory = 2"));
   std::string index = "<html><a href='../'>up</a>";

@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "fetchers/formats/names.h"
 #include "fetchers/formats/readers/page/join.h"
+#include "fetchers/formats/spaces.h"
 
 namespace regressbot::formats {
 namespace {
@@ -25,9 +26,9 @@ std::string plain_line(std::span<const std::string> cells) {
 
 // A line that is the paginator and nothing more. A row's details can start with the same "1 – 20 of 20".
 std::optional<ShownRows> footer_in(const std::string& line) {
-  static const RE2 footer(
-      R"((?i)(?:(?:items|rows) per page:? ?(?:\d+ )??|showing |\W)*?(\d[\d,]*)(?: ?(?:to|[^[:alnum:] ]{1,3}) ?(\d[\d,]*))? )"
-      R"(of (\d[\d,]*)(?:[^[:alnum:]]|next|previous|prev|first|last|page|navigate|before|chevron|left|right|\(\S*\))*)");
+  static const RE2 footer(matching_any_space(
+      R"((?i)(?:(?:items|rows) per page:? ?(?:\d+ )??|showing |\W)*?(\d[\d,]*)(?: ?(?:to|[^[:alnum:]\s]{1,3}) ?(\d[\d,]*))? )"
+      R"(of (\d[\d,]*)(?:[^[:alnum:]]|next|previous|prev|first|last|page|navigate|before|chevron|left|right|\(\S*\))*)"));
   std::string first;
   std::string last;
   std::string total;
@@ -66,17 +67,16 @@ void PageBuilder::add_line(std::span<const std::string> cells) {
 }
 
 void PageBuilder::add_row(const PageRow& row) {
-  static const RE2 shard_suffix(R"((?i)\(shard +(\d{1,9})(?: *(?:of|/) *\d+)?\))");
-  static const Pattern dash("^(?:--?|–|—|\uFFFD|(?i:n/a))$");
+  static const RE2 sharded(matching_any_space(R"((?i)(.*?) ?\(shard +(\d{1,9})(?: *(?:of|/) *\d+)?\) *)"));
+  static const Pattern dash("^(?:--?|–|—|(?i:n/a))$");
   if (page_.has_ended) {
     take_changes();
   }
   Case record{.name = row.test, .status = builder_.status(row.status)};
   record.seconds = dash.found_in(row.run_time) ? std::nullopt : builder_.seconds(row.run_time);
   int shard = 0;
-  const size_t bracket = row.test.rfind('(');
-  if (bracket != std::string::npos && RE2::FullMatch(row.test.substr(bracket), shard_suffix, &shard)) {
-    record.name = trim(std::string_view(row.test).substr(0, bracket));
+  if (std::string name; contains(row.test, "(") && RE2::FullMatch(row.test, sharded, &name, &shard)) {
+    record.name = trim(name);
     record.shard = shard;
   } else if (const std::optional<int64_t> column = parse_integer(row.shard);
              column && *column > 0 && *column < 1'000'000) {
@@ -90,7 +90,7 @@ void PageBuilder::add_row(const PageRow& row) {
 
 void PageBuilder::add_text(const std::string& line) {
   // In HTML the parts of the first and last lines may each have an element of their own.
-  const std::string lower = to_lower(line.substr(0, 32));
+  const std::string lower = to_lower(plain_cell(line.substr(0, 32)));
   const std::string previous = std::exchange(previous_text_, line);
   const bool continues = lower.starts_with("target status") || previous.ends_with(':') || lower.starts_with('[');
   if (continues) {
@@ -111,7 +111,7 @@ void PageBuilder::add_text(const std::string& line) {
 }
 
 bool PageBuilder::read_title(const std::string& line) {
-  static const RE2 title(R"((?i)target: ?([^\s\[]+) ?(\[[^\]]*\]?)?)");
+  static const RE2 title(matching_any_space(R"((?i)target: ?([^\s\[]+) ?(\[[^\]]*\]?)?)"));
   std::string label;
   std::string hash;
   if (!RE2::FullMatch(line, title, &label, &hash)) {
@@ -126,7 +126,8 @@ bool PageBuilder::read_title(const std::string& line) {
 }
 
 bool PageBuilder::read_label(const std::string& line) {
-  static const RE2 label_line(R"((?i)(?:.* )?([^\s\[]+?)(?:\[\w*\])? ?target status: ?([a-z][a-z _]*))");
+  static const RE2 label_line(
+      matching_any_space(R"((?i)(?:.*\s)?([^\s\[]+?)(?:\[\w*\])? ?target status: ?([a-z](?:[a-z_]| )*))"));
   std::string label;
   std::string status;
   if (!RE2::FullMatch(line, label_line, &label, &status)) {
@@ -135,6 +136,7 @@ bool PageBuilder::read_label(const std::string& line) {
   if (page_.has_label_line) {
     take_changes();
   }
+  status = plain_cell(status);
   page_.has_label_line = true;
   page_.has_ended = !page_.target.cases.empty();
   page_.target.name = label;

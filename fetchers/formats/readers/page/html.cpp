@@ -7,6 +7,7 @@
 #include "core/pattern.h"
 #include "core/text.h"
 #include "fetchers/formats/scan/html.h"
+#include "fetchers/formats/spaces.h"
 
 namespace regressbot::formats {
 namespace {

@@ -6,6 +6,7 @@
 #include "fetchers/formats/readers/page/builder.h"
 #include "fetchers/formats/readers/page/html.h"
 #include "fetchers/formats/readers/readers.h"
+#include "fetchers/formats/spaces.h"
 
 namespace regressbot::formats {
 namespace {
@@ -62,7 +63,8 @@ void read_text_page(TextStream& text, ReportBuilder& builder) {
 // A log can have a line that looks like a row or a title, so it takes a header, a last line, or mostly rows.
 bool has_page_lines(std::string_view head) {
   static const Pattern some_sign(R"((?i)status|passed|failed|suppressed|skipped|error|flaky|timed out|broken)");
-  static const Pattern own_line(R"((?im)target status:\**\s*[a-z]|^\W*target:.*\[[[:xdigit:]]{16})");
+  static const Pattern own_line(
+      matching_any_space(R"((?im)target status:\**(?:\s| )*[a-z]|^\W*target:.*\[[[:xdigit:]]{16})"));
   if (own_line.found_in(head)) {
     return true;
   }

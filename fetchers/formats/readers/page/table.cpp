@@ -9,7 +9,9 @@
 #include "core/model/status.h"
 #include "core/pattern.h"
 #include "core/text.h"
+#include "core/utf8.h"
 #include "fetchers/formats/durations.h"
+#include "fetchers/formats/spaces.h"
 
 namespace regressbot::formats {
 namespace {
@@ -18,12 +20,12 @@ using PageColumn = std::string PageRow::*;
 
 // "Jan 6, 11:55 AM", "6 Jan 2026 23:55", "2026-01-06T11:55:00Z". A "?" is a narrow space saved as Windows-1252.
 constexpr std::string_view start_time_syntax =
-    R"((?:(?:[a-z]{3,9}\.? +\d\d?|\d\d?\.? +[a-z]{3,9}\.?)(?:,? +\d{4})?,? +(?:at +)?|\d+[-/.]\d\d?[-/.]\d+,?[ T]+)?)"
+    R"((?:(?:[a-z]{3,9}\.? +\d\d?|\d\d?\.? +[a-z]{3,9}\.?)(?:,? +\d{4})?,? +(?:at +)?|\d+[-/.]\d\d?[-/.]\d+,?(?: |T)+)?)"
     R"(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:[^[:alnum:]]{0,3}[ap]\.?m\.?)?(?:Z| UTC|[-+]\d\d:\d\d)?)";
-// U+FFFD is a dash, a "µ" or a no-break space saved as Windows-1252.
+// U+FFFD is a dash saved as Windows-1252.
 constexpr std::string_view run_time_syntax =
-    R"(-?(?:[\d.,]+ ?\x{FFFD}*(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d)[ \x{FFFD}]?)*)"
-    R"([\d.,]+ ?\x{FFFD}*(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d)|--?|–|—|\x{FFFD})";
+    R"(-?(?:[\d.,]+ {0,2}(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d) ?)*)"
+    R"([\d.,]+ {0,2}(?:[nuµμm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d)|--?|–|—|\x{FFFD})";
 constexpr std::string_view status_syntax = R"([a-z_]+(?: (?:out|failed|run|to build))?)";
 
 // Longer names first, so that a header without tabs is split rightly.
@@ -96,12 +98,13 @@ std::vector<std::string> markdown_cells(std::string_view line) {
 std::optional<PageRow> guess_row(std::span<const std::string> cells) {
   PageRow row;
   for (const std::string& cell : cells) {
-    if (row.status.empty() && is_page_status(status_word(cell))) {
-      row.status = status_word(cell);
-    } else if (row.start_time.empty() && is_start_time(cell)) {
-      row.start_time = cell;
-    } else if (row.run_time.empty() && parse_amount(cell)) {
-      row.run_time = cell;
+    const std::string plain = plain_cell(cell);
+    if (row.status.empty() && is_page_status(status_word(plain))) {
+      row.status = status_word(plain);
+    } else if (row.start_time.empty() && is_start_time(plain)) {
+      row.start_time = plain;
+    } else if (row.run_time.empty() && parse_amount(plain)) {
+      row.run_time = plain;
     } else if (row.test.empty()) {
       row.test = cell;
     } else if (row.status.empty() && !cell.empty() && &cell == &cells[1]) {
@@ -113,29 +116,30 @@ std::optional<PageRow> guess_row(std::span<const std::string> cells) {
   return is_row && !row.test.empty() ? std::optional(row) : std::nullopt;
 }
 
+void set_cell(PageRow& row, PageColumn column, std::string_view cell) {
+  row.*column = column == &PageRow::test ? std::string(cell) : plain_cell(cell);
+}
+
+// U+FFFD beside a name is one of its letters, unless nothing else parts the name from the next cell.
 std::string spaced_row_syntax(std::span<const PageColumn> columns) {
   std::string syntax = "(?i)";
   for (const PageColumn column : columns) {
-    const bool is_optional = column != &PageRow::status && column != &PageRow::test;
-    syntax.append("(?: +(")
-        .append(column == &PageRow::status       ? status_syntax
-                : column == &PageRow::start_time ? start_time_syntax
-                : column == &PageRow::run_time   ? run_time_syntax
-                : column == &PageRow::shard      ? R"(\d+)"
-                                                 : ".+?")
-        .append(is_optional ? "))?" : "))");
+    syntax += R"((?:(?: +|\x{FFFD}+))";
+    if (column == &PageRow::test) {
+      syntax += "(.+?))";
+      continue;
+    }
+    const std::string_view cell = column == &PageRow::status       ? status_syntax
+                                  : column == &PageRow::start_time ? start_time_syntax
+                                  : column == &PageRow::run_time   ? run_time_syntax
+                                                                   : R"(\d+)";
+    syntax.append(R"(\x{FFFD}*()").append(matching_any_space(cell)).append(R"()\x{FFFD}*))");
+    syntax += column == &PageRow::status ? "" : "?";
   }
   return syntax;
 }
 
 }  // namespace
-
-std::string with_plain_spaces(std::string_view text) {
-  static const Pattern odd_space(R"([\x{A0}\x{2000}-\x{200A}\x{202F}])");
-  static const Pattern invisible(R"([\x{200B}\x{FEFF}\x1A])");
-  const bool is_plain = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80 && c != 0x1A; });
-  return is_plain ? std::string(text) : invisible.replace_all(odd_space.replace_all(std::string(text), " "), "");
-}
 
 std::vector<std::string> cells_of(std::string_view line) {
   constexpr size_t most_cells = 64;
@@ -173,7 +177,9 @@ bool PageTable::read_header(std::span<const std::string> cells) {
     }
     return false;
   };
-  for (std::string_view cell : cells) {
+  for (const std::string& written : cells) {
+    const std::string plain = plain_cell(written);
+    std::string_view cell = plain;
     if (cells.size() == 1) {
       while (columns.size() < column_names.size() && take(cell)) {
       }
@@ -208,7 +214,7 @@ std::optional<PageRow> PageTable::read_cells(std::span<const std::string> cells)
   PageRow row;
   for (size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
     if (columns_[i] != nullptr) {
-      row.*columns_[i] = cells[i];
+      set_cell(row, columns_[i], cells[i]);
     }
   }
   row.status = status_word(row.status);
@@ -230,16 +236,17 @@ std::optional<PageRow> PageTable::read_spaced(const std::string& line) {
   }
   const std::string padded = " " + line;
   std::array<re2::StringPiece, 6> groups;
-  if (!contains(line, " ") || !spaced_row_->Match(padded, 0, padded.size(), RE2::ANCHOR_BOTH, groups.data(),
-                                                  static_cast<int>(spaced_columns_.size() + 1))) {
+  const bool has_gap = contains(line, " ") || contains(line, replacement_character);
+  if (!has_gap || !spaced_row_->Match(padded, 0, padded.size(), RE2::ANCHOR_BOTH, groups.data(),
+                                      static_cast<int>(spaced_columns_.size() + 1))) {
     return std::nullopt;
   }
   PageRow row;
   for (size_t i = 0; i < spaced_columns_.size(); ++i) {
-    row.*spaced_columns_[i] = groups.at(i + 1).as_string();
+    set_cell(row, spaced_columns_[i], groups.at(i + 1).as_string());
   }
   // A sentence may start with "Failed" too, so something else about the line must show that it is a row.
-  const bool has_shard = contains(to_lower(row.test), "(shard ");
+  const bool has_shard = contains(to_lower(plain_cell(row.test)), "(shard ");
   const bool fits_header = !columns_.empty() && (!row.run_time.empty() || !contains(row.test, " "));
   const bool has_times = !row.start_time.empty() && !row.run_time.empty();
   const bool is_row =

@@ -25,9 +25,6 @@ struct PageRow {
 // The cells of a tab-separated or Markdown line. Any other line is one cell.
 std::vector<std::string> cells_of(std::string_view line);
 
-// `text` with narrow and unbreakable spaces as plain ones.
-std::string with_plain_spaces(std::string_view text);
-
 // Tells a result table's rows from the lines around them. Lines come as cells, or as one cell if only spaces are left
 // between the columns.
 class PageTable {
