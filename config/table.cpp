@@ -193,7 +193,8 @@ std::optional<int> Table::integer(std::string_view key, int lowest, int highest)
   }
   const std::optional<int64_t> value = node_->find(key)->value_exact<int64_t>();
   if (!value || *value < lowest || *value > highest) {
-    fail(key, fmt::format("must be a whole number from {} to {}", lowest, highest));
+    fail(key, fmt::format("must be a whole number from {} to {}{}", lowest, highest,
+                          is_text(key) ? ", without quotes" : ""));
   }
   return static_cast<int>(*value);
 }
@@ -204,7 +205,8 @@ std::optional<double> Table::number(std::string_view key, double lowest, double 
   }
   const std::optional<double> value = node_->find(key)->value<double>();
   if (const bool in_range = value && *value >= lowest && *value <= highest; !in_range) {
-    fail(key, fmt::format("must be a number from {:g} to {:g}", lowest, highest));
+    fail(key,
+         fmt::format("must be a number from {:g} to {:g}{}", lowest, highest, is_text(key) ? ", without quotes" : ""));
   }
   return value;
 }

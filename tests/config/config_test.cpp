@@ -28,6 +28,8 @@ TEST_CASE("a mistake in the config is named with its file, line and cause") {
        "team/bot.toml:3: unknown key 'rules.slower.min_ration'; did you mean 'min_ratio'?"},
       {"[[override]]\ntest = '*'\nslowr.enabled = false", ":3: unknown key 'override.slowr'; did you mean 'slower'?"},
       {"[rules.slower]\nmin_ratio = 0.5", ":2: rules.slower.min_ratio: must be a number from 1 to 1000"},
+      {"[rules.slower]\nmin_ratio = \"1.5\"", "must be a number from 1 to 1000, without quotes"},
+      {"[rules.slower]\nconfirm = '3'", "must be a whole number from 1 to 20, without quotes"},
       {"[rules.slower]\nmin_ratio = nan", "must be a number"},
       {"[rules.slower]\nmin_delta = 250", "with its unit"},
       {"[rules.failure]\nconfirm = 'often'", "must be \"auto\""},
