@@ -18,16 +18,22 @@ namespace {
 
 using namespace std::string_view_literals;
 
+int compression_of(std::string_view head) {
+  return head.starts_with("\x1F\x8B")                                        ? ARCHIVE_FILTER_GZIP
+         : head.starts_with("\x28\xB5\x2F\xFD")                              ? ARCHIVE_FILTER_ZSTD
+         : head.starts_with("\xFD\x37zXZ")                                   ? ARCHIVE_FILTER_XZ
+         : head.starts_with("BZh") && contains(head.substr(0, 10), "1AY&SY") ? ARCHIVE_FILTER_BZIP2
+                                                                             : ARCHIVE_FILTER_NONE;
+}
+
 class ArchiveReader {
  public:
-  ArchiveReader(const ByteStream& bytes, Packing packing, const ReadOptions& options, Tally& tally)
+  ArchiveReader(const ByteStream& bytes, Packing packing, int compression, const ReadOptions& options, Tally& tally)
       : bytes_(bytes), packing_(packing), options_(options), tally_(tally) {
     archive* reader = archive_.get();
     if (packing == Packing::compressed) {
-      archive_read_support_filter_gzip(reader);
-      archive_read_support_filter_zstd(reader);
-      archive_read_support_filter_xz(reader);
-      archive_read_support_filter_bzip2(reader);
+      // Left to find the compression itself, libarchive would undo up to 25 layers at once, and none would be counted.
+      check(archive_read_append_filter(reader, compression));
       archive_read_support_format_raw(reader);
       archive_read_support_format_empty(reader);
     } else if (packing == Packing::zip) {
@@ -36,6 +42,10 @@ class ArchiveReader {
       archive_read_support_format_tar(reader);
     }
     check(archive_read_open(reader, this, nullptr, supply, nullptr));
+    // Compressed data that breaks before its first byte comes out is otherwise taken for an empty file.
+    if (packing == Packing::compressed && archive_error_string(reader) != nullptr) {
+      check(ARCHIVE_FATAL);
+    }
   }
 
   void visit_all(const std::function<void(Entry)>& visit) {
@@ -149,8 +159,7 @@ Packing packing_of(std::string_view head) {
   if (head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) {
     return Packing::zip;
   }
-  if (head.starts_with("\x1F\x8B") || head.starts_with("\x28\xB5\x2F\xFD") || head.starts_with("\xFD\x37zXZ") ||
-      (head.starts_with("BZh") && contains(head.substr(0, 10), "1AY&SY"))) {
+  if (compression_of(head) != ARCHIVE_FILTER_NONE) {
     return Packing::compressed;
   }
   const std::string_view mark = head.substr(std::min(head.size(), tar_mark_at));
@@ -159,7 +168,11 @@ Packing packing_of(std::string_view head) {
 
 void visit_archive(const ByteStream& bytes, Packing packing, const ReadOptions& options, Tally& tally,
                    const std::function<void(Entry)>& visit) {
-  ArchiveReader(bytes, packing, options, tally).visit_all(visit);
+  std::string head;
+  fill(head, packing_mark_bytes, bytes);
+  const int compression = compression_of(head);
+  const ByteStream whole = rejoin(std::move(head), [&](std::span<char> buffer) { return bytes(buffer); });
+  ArchiveReader(whole, packing, compression, options, tally).visit_all(visit);
 }
 
 }  // namespace regressbot::formats

@@ -50,6 +50,16 @@ TEST_CASE("deep nesting is refused") {
   CHECK_CONTAINS(refusal_of(nested), "archives are nested deeper than the limit");
 }
 
+TEST_CASE("each layer of compression counts") {
+  std::string packed = suite_of("<testcase name='t'/>");
+  for (int layer = 0; layer < 8; ++layer) {
+    packed = gzip_of(packed);
+  }
+  CHECK(count_cases(read_bytes(packed)) == 1);
+  CHECK_CONTAINS(refusal_of(gzip_of(packed)), "archives are nested deeper than the limit of 8");
+  CHECK_CONTAINS(refusal_of(gzip_of(suite_of("")).substr(0, 20)), "a broken or cut-off archive");
+}
+
 TEST_CASE("a stream without end is refused") {
   const formats::ByteStream endless = [start = std::string_view("<testsuite>")](std::span<char> buffer) mutable {
     std::ranges::fill(buffer, ' ');
