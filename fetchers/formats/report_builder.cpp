@@ -143,6 +143,18 @@ void ReportBuilder::refuse(std::string_view cause) const {
   throw InputError(fmt::format("{}: {}", options_.name, cause));
 }
 
+void ReportBuilder::start_over() {
+  tally_.cases = tally_at_start_.cases;
+  tally_.targets = tally_at_start_.targets;
+  tally_.name_bytes = tally_at_start_.name_bytes;
+  document_ = {};
+  targets_by_name_.clear();
+  named_targets_.clear();
+  odd_times_ = {};
+  odd_statuses_ = {};
+  has_spoilt_name_ = false;
+}
+
 Document ReportBuilder::finish() && {
   for (Target& target : named_targets_) {
     keep_target(std::move(target));

@@ -40,7 +40,7 @@ void fail_target(Target& target, std::string_view cause);
 class ReportBuilder {
  public:
   ReportBuilder(const ReadOptions& options, const TextDecoder& decoder, Tally& tally)
-      : options_(options), decoder_(decoder), tally_(tally) {}
+      : options_(options), decoder_(decoder), tally_(tally), tally_at_start_(tally) {}
 
   const ReadOptions& options() const { return options_; }
   Document& document() { return document_; }
@@ -70,6 +70,9 @@ class ReportBuilder {
   void mark_incomplete(std::string_view why);
   [[noreturn]] void refuse(std::string_view cause) const;
 
+  // Forgets all that was added, for a reader that finds the file to be of another kind than it first took it for.
+  void start_over();
+
   Document finish() &&;
 
  private:
@@ -86,6 +89,7 @@ class ReportBuilder {
   const ReadOptions& options_;
   const TextDecoder& decoder_;
   Tally& tally_;
+  Tally tally_at_start_;
   Document document_;
   std::deque<Target> named_targets_;
   std::map<std::string, Target*, std::less<>> targets_by_name_;
