@@ -36,7 +36,7 @@ void set_variant(Report& report, const std::string& variant) {
 std::string fingerprint(std::string_view bytes) { return fmt::format("{:016x}", stable_hash(bytes)); }
 
 std::string execution_fingerprint(const Report& report, const std::string& bytes_fingerprint) {
-  if (report.format != "page") {
+  if (report.format != "page" && report.format != "table") {
     return bytes_fingerprint;
   }
   std::vector<std::string> targets;

@@ -9,19 +9,34 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "fetchers/formats/limit_errors.h"
+#include "fetchers/formats/other_output.h"
 #include "fetchers/formats/readers/readers.h"
 
 namespace regressbot::formats {
 namespace {
 
-// The first format that recognises a file reads it, so those with the loosest tests come last.
+// The first format that recognises a file reads it, so those with the loosest tests come last. The reader
+// of `page` takes all HTML, and tells the kinds of page apart.
 constexpr std::array all_formats{
-    &junit_format,  &trx_format,    &nunit_format,  &xunit_format,       &testng_format,
-    &ctest_format,  &gotest_format, &bep_format,    &resultstore_format, &jenkins_format,
-    &gitlab_format, &ctrf_format,   &gbench_format, &tap_format,         &page_format,
+    &junit_format,       &trx_format,
+    &nunit_format,       &xunit_format,
+    &testng_format,      &ctest_format,
+    &gotest_format,      &bep_format,
+    &resultstore_format, &jenkins_format,
+    &gitlab_format,      &ctrf_format,
+    &gbench_format,      &jest_format,
+    &playwright_format,  &pytest_benchmark_format,
+    &jmh_format,         &benchmarkdotnet_format,
+    &hyperfine_format,   &tap_format,
+    &page_format,        &pytest_html_format,
+    &table_format,       &gobench_format,
+    &cargo_bench_format,
 };
 
 std::string describe(const FileHead& file_head) {
+  if (std::string known = describe_other_output(file_head); !known.empty()) {
+    return known;
+  }
   switch (file_head.syntax) {
     case Syntax::xml:
       return fmt::format("XML that starts with <{}>", printable(shorten(file_head.root, 60)));
@@ -107,7 +122,9 @@ Document read_document(ByteStream bytes, size_t size, const ReadOptions& options
       (!document.invocation || document.invocation->targets.empty())) {
     throw NotAReport(fmt::format("{}: not in the format {}: it is {}", options.name, format.name, description));
   }
-  document.report.format = format.name;
+  if (document.report.format.empty()) {
+    document.report.format = format.name;
+  }
   return document;
 }
 

@@ -44,7 +44,7 @@ WebReport read_pages(const WebClient& web, const std::string& url, Fetched first
   options.take_target = nullptr;
   WebReport whole;
   add_page(whole, first.reply.body, options);
-  const bool is_result_page = whole.report.format == "page";
+  const bool is_result_page = whole.report.format == "page" || whole.report.format == "table";
   std::set<std::string> visited{url, first.url};
   std::optional<std::string> next = page_after(first, is_result_page, options.limits);
   if (next && !visited.contains(*next)) {

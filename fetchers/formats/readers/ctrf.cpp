@@ -21,7 +21,9 @@ Case ctrf_case(const Json& test, ReportBuilder& builder) {
   Case record{.name = json_text(test, "name"),
               .message = join_message(json_text(test, "message"), json_text(test, "trace")),
               .seconds = seconds_at(builder, test, "duration", TimeUnit::milliseconds),
-              .status = word == "other" ? Status::unknown : builder.status(word)};
+              .status = word == "other" ? Status::unknown : builder.status(word),
+              .file = json_text(test, "filePath"),
+              .line = line_at(test, "line")};
   const bool was_retried = json_flag(test, "flaky") || json_number(test, "retries") > 0;
   record.status = record.status == Status::passed && was_retried ? Status::flaky : record.status;
   return record;

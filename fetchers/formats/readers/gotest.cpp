@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -7,6 +9,8 @@
 #include "core/pattern.h"
 #include "core/text.h"
 #include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/bench/go_benchmarks.h"
+#include "fetchers/formats/readers/bench/measurements.h"
 #include "fetchers/formats/readers/readers.h"
 #include "fetchers/formats/scan/json.h"
 #include "fetchers/formats/scan/json_repair.h"
@@ -43,10 +47,7 @@ class GoTestReader {
     Target& target = builder_.target_named(name);
     Package& package = packages_[name];
     if (action == "output" || action == "build-output") {
-      const auto running = package.running.find(test);
-      const std::string line = json_text(event, "Output");
-      keep_go_output(running == package.running.end() ? package.output : running->second, line);
-      package.is_cached |= test.empty() && line.starts_with("ok ") && contains(line, "\t(cached)");
+      read_output(package, test, json_text(event, "Output"));
     } else if (action == "build-fail") {
       fail_target(target, package.output);
     } else if (action == "run" || action == "start") {
@@ -71,7 +72,12 @@ class GoTestReader {
         builder_.mark_incomplete(fmt::format("cut off: the package {} never ends", name));
         target.stated_status = target.stated_status.value_or(Status::unknown);
         target.complete = false;
+        add_benchmarks(package, name, /*is_whole=*/false);
       }
+    }
+    // A package that fails may not reach its benchmarks, and nothing says whether it has any.
+    if (has_benchmarks_ && has_failed_package_) {
+      builder_.document().report.complete = false;
     }
   }
 
@@ -82,13 +88,51 @@ class GoTestReader {
     size_t first_case = 0;  // of this execution: a stream may run a package again
     bool is_open = false;
     bool is_cached = false;
+    std::set<std::string> failed_before;  // in earlier executions
+    GoBenchmarks benchmarks;
+    std::string benchmark_line;    // so far: a result's line may be split over several events
+    std::string benchmark_output;  // of the latest to start
   };
+
+  static bool is_benchmark(const std::string& test) { return test.starts_with("Benchmark"); }
+
+  void read_output(Package& package, const std::string& test, const std::string& text) {
+    const auto running = package.running.find(test);
+    keep_go_output(running == package.running.end() ? package.output : running->second, text);
+    package.is_cached |= test.empty() && text.starts_with("ok ") && contains(text, "\t(cached)");
+    if (is_benchmark(test) && text.starts_with(' ')) {
+      keep_go_output(package.benchmark_output, text);
+    }
+    // Before Go 1.20, and for the repeats of -count, a benchmark's events name no test.
+    if (test.empty() || is_benchmark(test)) {
+      package.benchmark_line += package.benchmark_line.size() <= builder_.options().limits.name_size ? text : "";
+      if (text.ends_with('\n')) {
+        package.benchmarks.read_line(std::exchange(package.benchmark_line, {}), builder_);
+      }
+    }
+  }
+
+  void add_benchmarks(Package& package, const std::string& name, bool is_whole) {
+    if (std::vector<Case> cases = package.benchmarks.take_cases(); !cases.empty()) {
+      has_benchmarks_ = true;
+      builder_.add_target({.name = benchmark_target_name(name, builder_),
+                           .cases = std::move(cases),
+                           .complete = is_whole,
+                           .benchmark = true});
+    }
+  }
 
   void start(Package& package, const std::string& test) {
     package.is_open = true;
+    if (test.empty()) {
+      return;
+    }
+    builder_.count_target(test);
     // A benchmark that passes has no event for its end.
-    if (!test.empty() && !test.starts_with("Benchmark")) {
-      builder_.count_target(test);
+    if (is_benchmark(test)) {
+      package.benchmarks.note_plain_name(test);
+      package.benchmark_output.clear();
+    } else {
       package.running[test].clear();
     }
   }
@@ -100,7 +144,11 @@ class GoTestReader {
                 .status = builder_.status(json_text(event, "Action"))};
     if (auto ended = package.running.extract(record.name)) {
       record.message = std::move(ended.mapped());
+    } else if (is_benchmark(record.name)) {
+      record.message = std::exchange(package.benchmark_output, {});
     }
+    // gotestsum starts a package again for its failed tests, whereas -count repeats them within one execution.
+    record.retry = package.failed_before.contains(record.name);
     builder_.add_case(target.cases, std::move(record));
   }
 
@@ -108,9 +156,15 @@ class GoTestReader {
     bool has_failure = false;
     for (Case& record : std::span(target.cases).subspan(package.first_case)) {
       record.cached = package.is_cached;
-      has_failure |= record.status == Status::failed;
+      if (record.status == Status::failed) {
+        has_failure = true;
+        package.failed_before.insert(record.name);
+      }
     }
-    if (json_text(event, "Action") == "fail") {
+    const bool has_failed = json_text(event, "Action") == "fail";
+    add_benchmarks(package, target.name, !has_failed);
+    if (has_failed) {
+      has_failed_package_ = true;
       // A time-out or a panic is printed as the output of whichever test spoke last.
       std::string cause = package.output;
       for (const auto& [test, output] : package.running) {
@@ -132,11 +186,15 @@ class GoTestReader {
       target.complete = target.complete && !panicked;
     }
     target.complete = target.complete && package.running.empty();
-    package = {.output = target.stated_status ? package.output : "", .first_case = target.cases.size()};
+    package = {.output = target.stated_status ? package.output : "",
+               .first_case = target.cases.size(),
+               .failed_before = std::move(package.failed_before)};
   }
 
   ReportBuilder& builder_;
   std::map<std::string, Package> packages_;
+  bool has_benchmarks_ = false;
+  bool has_failed_package_ = false;
 };
 
 bool is_gotest(const FileHead& file_head) {

@@ -115,6 +115,7 @@ class TapReader {
   // Returns whether the line is part of the YAML block under a test point.
   bool read_yaml(std::string_view text, size_t indent) {
     static const RE2 field(R"re((duration_ms|message|error): *(?:[|>][-+]?|'(.*)'|"(.*)"|(.*)))re");
+    static const RE2 location(R"(location: '(.+?):(\d{1,9}):\d+')");
     if (!yaml_indent_ || indent < *yaml_indent_ ||
         (indent == 0 && (text.starts_with("ok") || text.starts_with("not ok")))) {
       yaml_indent_ = follows_point_ && text == "---" ? std::optional(indent) : std::nullopt;
@@ -128,6 +129,8 @@ class TapReader {
       follows_point_ = false;
     } else if (indent == *yaml_indent_ && text == "type: 'suite'") {
       points_.back().is_suite = true;
+    } else if (int line = 0; indent == *yaml_indent_ && RE2::FullMatch(text, location, &record.file, &line)) {
+      record.line = line;
     } else if (indent == *yaml_indent_ && RE2::FullMatch(text, field, &key, &single_quoted, &double_quoted, &plain)) {
       const std::string value = single_quoted + double_quoted + plain;
       if (key == "duration_ms") {

@@ -20,7 +20,12 @@ class XunitReader final : public XmlHandler {
       const std::string_view name = element["name"].empty() ? element["method"] : element["name"];
       record_ = {.name = qualified_once(element["type"], name),
                  .seconds = builder_.seconds(element["time"]),
-                 .status = builder_.status(element["result"])};
+                 .status = builder_.status(element["result"]),
+                 .file = std::string(element["source-file"])};
+      if (const int64_t line = parse_integer(element["source-line"]).value_or(0);
+          line > 0 && std::in_range<int>(line)) {
+        record_.line = static_cast<int>(line);
+      }
       message_ = {};
     } else if (element.name == "failure") {
       is_own_failure_ = element.parent != "test";

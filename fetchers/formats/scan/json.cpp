@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <istream>
 #include <streambuf>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -160,6 +161,11 @@ void scan_json(TextStream& text, const ReportBuilder& builder, const JsonVisitor
 
 std::optional<double> seconds_at(ReportBuilder& builder, const Json& object, std::string_view key, TimeUnit unit) {
   return builder.seconds(json_text(object, key), unit);
+}
+
+std::optional<int> line_at(const Json& object, std::string_view key) {
+  const int64_t line = json_integer(object, key).value_or(0);
+  return line > 0 && std::in_range<int>(line) ? std::optional(static_cast<int>(line)) : std::nullopt;
 }
 
 std::string all_text(const Json& value, std::string_view separator) {

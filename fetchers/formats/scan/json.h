@@ -21,6 +21,9 @@ void scan_json(TextStream& text, const ReportBuilder& builder, const JsonVisitor
 std::optional<double> seconds_at(ReportBuilder& builder, const Json& object, std::string_view key,
                                  TimeUnit unit = TimeUnit::seconds);
 
+// The number of a line in a source file.
+std::optional<int> line_at(const Json& object, std::string_view key);
+
 // The strings in a value of any shape, joined by `separator`.
 std::string all_text(const Json& value, std::string_view separator);
 

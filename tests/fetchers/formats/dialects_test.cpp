@@ -90,7 +90,7 @@ TEST_CASE("broken XML and JSON are refused with the line and the cause") {
   CHECK(refusal_of("{\"test_suites\": [\n{\"na") == "in.txt: line 2: cut off: the JSON does not end");
   CHECK_CONTAINS(refusal_of("<project><assembly/></project>"), "it is XML that starts with <project>");
   CHECK_CONTAINS(error_of([] { formats::read_report("", {.format = "junt"}); }),
-                 "unknown format 'junt'; the formats are bep, ");
+                 "unknown format 'junt'; the formats are benchmarkdotnet, bep, ");
 }
 
 TEST_CASE("times are read in any locale") {

@@ -94,6 +94,116 @@ example.com/shop/slow failed (incomplete): panic: test timed out after 1s
  TestQuick passed
  TestHangs unknown: did not finish
 )"},
+    {"gotestsum.jsonl", "gotest", R"(
+example.com/shop/rerun flaky
+ TestAdds passed
+ TestSyncs failed: rerun_test.go:11: lock was busy
+ TestSyncs passed retry
+)"},
+    {"go-bench.jsonl", "gotest", R"(
+example.com/shop/bench (benchmarks) passed (incomplete)
+ BenchmarkAdds passed
+ BenchmarkSizes/items-8 passed
+ BenchmarkSizes/items-64 passed
+ BenchmarkChatty passed
+example.com/shop/bench failed
+ TestAdds passed
+ TestAdds passed
+ BenchmarkRounds failed: bench_test.go:15: wrong total
+ BenchmarkShips skipped: bench_test.go:16: no carrier
+)"},
+    {"go-bench.txt", "gobench", R"(
+example.com/shop/bench (benchmarks) failed (incomplete)
+ BenchmarkAdds passed
+ BenchmarkSizes/items-8 passed
+ BenchmarkSizes/items-64 passed
+ BenchmarkChatty passed
+ BenchmarkRounds failed: bench_test.go:15: wrong total
+)"},
+    {"cargo-bench.txt", "cargo-bench", R"(
+benchmarks failed
+ adds passed
+ rounds failed: wrong total
+)"},
+    {"hyperfine.json", "hyperfine", R"(
+benchmarks passed
+ sleep 0.01 passed
+ sleep 0.02 passed
+)"},
+    {"pytest-benchmark.json", "pytest-benchmark", R"(
+test_cart_speed.py (benchmarks) passed
+ test_adds[8] passed
+ test_adds[64] passed
+)"},
+    {"jest.json", "jest", R"(
+cart.test.js failed
+ cart adds passed
+ cart rounds failed: Error: wrong total
+ cart ships skipped
+ cart refunds skipped
+ cart splits passed
+ cart syncs flaky: Error: lock was busy
+unloadable.test.js failed (incomplete): Cannot find module './no-such-module' from 'unit/unloadable.test.js'
+)"},
+    {"vitest.json", "jest", R"(
+cart.test.js failed
+ cart adds passed
+ cart rounds failed: Error: wrong total
+ cart ships skipped
+ cart refunds skipped
+ cart splits passed
+ cart syncs flaky: Error: lock was busy
+unloadable.test.js failed (incomplete): Cannot find module './no-such-module'
+)"},
+    {"playwright.json", "playwright", R"(
+cart.spec.js [desk] flaky
+ adds passed
+ checkout › rounds passed
+ checkout › ships skipped: no carrier
+ checkout › splits passed
+ checkout › syncs flaky: Error: lock was busy
+cart.spec.js [phone] failed
+ adds passed
+ checkout › rounds failed: Error: wrong total
+ checkout › ships skipped: no carrier
+ checkout › splits passed
+ checkout › syncs passed
+)"},
+    {"playwright-unloadable.json", "playwright", R"(
+unloadable.spec.js [desk] failed (incomplete): Error: Cannot find module './no-such-module'
+unloadable.spec.js [phone] failed (incomplete): Error: Cannot find module './no-such-module'
+)"},
+    {"pytest-html.html", "pytest-html", R"(
+test_unloadable.py failed (incomplete): ModuleNotFoundError: No module named 'no_such_module'
+test_cart_page.py failed
+ test_adds passed
+ test_rounds failed: AssertionError: wrong total
+ test_ships skipped: no carrier
+ test_refunds passed
+ test_syncs flaky: AssertionError: lock was busy
+ test_closes failed: OSError: till is stuck
+ TestTax::test_applies[<5%] passed
+)"},
+    {"gradle8-class.html", "table", R"(
+shop.CartTest failed
+ adds passed
+ rounds failed: java.lang.AssertionError: wrong total
+ ships skipped
+)"},
+    {"gradle8-index.html", "table", R"(
+shop.CartTest failed (incomplete)
+shop.TaxTest passed (incomplete)
+)"},
+    {"gradle9-class.html", "table", R"(
+shop.CartTest failed
+ adds passed
+ rounds failed
+ ships skipped
+)"},
+    {"gradle9-index.html", "table", R"(
+shop.CartTest failed (incomplete)
+shop.TaxTest passed (incomplete)
+)"},
     {"bazel/events.json", "bep", R"(
 //shop:crashing_test failed (incomplete)
  shop/crashing_test failed
@@ -120,6 +230,38 @@ constexpr Sample written_samples[] = {
  Cart.rounds_to_€ failed 65s #2
  Cart.ships skipped 0s #1
  Cart.pays by card passed 0.25s #2
+)"},
+    {"pytest-html-3.html", "pytest-html", R"(
+tests/test_cart.py failed
+ test_rounds failed 1.5s: AssertionError: wrong total
+ test_syncs flaky 0.25s: OSError: lock was busy
+ test_refunds skipped 0s: XFailed: [NOTRUN] it hangs
+)"},
+    {"jenkins-class.html", "table", R"(
+CartTest failed
+ adds passed 0.012s
+ rounds failed 65s
+ ships skipped 0s
+)"},
+    {"surefire.html", "table", R"(
+shop.CartTest failed
+ adds passed 0.5s
+ rounds failed 1.5s: wrong total
+ ships skipped 0s
+)"},
+    {"jmh.json", "jmh", R"(
+shop.CartBench passed
+ adds(items=8, kind=book) [thrpt] passed 2.5e-06s
+ adds(items=8, kind=book) [sample] passed 2e-06s
+ ships [avgt, 4 threads] passed 4e-08s
+shop.TaxBench passed
+ loads [ss] passed 90s
+)"},
+    {"benchmarkdotnet.json", "benchmarkdotnet", R"(
+Shop.CartBench failed
+ Adds(Items: 8) [.NET 8.0] passed 5e-08s
+ Adds(Items: 8) [Runtime=.NET 9.0] passed 4e-08s
+ Rounds failed: it has no measurements: it threw, or did not build
 )"},
     {"ctrf.json", "ctrf", R"(
 cart.spec.ts > cart failed
@@ -220,7 +362,8 @@ TEST_CASE("every format is recognised from its content, and refused under anothe
     };
     CHECK(read_as("").format == format);
     CHECK(read_as(format) == read_as(""));
-    CHECK_CONTAINS(error_of([&] { read_as(format == "tap" ? "junit" : "tap"); }), "it is " + format);
+    CHECK_CONTAINS(error_of([&] { read_as(format == "tap" ? "junit" : "tap"); }),
+                   "it is " + (sample.file.ends_with(".html") ? "an HTML page" : format));
     seen.insert(format);
   }
   CHECK(std::ranges::equal(seen, formats::format_names()));
@@ -273,13 +416,18 @@ void check_every_cut(const std::string& bytes) {
 TEST_CASE("a report cut at any byte is refused or marked incomplete") {
   for (const auto& [bytes, sample] : all_samples()) {
     INFO(std::string(sample.file));
-    // Nothing in a Go stream shows that another package was to follow, so one package is cut here.
-    std::string lines;
-    for (const std::string_view line : split(bytes, '\n')) {
-      lines += contains(line, "shop/cart\"") ? std::string(line) + "\n" : "";
+    if (sample.format != "gotest") {
+      check_every_cut(bytes);
     }
-    check_every_cut(sample.format == "gotest" ? lines : bytes);
   }
+  // Nothing in a Go stream shows that another package was to follow, so single packages are cut here.
+  const std::string packages = fixture("recorded/go.jsonl");
+  std::string one_package;
+  for (const std::string_view line : split(packages, '\n')) {
+    one_package += contains(line, "shop/cart\"") ? std::string(line) + "\n" : "";
+  }
+  check_every_cut(one_package);
+  check_every_cut(fixture("recorded/go-bench.jsonl"));
   for (const char* page : {"written/page.md", "written/page-table.html", "written/page-grid.html"}) {
     INFO(std::string(page));
     check_every_cut(fixture(page));

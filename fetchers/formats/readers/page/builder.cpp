@@ -11,6 +11,7 @@
 #include "core/pattern.h"
 #include "core/text.h"
 #include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/page/footer.h"
 #include "fetchers/formats/readers/page/join.h"
 #include "fetchers/formats/spaces.h"
 
@@ -22,23 +23,6 @@ std::string plain_line(std::span<const std::string> cells) {
   static const Pattern marks(R"(^[#>\s]+|\*\*|`|\\([[:punct:]]))");
   static const Pattern spaces(R"(\s+)");
   return std::string(trim(spaces.replace_all(marks.replace_all(join(cells, " "), "\\1"), " ")));
-}
-
-// A line that is the paginator and nothing more. A row's details can start with the same "1 – 20 of 20".
-std::optional<ShownRows> footer_in(const std::string& line) {
-  static const RE2 footer(matching_any_space(
-      R"((?i)(?:(?:items|rows) per page:? ?(?:\d+ )??|showing |\W)*?(\d[\d,]*)(?: ?(?:to|[^[:alnum:]\s]{1,3}) ?(\d[\d,]*))? )"
-      R"(of (\d[\d,]*)(?:[^[:alnum:]]|next|previous|prev|first|last|page|navigate|before|chevron|left|right|\(\S*\))*)"));
-  std::string first;
-  std::string last;
-  std::string total;
-  if (!RE2::FullMatch(line, footer, &first, &last, &total) || (last.empty() && total != "0")) {
-    return std::nullopt;
-  }
-  const auto number = [](const std::string& digits) {
-    return static_cast<size_t>(parse_integer(replace_all(digits, ",", "")).value_or(0));
-  };
-  return ShownRows{number(first), number(last), number(total)};
 }
 
 uint64_t digest_of(const Case& record, std::string_view start_time) {

@@ -1,20 +1,43 @@
 #pragma once
 
+#include <functional>
 #include <string>
+#include <vector>
 
-#include "fetchers/formats/readers/page/builder.h"
-#include "fetchers/formats/scan/text_stream.h"
+#include "fetchers/formats/scan/html.h"
 
 namespace regressbot::formats {
+
+// What a cell has beside its text.
+struct CellMarkup {
+  std::string looks;   // the classes and pictures of the cell and all in it, which may be all that shows a status
+  std::string anchor;  // the name of the first anchor in it
+  size_t columns = 1;
+  size_t rows = 1;
+  bool is_header = false;
+};
+
+// A line as a browser shows it: a table's row, or text in one cell.
+struct HtmlLine {
+  enum class Kind { text, heading, subheading, row };
+
+  Kind kind = Kind::text;
+  std::vector<std::string> cells;
+  std::vector<CellMarkup> markup;  // of each cell of a row
+  size_t table = 0;                // of a row: tables are numbered as they open
+};
 
 struct HtmlFacts {
   std::string title;
   bool asks_for_password = false;
   bool has_script = false;
   bool is_cut_off = false;
+  bool ends_in_section = false;  // so it may be cut off between two tables
 };
 
-// Gives `builder` the lines that a browser would show, with the rows of tables and ARIA grids as cells.
-HtmlFacts read_html_lines(TextStream& text, const ReadOptions& options, PageBuilder& builder);
+// Gives `take` the lines of a page, with the rows of tables and ARIA grids as cells. `also` sees the page as it is
+// written.
+HtmlFacts read_html_lines(TextStream& text, const ReadOptions& options,
+                          const std::function<void(const HtmlLine&)>& take, HtmlHandler& also);
 
 }  // namespace regressbot::formats

@@ -3,8 +3,11 @@
 #include "core/pattern.h"
 #include "core/text.h"
 #include "core/utf8.h"
+#include "fetchers/formats/other_output.h"
 #include "fetchers/formats/readers/page/builder.h"
 #include "fetchers/formats/readers/page/html.h"
+#include "fetchers/formats/readers/page/html_targets.h"
+#include "fetchers/formats/readers/page/pytest_html.h"
 #include "fetchers/formats/readers/readers.h"
 #include "fetchers/formats/spaces.h"
 
@@ -22,16 +25,54 @@ std::string describe_html(const HtmlFacts& facts) {
                      facts.has_script ? "; if a script draws the table, fetch the page with a `command` source" : "");
 }
 
-void read_html_page(TextStream& text, ReportBuilder& builder) {
-  PageBuilder page(builder);
-  const HtmlFacts facts = read_html_lines(text, builder.options(), page);
-  if (!page.has_seen_page()) {
-    throw NotAReport(fmt::format("{}: {}", builder.options().name, describe_html(facts)));
-  }
+void refuse_if_cut_off(const HtmlFacts& facts, const ReportBuilder& builder) {
   if (facts.is_cut_off) {
     builder.refuse("cut off: the HTML ends inside a table or a tag");
   }
-  page.finish();
+}
+
+void refuse_if_empty(ReportBuilder& builder) {
+  if (builder.document().report.targets.empty()) {
+    throw NotAReport(fmt::format("{}: the page's table holds no test results", builder.options().name));
+  }
+}
+
+// Only the whole of a page shows which kind it is, so it is read as each kind at once. `wanted` is the first to try.
+void read_html_page(TextStream& text, ReportBuilder& builder, const Format& wanted) {
+  const ReadOptions& options = builder.options();
+  const std::string other_output = describe_other_output(file_head_of(text.head()));
+  PageBuilder explorer(builder);
+  PytestHtml pytest(options);
+  HtmlRows tables(options);
+  const auto take_line = [&](const HtmlLine& line) {
+    if (&wanted == &page_format) {
+      explorer.add_line(line.cells);
+    }
+    if (!explorer.has_seen_page()) {
+      tables.add_line(line);
+    }
+  };
+  const HtmlFacts facts = read_html_lines(text, options, take_line, pytest);
+  const bool is_pytest = pytest.is_recognised() && &wanted != &table_format;
+  if (explorer.has_seen_page()) {
+    refuse_if_cut_off(facts, builder);
+    explorer.finish();
+    refuse_if_empty(builder);
+    return;
+  }
+  builder.start_over();
+  if (is_pytest) {
+    refuse_if_cut_off(facts, builder);
+    pytest.add_results(builder);
+  } else if (&wanted != &pytest_html_format && add_html_targets(tables, std::string(trim(facts.title)), builder)) {
+    refuse_if_cut_off(facts, builder);
+    if (facts.ends_in_section) {
+      builder.mark_incomplete("the HTML does not end, so more tables may have followed");
+    }
+  } else {
+    throw NotAReport(fmt::format("{}: {}", options.name, other_output.empty() ? describe_html(facts) : other_output));
+  }
+  builder.document().report.format = is_pytest ? pytest_html_format.name : table_format.name;
 }
 
 // Where the next page starts in a line, or 0. A saved page ends without a line break, so joined files share a line.
@@ -58,6 +99,7 @@ void read_text_page(TextStream& text, ReportBuilder& builder) {
     page.add_line(cells_of(line->substr(next_page)));
   }
   page.finish();
+  refuse_if_empty(builder);
 }
 
 // A log can have a line that looks like a row or a title, so it takes a header, a last line, or mostly rows.
@@ -90,17 +132,20 @@ bool is_page(const FileHead& file_head) {
 
 void read_page(TextStream& text, ReportBuilder& builder) {
   if (file_head_of(text.head()).syntax == Syntax::html) {
-    read_html_page(text, builder);
+    read_html_page(text, builder, page_format);
   } else {
     read_text_page(text, builder);
   }
-  if (builder.document().report.targets.empty()) {
-    throw NotAReport(fmt::format("{}: the page's table holds no test results", builder.options().name));
-  }
 }
+
+bool is_html_page(const FileHead& file_head) { return file_head.syntax == Syntax::html; }
+void read_html_table(TextStream& text, ReportBuilder& builder) { read_html_page(text, builder, table_format); }
+void read_pytest_html(TextStream& text, ReportBuilder& builder) { read_html_page(text, builder, pytest_html_format); }
 
 }  // namespace
 
 const Format page_format{"page", Syntax::text, is_page, read_page};
+const Format pytest_html_format{"pytest-html", Syntax::html, is_html_page, read_pytest_html};
+const Format table_format{"table", Syntax::html, is_html_page, read_html_table};
 
 }  // namespace regressbot::formats
