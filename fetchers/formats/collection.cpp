@@ -7,6 +7,7 @@
 #include "core/pattern.h"
 #include "core/text.h"
 #include "core/utf8.h"
+#include "fetchers/formats/copies.h"
 #include "fetchers/formats/document.h"
 #include "fetchers/formats/limit_errors.h"
 #include "fetchers/formats/names.h"
@@ -154,15 +155,16 @@ Report Collection::finish(const TestXmlOpener& open_test_xml) && {
                    {.root = options_.name,
                     .folders_with_test_log = folders_with_test_log_,
                     .read_elsewhere = [&](const std::string& uri) { return read_test_xml(open_test_xml, uri); }});
-  Report report;
+  std::vector<Report> reports;
   for (FoundReport& found : found_) {
     const std::string variant = options_.variant_of && !found.path.empty() ? options_.variant_of(found.path) : "";
     for (Target& target : found.document.report.targets) {
       target.variant = variant.empty() || target.variant.empty() ? variant + target.variant
                                                                  : fmt::format("{}/{}", variant, target.variant);
     }
-    append_report(report, std::move(found.document.report));
+    reports.push_back(std::move(found.document.report));
   }
+  Report report = join_without_copies(std::move(reports));
   join_pages(report);
   report.complete = report.complete && faults_.empty();
   report.warnings.insert(report.warnings.begin(), faults_.begin(), faults_.end());

@@ -4,6 +4,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "fetchers/formats/copies.h"
 #include "fetchers/local/directory_ledger.h"
 #include "fetchers/local/file_state.h"
 #include "fetchers/polling.h"
@@ -137,16 +138,17 @@ class DirectoryPoll {
     const bool has_reused_name = is_joining || (!settings_.layout && folder_run.is_split);
     const bool is_renewed = has_reused_name && is_a_run_by_itself(*files.front());
     wait_for_room_(bytes_of(files), stop_);
-    Run run;
+    std::vector<Report> reports;
     std::map<const LaidOutFile*, DirectoryLedger::Entry> read;
     for (const LaidOutFile* file : files) {
-      if (std::optional<DirectoryLedger::Entry> entry = read_into(run.report, *file)) {
+      if (std::optional<DirectoryLedger::Entry> entry = read_into(reports, *file)) {
         read.emplace(file, *entry);
       }
     }
     if (read.empty()) {
       return;
     }
+    Run run{.report = formats::join_without_copies(std::move(reports))};
     finish_folder_run(run, folder_run);
     run.historic = is_historic_;
     if (is_renewed) {
@@ -166,8 +168,8 @@ class DirectoryPoll {
     return file.run.empty() || (!settings_.layout && !std::filesystem::is_directory(file.path));
   }
 
-  // Returns the entry that the file gets once its run is stored, or nothing if it added nothing to `report`.
-  std::optional<DirectoryLedger::Entry> read_into(Report& report, const LaidOutFile& file) {
+  // Returns the entry that the file gets once its run is stored, or nothing if it added no results.
+  std::optional<DirectoryLedger::Entry> read_into(std::vector<Report>& reports, const LaidOutFile& file) {
     DirectoryLedger::Entry& entry = entry_of(file);
     const std::string& signature = signatures_[fingerprint(file.name)];
     try {
@@ -187,7 +189,7 @@ class DirectoryPoll {
         return std::nullopt;
       }
       const bool is_open = !is_complete(read) || std::filesystem::is_directory(file.path);
-      append_report(report, std::move(read));
+      reports.push_back(std::move(read));
       return {{.signature = signature, .contents = contents, .is_open = is_open}};
     } catch (const formats::NotAReport& error) {
       entry.signature = signature;
@@ -199,7 +201,7 @@ class DirectoryPoll {
     } catch (const InputError& error) {
       troubles_.add(error);
       broken_[fingerprint(file.name)] = signature;
-      report.complete = false;
+      reports.push_back({.complete = false});
     }
     return std::nullopt;
   }

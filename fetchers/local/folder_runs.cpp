@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "fetchers/formats/copies.h"
 #include "fetchers/formats/readers/page/join.h"
 #include "fetchers/input.h"
 #include "fetchers/local/file_state.h"
@@ -70,16 +71,17 @@ void finish_folder_run(Run& run, const FolderRun& files) {
 }
 
 Run read_folder_run(const FolderRun& files, const formats::ReadOptions& options) {
-  Run run;
+  std::vector<Report> reports;
   Troubles others;
   for (const LaidOutFile& file : files.files) {
     try {
-      append_report(run.report, read_laid_out_file(file, options));
+      reports.push_back(read_laid_out_file(file, options));
     } catch (const formats::NotAReport& error) {
       others.add(error);
-      run.report.warnings.emplace_back(error.what());
+      reports.push_back({.warnings = {error.what()}});
     }
   }
+  Run run{.report = formats::join_without_copies(std::move(reports))};
   if (run.report.targets.empty()) {
     others.throw_if_any();
   }
