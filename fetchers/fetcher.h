@@ -14,7 +14,7 @@
 namespace regressbot::fetchers {
 
 // Returns when there is room in memory for a report of this many bytes. Throws UnavailableError at `stop`.
-// The room is the poll's until it hands in a run or sends a request, so it should hold no report past either.
+// The poll gives the room back when it hands in a run or sends a request. So fetch everything first, and read it after.
 using WaitForRoom = std::function<void(size_t bytes, const std::stop_token& stop)>;
 
 // What a fetcher may use of the outside world.

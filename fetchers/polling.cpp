@@ -33,6 +33,12 @@ void set_variant(Report& report, const std::string& variant) {
   }
 }
 
+Duration time_between(std::string_view start, std::string_view end) {
+  const std::optional<TimePoint> from = parse_time(start);
+  const std::optional<TimePoint> to = parse_time(end);
+  return from && to ? std::max(*to - *from, Duration()) : Duration();
+}
+
 std::string fingerprint(std::string_view bytes) { return fmt::format("{:016x}", stable_hash(bytes)); }
 
 std::string execution_fingerprint(const Report& report, const std::string& bytes_fingerprint) {

@@ -24,6 +24,9 @@ void require_results(const Report& report, const std::string& name);
 // Gives the variant to each target that has none.
 void set_variant(Report& report, const std::string& variant);
 
+// From one RFC 3339 time to another; 0 unless both can be read and are in order.
+Duration time_between(std::string_view start, std::string_view end);
+
 // A short text for a cursor that differs when `bytes` do.
 std::string fingerprint(std::string_view bytes);
 

@@ -1,6 +1,7 @@
 // The `bucket` source: a folder for each build in GCS or S3, as Prow lays them out.
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -13,7 +14,6 @@
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
 #include "fetchers/web/client.h"
-#include "fetchers/web/downloads.h"
 
 namespace regressbot::fetchers {
 namespace {
@@ -22,6 +22,9 @@ constexpr int most_bucket_pages = 1000;
 
 // A build whose pod died never gets its finished.json.
 constexpr Duration longest_build = std::chrono::hours(48);
+
+// Prow uploads finished.json together with the artifacts, so it can be there before them.
+constexpr Duration longest_upload = std::chrono::minutes(5);
 
 struct BucketAddress {
   bool is_s3 = false;
@@ -41,9 +44,9 @@ BucketAddress read_bucket_address(const config::Table& table) {
 }
 
 std::optional<TimePoint> time_of_mark(const Json& mark) {
-  const std::optional<int64_t> seconds = json_integer(mark, "timestamp");
-  constexpr int64_t year_5000 = 95'617'584'000;
-  return seconds > 0 && seconds < year_5000 ? std::optional(TimePoint(std::chrono::seconds(*seconds))) : std::nullopt;
+  const std::optional<double> seconds = json_number(mark, "timestamp");
+  constexpr double year_5000 = 95'617'584'000;
+  return seconds > 0 && seconds < year_5000 ? std::optional(TimePoint(from_seconds(*seconds))) : std::nullopt;
 }
 
 // Takes the first field that looks like a hash, as `revision` is often a branch's name.
@@ -58,15 +61,24 @@ std::string commit_in(const Json& started, const Json& finished) {
   return "";
 }
 
+// Prow's own controller writes the result in lower case when the job's pod did not get to write it.
+Ending ending_of_mark(const Json& finished) {
+  const std::string result = to_lower(json_text(finished, "result"));
+  if (result == "aborted") {
+    return Ending::cancelled;
+  }
+  const bool passed = json_at(finished, "passed").is_boolean() ? json_flag(finished, "passed") : result == "success";
+  return passed ? Ending::passed : Ending::failed;
+}
+
 class BucketFetcher final : public BuildFetcher {
  public:
   BucketFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, source.table.require(&config::Table::text, "url")),
         address_(read_bucket_address(source.table)),
         pages_(without_credentials(read_base_url(source.table, "results_url", ""))),
-        artifacts_(source.table, env.limits, {"junit*.xml", "test.xml"}),
+        artifacts_(source.table, env, {"junit*.xml", "test.xml"}),
         clock_(env.clock),
-        wait_for_room_(env.wait_for_room),
         store_((address_.is_s3 ? open_s3 : open_gcs)(address_.bucket, source.table, env)) {}
 
  private:
@@ -99,53 +111,75 @@ class BucketFetcher final : public BuildFetcher {
     return page;
   }
 
-  Readiness read_build(Build& build, const std::stop_token& stop) override {
-    const Json finished = parse_json_or_null(store_->read(build.address + "finished.json", stop).value_or(""));
-    const Json started = parse_json_or_null(store_->read(build.address + "started.json", stop).value_or(""));
-    Run& run = build.run;
-    run.time = time_of_mark(started) ? time_of_mark(started) : time_of_mark(finished);
-    if (!time_of_mark(finished)) {
-      return run.time && clock_.now() - *run.time > longest_build ? Readiness::nothing : Readiness::not_yet;
-    }
-    const std::string result = json_text(finished, "result");
-    if (result == "ABORTED") {
-      return Readiness::nothing;
-    }
-    const bool passed = json_at(finished, "passed").is_boolean() ? json_flag(finished, "passed") : result == "SUCCESS";
-    build.failure = passed ? "" : "the job failed";
-    run.commit = commit_in(started, finished);
-    run.report = read_artifacts(build.address, stop);
-    artifacts_.check_whole(run);
-    return Readiness::ready;
+  Json read_mark(const Build& build, const std::string& name, const std::stop_token& stop) const {
+    return parse_json_or_null(store_->read(build.address + name, stop).value_or(""));
   }
 
-  Report read_artifacts(const std::string& folder, const std::stop_token& stop) const {
-    Report report;
-    Downloads downloads(wait_for_room_);
-    std::vector<std::string> names;
+  // Prow also aborts a job whose pod runs for too long, and says which it was only in prowjob.json.
+  void explain_abort(Build& build, const std::stop_token& stop) const {
+    static const Pattern time_out("(?i)^Pod [a-z]+ timeout");
+    static const Pattern deliberate("(?i)abort");
+    const std::string description = json_text(json_at(read_mark(build, "prowjob.json", stop), "status"), "description");
+    if (time_out.found_in(description)) {
+      build.ending = Ending::timed_out;
+      build.failure = "the job timed out";
+    } else {
+      build.is_ignored = deliberate.found_in(description);
+    }
+  }
+
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
+    const Json finished = read_mark(build, "finished.json", stop);
+    const Json started = read_mark(build, "started.json", stop);
+    const std::optional<TimePoint> end = time_of_mark(finished);
+    Run& run = build.run;
+    run.time = time_of_mark(started) ? time_of_mark(started) : end;
+    if (!end) {
+      return run.time && clock_.now() - *run.time > longest_build ? Readiness::nothing : Readiness::not_yet;
+    }
+    run.commit = commit_in(started, finished);
+    build.length = *end - *run.time;
+    build.ending = ending_of_mark(finished);
+    build.failure = "the job failed";
+    if (build.ending == Ending::cancelled) {
+      explain_abort(build, stop);
+    }
+    return build.is_ignored ? Readiness::nothing
+                            : read_reports(build, std::chrono::abs(clock_.now() - *end) < longest_upload, stop);
+  }
+
+  // The memo holds how many reports were read. If more come, all are read again, and amend the run.
+  Readiness read_reports(Build& build, bool may_be_uploading, const std::stop_token& stop) const {
+    const std::vector<Artifact> reports = list_reports(build.address, stop);
+    const std::string count = std::to_string(reports.size());
+    if (may_be_uploading && (reports.empty() || build.memo == count)) {
+      return Readiness::not_yet;
+    }
+    if (std::exchange(build.memo, count) == count) {
+      return Readiness::nothing;
+    }
+    artifacts_.read_into(build, reports, stop);
+    return may_be_uploading ? Readiness::so_far : Readiness::ready;
+  }
+
+  std::vector<Artifact> list_reports(const std::string& folder, const std::stop_token& stop) const {
+    static const Pattern all_but_subfolder("^artifacts/|/?[^/]*$");
+    std::vector<Artifact> reports;
     for (const std::string& object : list_whole({.prefix = folder}, stop).objects) {
       const std::string name = object.substr(std::min(folder.size(), object.size()));
-      if (!artifacts_.is_wanted(name)) {
-        continue;
-      }
-      if (const std::optional<std::string> bytes = store_->read(object, stop)) {
-        downloads.add(*bytes);
-        names.push_back(name);
-      } else {
-        report.complete = false;
+      if (artifacts_.is_wanted(name)) {
+        reports.push_back({.name = name,
+                           .job = all_but_subfolder.replace_all(name, ""),
+                           .download = [this, object, stop] { return store_->read(object, stop); }});
       }
     }
-    for (const std::string& name : names) {
-      append_report(report, artifacts_.read(name, downloads.take(stop)));
-    }
-    return report;
+    return reports;
   }
 
   BucketAddress address_;
   std::string pages_;
   Artifacts artifacts_;
   const Clock& clock_;
-  WaitForRoom wait_for_room_;
   std::unique_ptr<ObjectStore> store_;
 };
 

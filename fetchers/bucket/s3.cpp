@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/text.h"
@@ -37,6 +39,12 @@ RemoteSite s3_site(const config::Table& table, const FetchEnv& env) {
   return site;
 }
 
+void decode_keys(std::vector<std::string>& keys) {
+  for (std::string& key : keys) {
+    key = percent_decode(replace_all(key, "+", " "));
+  }
+}
+
 class S3 final : public ObjectStore {
  public:
   S3(const std::string& bucket, const config::Table& table, const FetchEnv& env)
@@ -48,15 +56,18 @@ class S3 final : public ObjectStore {
                                         query.page.empty() ? "" : "&continuation-token=" + percent_encode(query.page));
     Listing listing;
     bool is_listing = false;
-    const auto decoded = [](std::string_view name) { return percent_decode(replace_all(name, "+", " ")); };
+    bool is_encoded = false;
+    bool is_truncated = false;
     const auto visit = [&](std::string_view path, std::string_view text) {
       if (path == "ListBucketResult/Contents/Key") {
-        listing.objects.push_back(decoded(text));
+        listing.objects.emplace_back(text);
       } else if (path == "ListBucketResult/CommonPrefixes/Prefix") {
-        listing.folders.push_back(decoded(text));
+        listing.folders.emplace_back(text);
       } else if (path == "ListBucketResult/NextContinuationToken") {
         listing.next = text;
       }
+      is_encoded = is_encoded || (path == "ListBucketResult/EncodingType" && text == "url");
+      is_truncated = is_truncated || (path == "ListBucketResult/IsTruncated" && text == "true");
       is_listing = path == "ListBucketResult";
     };
     const std::string body = web_.get(url, stop).reply.body;
@@ -68,11 +79,28 @@ class S3 final : public ObjectStore {
     if (!is_listing) {
       throw UnavailableError(fmt::format("{}: the reply is not a list of objects", name_of_url(url)));
     }
+    if (is_truncated && listing.next.empty()) {
+      throw UnavailableError(fmt::format("{}: the list is cut short and names no next page", name_of_url(url)));
+    }
+    // Some servers ignore `encoding-type`, and a "+" or "%" in their keys is just that.
+    if (is_encoded) {
+      decode_keys(listing.objects);
+      decode_keys(listing.folders);
+    }
     return listing;
   }
 
   std::optional<std::string> read(const std::string& name, const std::stop_token& stop) const override {
-    return web_.get_if_there(fmt::format("{}/{}", bucket_, replace_all(percent_encode(name), "%2F", "/")), stop);
+    const std::string url = fmt::format("{}/{}", bucket_, replace_all(percent_encode(name), "%2F", "/"));
+    try {
+      return web_.get_if_there(url, stop);
+    } catch (const UnavailableError& error) {
+      // To a key that may list only one folder, S3 answers 403 for an object that is not there.
+      if (!error.retry_after() && std::ranges::count(list({.prefix = name}, stop).objects, name) == 0) {
+        return std::nullopt;
+      }
+      throw;
+    }
   }
 
  private:

@@ -58,12 +58,25 @@ std::string BuildLedger::to_cursor() const {
     put("historic", entry.historic);
     put("failures", entry.failures);
   }
-  return dump_json({{"scope", scope}, {"floor", floor}, {"builds", std::move(entries)}});
+  return dump_json({{"scope", scope},
+                    {"floor", floor},
+                    {"builds", std::move(entries)},
+                    {"passed_ms", lengths.passed.count()},
+                    {"cancelled_ms", lengths.cancelled.count()},
+                    {"job_variants", job_variants}});
 }
 
 BuildLedger BuildLedger::from_cursor(const std::string& cursor) {
   const Json saved = parse_json_or_null(cursor);
-  BuildLedger ledger{.scope = json_text(saved, "scope"), .floor = json_text(saved, "floor")};
+  BuildLedger ledger{.scope = json_text(saved, "scope"),
+                     .floor = json_text(saved, "floor"),
+                     .lengths = {.passed = Duration(json_integer(saved, "passed_ms").value_or(0)),
+                                 .cancelled = Duration(json_integer(saved, "cancelled_ms").value_or(0))}};
+  for (const Json& variant : json_list(saved, "job_variants")) {
+    if (variant.is_string()) {
+      ledger.job_variants.insert(variant.get<std::string>());
+    }
+  }
   for (const auto& [key, entry] : json_at(saved, "builds").items()) {
     ledger.builds[key] = {.version = json_text(entry, "version"),
                           .memo = json_text(entry, "memo"),

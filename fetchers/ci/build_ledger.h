@@ -4,6 +4,8 @@
 #include <set>
 #include <string>
 
+#include "fetchers/ci/endings.h"
+
 namespace regressbot::fetchers {
 
 // The cursor of a source that lists builds.
@@ -20,6 +22,8 @@ struct BuildLedger {
   std::string scope;
   std::string floor;  // builds with earlier keys are forgotten and never looked at again
   std::map<std::string, Entry> builds;
+  RecentLengths lengths;
+  std::set<std::string> job_variants;
 
   bool is_forgotten(const std::string& key) const;
 

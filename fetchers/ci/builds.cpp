@@ -16,25 +16,11 @@ constexpr int usual_history = 50;
 constexpr int most_list_pages = 50;
 
 // A build that cannot be fetched holds back newer ones for this many polls, so that runs are judged in order.
+// Then it is taken without the files that still cannot be fetched.
 // A build whose report cannot be read is given up after this many polls.
 constexpr int polls_of_patience = 3;
 
 bool is_finished_build(const Build& build) { return !build.is_running && !build.is_ignored; }
-
-// A build that failed may have stopped before some tests ran, and those have not vanished.
-void allow_for_failure(Build& build) {
-  Run& run = build.run;
-  if (build.failure.empty()) {
-    return;
-  }
-  if (!has_results(run.report)) {
-    run.breakage = build.failure + " and left no test results";
-  } else if (std::ranges::any_of(run.report.targets, [](const Target& t) { return status_of(t) == Status::failed; })) {
-    run.selective = true;
-  } else {
-    run.report.complete = false;
-  }
-}
 
 }  // namespace
 
@@ -149,26 +135,43 @@ class BuildFetcher::Poll {
   }
 
   void take(Build& build, BuildLedger::Entry& entry) {
+    build.is_first = std::ranges::none_of(ledger_.builds, [](const auto& each) { return each.second.stored; });
+    build.is_last_try = entry.failures >= polls_of_patience;
     build.memo = entry.memo;
+    build.job_variants = ledger_.job_variants;
     const Readiness readiness = source_.read_build(build, stop_);
     if (readiness == Readiness::not_yet) {
       entry.historic = false;
       return;
     }
-    allow_for_failure(build);
-    Run run = std::move(build.run);
-    run.historic = entry.historic;
-    run.amends = entry.stored;
+    build.run.historic = entry.historic;
+    build.run.amends = entry.stored;
     entry.memo = build.memo;
     close(entry, build);
+    entry.awaited = readiness == Readiness::so_far;
     if (readiness == Readiness::nothing) {
-      logging::debug("{}: build {} has nothing to judge", source_.name_, run.id);
-    } else if (has_results(run.report) || (!run.breakage.empty() && !run.amends)) {
+      logging::debug("{}: build {} has nothing to judge", source_.name_, build.run.id);
+      return;
+    }
+    ledger_.job_variants = std::move(build.job_variants);
+    if (!build.run.amends) {
+      recognise_time_out(build, ledger_.lengths);
+    }
+    allow_for_ending(build);
+    hand_in(build, entry);
+  }
+
+  void hand_in(Build& build, BuildLedger::Entry& entry) {
+    Run run = std::move(build.run);
+    if (has_results(run.report) || (!run.breakage.empty() && !run.amends)) {
+      if (build.ending == Ending::timed_out && run.breakage.empty()) {
+        run.report.warnings.push_back(fmt::format("build {}: {}", run.id, build.failure));
+      }
       entry.stored = true;
       const std::string cursor = ledger_.to_cursor();
       sink_.take(std::move(run), cursor);
       saved_ = cursor;
-    } else if (!run.amends) {
+    } else if (!run.amends && build.ending != Ending::cancelled) {
       logging::warning("{}: build {} has no test results", source_.name_, run.id);
     }
   }

@@ -4,21 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "fetchers/ci/build.h"
 #include "fetchers/fetcher.h"
 
 namespace regressbot::fetchers {
-
-// One entry in a CI system's list of builds.
-struct Build {
-  std::string key;      // names it in the cursor; see BuildFetcher::Order
-  std::string version;  // changes when it is run again
-  std::string address;  // for the source's own use
-  bool is_running = false;
-  bool is_ignored = false;  // cancelled, or not of this branch: it holds its place in the list and is never read
-  std::string failure;      // CI's own words if it failed: "the pipeline failed"
-  std::string memo;         // what `read_build` left here for an earlier version; saved in the cursor
-  Run run;
-};
 
 struct BuildPage {
   std::vector<Build> builds;  // newest first
@@ -40,8 +29,9 @@ class BuildFetcher : public Fetcher {
 
   enum class Readiness {
     ready,    // the run is filled in; it may have no results
+    so_far,   // likewise, but more may come, so ask again at the next poll
     not_yet,  // ask again at the next poll
-    nothing,  // there is nothing to judge: it was cancelled, or its results have expired or are those already taken
+    nothing,  // nothing to judge: it was cancelled on purpose, or its results have expired or are those already taken
   };
 
   // `scope` says which builds these are. When it changes, the cursor starts afresh.

@@ -1,8 +1,9 @@
 // The `github-actions` source: the reports among the artifacts of a branch's workflow runs.
 
 #include <algorithm>
-#include <map>
 #include <set>
+#include <tuple>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -11,6 +12,8 @@
 #include "core/url.h"
 #include "fetchers/ci/artifacts.h"
 #include "fetchers/ci/builds.h"
+#include "fetchers/ci/github_cancellation.h"
+#include "fetchers/ci/github_list.h"
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
 #include "fetchers/web/client.h"
@@ -24,7 +27,8 @@ namespace {
 constexpr Duration shortest_retention = std::chrono::hours(24);
 
 struct ListedArtifact {
-  int64_t id = 0;
+  TimePoint created;
+  int64_t id = 0;  // does not rise with time
   std::string name;
   bool expired = false;
 };
@@ -39,18 +43,38 @@ RemoteSite github_site(const config::Table& table, const Limits& limits) {
   return read_site(table, limits, {.advice = "check `repo` and `workflow`, and give a `token` that may read Actions"});
 }
 
-// A re-run uploads under the same name again. Its results are further tries of those in the earlier upload.
-void mark_as_retries(Report& report, std::set<std::pair<std::string, std::string>>& tried) {
-  for (Target& target : report.targets) {
-    for (Case& record : target.cases) {
-      record.retry = record.retry || tried.contains({target.name, record.name});
-    }
+// Nothing for a run that never ran, such as a skipped one or one that waits for approval.
+std::optional<Ending> ending_of_conclusion(const std::string& conclusion) {
+  if (conclusion == "success") {
+    return Ending::passed;
   }
-  for (const Target& target : report.targets) {
-    for (const Case& record : target.cases) {
-      tried.emplace(target.name, record.name);
-    }
+  if (conclusion == "failure" || conclusion == "startup_failure") {
+    return Ending::failed;
   }
+  if (conclusion == "timed_out") {
+    return Ending::timed_out;
+  }
+  return conclusion == "cancelled" ? std::optional(Ending::cancelled) : std::nullopt;
+}
+
+// Artifacts do not say which attempt made them. A new one has begun where a name comes again, and at `latest_start`.
+std::vector<int> attempts_of(const std::vector<ListedArtifact>& oldest_first, std::optional<TimePoint> latest_start) {
+  std::vector<int> attempts;
+  std::set<std::string_view> names;
+  int attempt = 0;
+  for (const ListedArtifact& artifact : oldest_first) {
+    const bool begins_latest = latest_start && artifact.created >= *latest_start;
+    if (begins_latest || names.contains(artifact.name)) {
+      ++attempt;
+      names.clear();
+    }
+    if (begins_latest) {
+      latest_start.reset();
+    }
+    names.insert(artifact.name);
+    attempts.push_back(attempt);
+  }
+  return attempts;
 }
 
 class GitHubActionsFetcher final : public BuildFetcher {
@@ -65,7 +89,7 @@ class GitHubActionsFetcher final : public BuildFetcher {
         branch_(source.branch),
         events_(source.table.has("events") ? source.table.texts("events")
                                            : std::vector<std::string>{"push", "schedule", "workflow_dispatch"}),
-        artifacts_(source.table, env.limits,
+        artifacts_(source.table, env,
                    {"*test*", "*unit*", "*result*", "*report*", "*ctrf*", "*trx*", "*bench*", "*.xml"}),
         clock_(env.clock),
         web_({github_http_, env.clock, env.limits, env.wait_for_room}, github_site(source.table, env.limits),
@@ -112,12 +136,16 @@ class GitHubActionsFetcher final : public BuildFetcher {
     const std::string id = std::to_string(json_integer(run, "id").value_or(0));
     const std::string conclusion = json_text(run, "conclusion");
     const bool is_running = json_text(run, "status") != "completed";
-    const bool failed = conclusion == "failure" || conclusion == "timed_out" || conclusion == "startup_failure";
+    const std::optional<Ending> ending = ending_of_conclusion(conclusion);
+    const std::string start = json_text(run, run.contains("run_started_at") ? "run_started_at" : "created_at");
     return {.key = id,
             .version = json_text(run, "run_attempt"),
+            .address = json_text(run, "run_started_at"),  // of its latest attempt
             .is_running = is_running,
-            .is_ignored = !is_ours(run) || (!is_running && !failed && conclusion != "success"),
-            .failure = failed ? "the workflow run ended in " + conclusion : "",
+            .is_ignored = !is_ours(run) || (!is_running && !ending),
+            .ending = ending.value_or(Ending::passed),
+            .failure = "the workflow run ended in " + conclusion,
+            .length = time_between(start, json_text(run, "updated_at")),
             .run = {.id = id,
                     .time = parse_time(json_text(run, "created_at")),
                     .commit = json_text(run, "head_sha"),
@@ -128,59 +156,59 @@ class GitHubActionsFetcher final : public BuildFetcher {
 
   // Oldest first.
   std::vector<ListedArtifact> list_artifacts(const Build& build, const std::stop_token& stop) const {
-    const auto get_page = [&](const std::string& url, Json& items) {
-      const HttpReply reply = web_.get(url, stop).reply;
-      items = json_list(parse_reply(reply.body, url), "artifacts");
-      return next_page_link(reply);
-    };
-    const std::string list_url = fmt::format("{}/actions/runs/{}/artifacts", repository_, build.key);
+    const std::string url = fmt::format("{}/actions/runs/{}/artifacts", repository_, build.key);
     std::vector<ListedArtifact> artifacts;
-    forge::for_each_github_item(list_url, get_page, [&](const Json& each) {
+    for_each_in_github_list(web_, url, "artifacts", stop, [&](const Json& each) {
       if (artifacts_.is_wanted(json_text(each, "name"))) {
-        artifacts.push_back(
-            {json_integer(each, "id").value_or(0), json_text(each, "name"), json_flag(each, "expired")});
+        artifacts.push_back({.created = parse_time(json_text(each, "created_at")).value_or(TimePoint()),
+                             .id = json_integer(each, "id").value_or(0),
+                             .name = json_text(each, "name"),
+                             .expired = json_flag(each, "expired")});
       }
     });
-    std::ranges::sort(artifacts, {}, &ListedArtifact::id);
+    std::ranges::sort(artifacts, {}, [](const ListedArtifact& each) { return std::tie(each.created, each.id); });
     return artifacts;
   }
 
-  // Marks as expired those that are no longer there.
-  Downloads download(std::vector<ListedArtifact>& artifacts, const std::stop_token& stop) const {
-    Downloads zips = web_.new_downloads();
-    for (ListedArtifact& artifact : artifacts) {
-      const std::string url = fmt::format("{}/actions/artifacts/{}/zip", repository_, artifact.id);
-      const std::optional<std::string> bytes = artifact.expired ? std::nullopt : web_.get_if_there(url, stop);
-      artifact.expired = !bytes;
-      if (bytes) {
-        zips.add(*bytes);
-      }
+  // The memo lists the ids that were read, as ",7,3,". A release kept only the highest, without commas. That matches
+  // none, so all are read again, which changes nothing but what the re-run changed.
+  std::vector<Artifact> unread_artifacts(Build& build, const std::stop_token& stop) const {
+    std::vector<ListedArtifact> listed = list_artifacts(build, stop);
+    const std::string already_read = std::exchange(build.memo, ",");
+    for (const ListedArtifact& each : listed) {
+      build.memo += fmt::format("{},", each.id);
     }
-    return zips;
+    std::erase_if(listed,
+                  [&](const ListedArtifact& each) { return contains(already_read, fmt::format(",{},", each.id)); });
+    const bool was_run_again = parse_integer(build.version) > 1;
+    const std::vector<int> attempts =
+        was_run_again ? attempts_of(listed, parse_time(build.address)) : std::vector<int>(listed.size());
+    std::vector<Artifact> unread;
+    for (size_t i = 0; i < listed.size(); ++i) {
+      const std::string url = fmt::format("{}/actions/artifacts/{}/zip", repository_, listed[i].id);
+      const auto download = [this, url, stop, expired = listed[i].expired] {
+        return expired ? std::nullopt : web_.get_if_there(url, stop);
+      };
+      unread.push_back({.name = listed[i].name, .job = listed[i].name, .attempt = attempts[i], .download = download});
+    }
+    return unread;
   }
 
-  // Artifacts do not say which attempt made them, so the memo holds the newest id that was read.
   Readiness read_build(Build& build, const std::stop_token& stop) override {
-    const int64_t newest_read = parse_integer(build.memo).value_or(0);
-    const std::vector<ListedArtifact> listed = list_artifacts(build, stop);
-    std::map<std::string, std::set<std::pair<std::string, std::string>>> tried;
-    Report& whole = build.run.report;
-    std::vector<ListedArtifact> unread = listed;
-    std::erase_if(unread, [&](const ListedArtifact& artifact) { return artifact.id <= newest_read; });
-    Downloads zips = download(unread, stop);
-    for (const ListedArtifact& artifact : unread) {
-      Report report = artifact.expired ? Report{.complete = false} : artifacts_.read(artifact.name, zips.take(stop));
-      if (std::ranges::count(listed, artifact.name, &ListedArtifact::name) > 1) {
-        mark_as_retries(report, tried[artifact.name]);
+    if (build.ending == Ending::cancelled) {
+      const Cancellation cancellation = explain_cancellation(web_, repository_, build.key, stop);
+      if (cancellation.is_deliberate) {
+        return Readiness::nothing;
       }
-      append_report(whole, std::move(report));
-      build.memo = std::to_string(artifact.id);
+      if (!cancellation.time_out.empty()) {
+        build.ending = Ending::timed_out;
+        build.failure = cancellation.time_out;
+      }
     }
-    artifacts_.check_whole(build.run);
+    const size_t expired = artifacts_.read_into(build, unread_artifacts(build, stop), stop);
     const bool is_old = build.run.time && clock_.now() - *build.run.time > shortest_retention;
-    const bool has_expired = std::ranges::any_of(unread, &ListedArtifact::expired);
-    const bool may_have_none = has_expired || !is_one_workflow_ || (is_old && !build.failure.empty());
-    return !has_results(whole) && may_have_none ? Readiness::nothing : Readiness::ready;
+    const bool may_have_none = expired > 0 || !is_one_workflow_ || (is_old && build.ending == Ending::failed);
+    return !has_results(build.run.report) && may_have_none ? Readiness::nothing : Readiness::ready;
   }
 
   forge::GithubClient github_;

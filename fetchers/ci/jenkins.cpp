@@ -1,7 +1,6 @@
 // The `jenkins` source: the test reports of one job's builds.
 
-#include <algorithm>
-#include <set>
+#include "fetchers/formats/readers/jenkins.h"
 
 #include <fmt/core.h>
 
@@ -9,6 +8,7 @@
 #include "core/text.h"
 #include "core/url.h"
 #include "fetchers/ci/builds.h"
+#include "fetchers/ci/jenkins_checkouts.h"
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
 #include "fetchers/web/client.h"
@@ -18,13 +18,11 @@ namespace {
 
 // The field `builds` holds the newest 100. Only later pages use `allBuilds`, which makes the server load every build.
 constexpr int64_t jenkins_page_size = 100;
-constexpr std::string_view build_tree =
-    "number,result,building,inProgress,timestamp,actions[lastBuiltRevision[SHA1,branch[name]],remoteUrls]";
 
 // Without a tree, the output of every test comes too. Matrix builds have childReports in place of suites.
 constexpr std::string_view suites_tree =
     "suites[name,enclosingBlockNames,cases[className,name,status,duration,errorDetails,errorStackTrace,skippedMessage,"
-    "flakyFailures[message],rerunFailures[message]]]";
+    "flakyFailures[message]]]";
 
 RemoteSite jenkins_site(const config::Table& table, const Limits& limits) {
   if (table.has("token") && !table.has("user")) {
@@ -36,39 +34,34 @@ RemoteSite jenkins_site(const config::Table& table, const Limits& limits) {
   return site;
 }
 
-// "acme/app" for https://host/acme/app and git@host:acme/app.git.
-std::string repository_path(const std::string& address) {
-  static const Pattern last_two(R"(([^/:]+/[^/]+?)(?:\.git)?/?$)");
-  return to_lower(last_two.capture(address).value_or(address));
-}
-
-// A build also lists a checkout for each shared library. If ours cannot be told from those, this gives none.
-const Json& own_revision(const Json& build, const std::string& repository) {
-  static const Json none;
-  const Json* chosen = &none;
-  std::set<std::string> commits;
+// Whether a cause of the build's start, or of its interruption, matches as "CLASS: DESCRIPTION".
+bool has_cause(const Json& build, const Pattern& pattern) {
   for (const Json& action : json_list(build, "actions")) {
-    const Json& revision = json_at(action, "lastBuiltRevision");
-    if (!revision.is_object()) {
-      continue;
-    }
-    for (const Json& remote : json_list(action, "remoteUrls")) {
-      if (remote.is_string() && repository_path(remote.get<std::string>()) == repository) {
-        return revision;
+    for (const Json& cause : json_list(action, "causes")) {
+      if (pattern.found_in(fmt::format("{}: {}", json_text(cause, "_class"), json_text(cause, "shortDescription")))) {
+        return true;
       }
     }
-    commits.insert(json_text(revision, "SHA1"));
-    chosen = &revision;
   }
-  return commits.size() == 1 ? *chosen : none;
+  return false;
 }
 
-bool is_of_other_branch(const Json& revision, const std::string& branch) {
-  const Json& branches = json_list(revision, "branch");
-  return !branch.empty() && !branches.empty() && std::none_of(branches.begin(), branches.end(), [&](const Json& each) {
-    static const Pattern remote("^(refs/remotes/[^/]+/|refs/heads/|origin/)");
-    return remote.replace_all(json_text(each, "name"), "") == branch;
-  });
+void read_jenkins_ending(const Json& listed, Build& build) {
+  static const Pattern time_out("^[^:]*Timeout|^[^:]*: Timeout has been exceeded");
+  static const Pattern deliberate("^[^:]*(UserInterruption|CancelledCause|Rejection)|^[^:]*: (Aborted|Superseded) by");
+  const std::string result = json_text(listed, "result");
+  if (has_cause(listed, time_out) && (result == "ABORTED" || result == "FAILURE")) {
+    build.ending = Ending::timed_out;
+    build.failure = "the build timed out";
+  } else if (result == "FAILURE") {
+    build.ending = Ending::failed;
+    build.failure = "the build failed";
+  } else if (result == "ABORTED") {
+    build.ending = Ending::cancelled;
+    build.is_ignored = build.is_ignored || has_cause(listed, deliberate);
+  } else if (result == "NOT_BUILT") {
+    build.is_ignored = true;
+  }
 }
 
 class JenkinsFetcher final : public BuildFetcher {
@@ -77,7 +70,7 @@ class JenkinsFetcher final : public BuildFetcher {
       : BuildFetcher(source, without_credentials(source.table.require(&config::Table::url, "url"))),
         job_(read_base_url(source.table, "url", "")),
         branch_(source.branch),
-        repository_(repository_path(source.repository)),
+        repository_(source.repository),
         limits_(env.limits),
         web_(env, jenkins_site(source.table, env.limits), job_) {}
 
@@ -85,7 +78,9 @@ class JenkinsFetcher final : public BuildFetcher {
   BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
     const int64_t first = parse_integer(page).value_or(0);
     const std::string list = first == 0 ? "builds" : "allBuilds";
-    const std::string tree = fmt::format("{}[{}]{{{},{}}}", list, build_tree, first, first + jenkins_page_size);
+    const std::string tree = fmt::format(
+        "{}[number,result,building,inProgress,timestamp,duration,actions[causes[shortDescription],{}]]{{{},{}}}", list,
+        jenkins_checkout_tree, first, first + jenkins_page_size);
     const Json reply = web_.get_json(fmt::format("{}/api/json?tree={}", job_, percent_encode(tree)), stop);
     if (first == 0 && !json_at(reply, list).is_array()) {
       throw InputError(fmt::format("{}: has no builds; for a folder or a multibranch project, give the URL of one job",
@@ -100,17 +95,22 @@ class JenkinsFetcher final : public BuildFetcher {
   }
 
   Build build_of(const Json& listed) const {
+    static const Pattern restart_from_stage("^[^:]*RestartDeclarativePipelineCause");
     const std::string number = std::to_string(json_integer(listed, "number").value_or(0));
-    const std::string result = json_text(listed, "result");
-    const Json& revision = own_revision(listed, repository_);
+    // While it runs, its result can still change, and it may have checked out only its libraries.
+    if (json_flag(listed, "building") || json_flag(listed, "inProgress") || json_text(listed, "result").empty()) {
+      return {.key = number, .is_running = true};
+    }
+    const OwnCheckout checkout = own_checkout(listed, repository_, branch_);
     Build build{.key = number,
-                .is_running = json_flag(listed, "building") || json_flag(listed, "inProgress") || result.empty(),
-                .is_ignored = result == "ABORTED" || result == "NOT_BUILT" || is_of_other_branch(revision, branch_),
-                .failure = result == "FAILURE" ? "the build failed" : "",
+                .is_ignored = checkout.is_of_other_branch,
+                .length = Duration(json_integer(listed, "duration").value_or(0)),
                 .run = {.id = number,
-                        .commit = json_text(revision, "SHA1"),
+                        .commit = checkout.commit,
                         .branch = branch_,
-                        .url = without_credentials(fmt::format("{}/{}/", job_, number))}};
+                        .url = without_credentials(fmt::format("{}/{}/", job_, number)),
+                        .selective = has_cause(listed, restart_from_stage)}};
+    read_jenkins_ending(listed, build);
     if (const std::optional<int64_t> start = json_integer(listed, "timestamp")) {
       build.run.time = TimePoint(Duration(*start));
     }
@@ -120,9 +120,15 @@ class JenkinsFetcher final : public BuildFetcher {
   Readiness read_build(Build& build, const std::stop_token& stop) override {
     const std::string tree = fmt::format("{0},childReports[child[number,url],result[{0}]]", suites_tree);
     const std::string url = fmt::format("{}/{}/testReport/api/json?tree={}", job_, build.key, percent_encode(tree));
-    if (const std::optional<std::string> body = web_.get_if_there(url, stop)) {
+    if (std::optional<std::string> body = web_.get_if_there(url, stop)) {
+      formats::add_known_stages(*body, build.job_variants);
       build.run.report =
           formats::read_report(*body, {.name = name_of_url(url), .format = "jenkins", .limits = limits_});
+    }
+    for (const Target& target : build.run.report.targets) {
+      if (!target.variant.empty()) {
+        build.job_variants.insert(target.variant);
+      }
     }
     return Readiness::ready;
   }

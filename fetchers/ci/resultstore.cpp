@@ -18,11 +18,27 @@ constexpr std::string_view search_mask =
     "next_page_token,invocations.id,invocations.timing,invocations.status_attributes,invocations.properties";
 constexpr std::string_view export_mask =
     "next_page_token,invocation.id,invocation.timing,invocation.status_attributes,invocation.properties,"
-    "download_metadata.upload_status,configured_targets.id,configured_targets.status_attributes,actions.id,"
+    "download_metadata.upload_status,configurations.id,configurations.display_name,configured_targets.id,"
+    "configured_targets.status_attributes,actions.id,"
     "actions.status_attributes,actions.timing,actions.test_action,actions.file_processing_errors";
 constexpr int most_export_pages = 10'000;
 constexpr const char* resultstore_advice =
     "check `project`, and give `credentials`, `token` or `api_key` that may read it";
+
+// An uploader may say in the description why it cancelled.
+void read_invocation_ending(const Json& attributes, Build& build) {
+  static const Pattern time_out("(?i)timed? ?out|deadline");
+  const std::string status = json_text(attributes, "status");
+  if (status == "TIMED_OUT" || (status == "CANCELLED" && time_out.found_in(json_text(attributes, "description")))) {
+    build.ending = Ending::timed_out;
+    build.failure = "the invocation timed out";
+  } else if (status == "CANCELLED") {
+    build.ending = Ending::cancelled;
+  } else if (status != "PASSED" && status != "FLAKY" && status != "BUILT" && !status.empty()) {
+    build.ending = Ending::failed;
+    build.failure = "the invocation ended as " + status;
+  }
+}
 
 class ResultStoreFetcher final : public BuildFetcher {
  public:
@@ -64,14 +80,14 @@ class ResultStoreFetcher final : public BuildFetcher {
   Build build_of(const Json& invocation) const {
     const std::string id = json_text(json_at(invocation, "id"), "invocationId");
     const std::string status = json_text(json_at(invocation, "statusAttributes"), "status");
-    const std::optional<TimePoint> start = parse_time(json_text(json_at(invocation, "timing"), "startTime"));
+    const Json& timing = json_at(invocation, "timing");
+    const std::optional<TimePoint> start = parse_time(json_text(timing, "startTime"));
     Build build{.key = fmt::format("{} {}", start.value_or(TimePoint()).time_since_epoch().count(), id),
                 .is_running = status == "BUILDING" || status == "TESTING",
-                .is_ignored = status == "CANCELLED" || status == "SKIPPED" || id.empty(),
+                .is_ignored = status == "SKIPPED" || id.empty(),
+                .length = from_seconds(parse_seconds(json_text(timing, "duration")).value_or(0)),
                 .run = {.id = id, .time = start, .url = fmt::format("{}/invocations/{}", pages_, percent_encode(id))}};
-    if (status != "PASSED" && status != "FLAKY" && status != "BUILT" && !status.empty()) {
-      build.failure = "the invocation ended as " + status;
-    }
+    read_invocation_ending(json_at(invocation, "statusAttributes"), build);
     for (const Json& property : json_list(invocation, "properties")) {
       if (!commit_property_.empty() && json_text(property, "key") == commit_property_) {
         build.run.commit = json_text(property, "value");

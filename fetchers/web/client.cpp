@@ -24,6 +24,9 @@ bool is_redirect(const HttpReply& reply) {
   return reply.status / 100 == 3 && reply.status != 304 && !reply.header("Location").empty();
 }
 
+// Services hide what a caller may not see behind 404.
+bool is_refusal(const HttpReply& reply) { return reply.status == 401 || reply.status == 403 || reply.status == 404; }
+
 // Some services tell of a rate limit with 403.
 std::optional<Duration> rate_limit_wait(const HttpReply& reply, TimePoint now) {
   if (!is_transient(reply) && reply.status != 403) {
@@ -112,6 +115,18 @@ std::optional<std::string> WebClient::get_if_there(const std::string& url, const
   return std::move(fetched.reply.body);
 }
 
+std::optional<HttpReply> WebClient::get_if_allowed(const std::string& url, const std::stop_token& stop) const {
+  Fetched fetched = follow(url, stop, {});
+  const HttpReply& reply = fetched.reply;
+  if ((is_refusal(reply) || reply.status == 410) && !rate_limit_wait(reply, clock_.now())) {
+    return std::nullopt;
+  }
+  if (!reply.ok()) {
+    fail(url, fetched);
+  }
+  return std::move(fetched.reply);
+}
+
 Json WebClient::get_json(const std::string& url, const std::stop_token& stop) const {
   return parse_reply(get(url, stop).reply.body, url);
 }
@@ -175,7 +190,7 @@ void WebClient::fail(const std::string& url, const Fetched& fetched) const {
   const std::optional<Duration> wait = rate_limit_wait(reply, clock_.now());
   if (!same_origin(fetched.url, url)) {
     cause += fmt::format(" after a redirect to {}, which is sent no credentials", origin);
-  } else if (!wait && !site_.advice.empty() && (reply.status == 401 || reply.status == 403 || reply.status == 404)) {
+  } else if (!wait && !site_.advice.empty() && is_refusal(reply)) {
     cause += "; " + site_.advice;
   }
   if (wait) {

@@ -53,6 +53,9 @@ class WebClient {
   // Nothing for 404 and 410.
   std::optional<std::string> get_if_there(const std::string& url, const std::stop_token& stop) const;
 
+  // For what a source can do without: also nothing for 401 and 403, unless that is a rate limit.
+  std::optional<HttpReply> get_if_allowed(const std::string& url, const std::stop_token& stop) const;
+
   Json get_json(const std::string& url, const std::stop_token& stop) const;
 
   Downloads new_downloads() const { return Downloads(wait_for_room_); }

@@ -7,6 +7,7 @@
 
 #include "core/pattern.h"
 #include "core/text.h"
+#include "fetchers/formats/readers/grouped_cases.h"
 #include "fetchers/formats/report_builder.h"
 
 namespace regressbot::formats {
@@ -16,6 +17,20 @@ namespace {
 std::string stand_in_name(std::string_view label) {
   const std::string path = replace_all(label.substr(contains(label, "//") ? label.find("//") + 2 : 0), ":", "/");
   return path.size() > 1 && path.front() == '/' ? path.substr(1) : path;
+}
+
+// Cases without a class name are told apart only by their suites, which may be in different shards.
+void qualify_names_by_suite(std::vector<TestAction>& actions, const std::string& stand_in) {
+  std::vector<GroupedCase> grouped;
+  for (TestAction& action : actions) {
+    const int64_t round = int64_t{action.run} << 32 | action.attempt;
+    for (size_t i = 0; i < action.suites.size(); ++i) {
+      if (action.cases[i].name != stand_in) {
+        grouped.push_back({.record = &action.cases[i], .group = action.suites[i], .round = round});
+      }
+    }
+  }
+  qualify_shared_names(grouped);
 }
 
 // Gives an action without cases the stand-in case, and every case the facts of its action.
@@ -77,6 +92,7 @@ Target target_of(const std::string& label, ConfiguredTarget configured) {
   std::vector<TestAction>& actions = configured.actions;
   std::ranges::stable_sort(actions, {}, [](const TestAction& a) { return std::tie(a.shard, a.run, a.attempt); });
   const std::string stand_in = stand_in_name(label);
+  qualify_names_by_suite(actions, stand_in);
   // Build events give a shard number even to a test that is not sharded.
   const bool is_sharded = !actions.empty() && actions.back().shard > 1;
   for (TestAction& action : actions) {
@@ -103,9 +119,10 @@ Target target_of(const std::string& label, ConfiguredTarget configured) {
 }  // namespace
 
 void take_test_xml(TestAction& action, Report test_xml) {
-  action.complete = is_complete(test_xml);
+  action.complete = action.complete && is_complete(test_xml);
   for (Target& suite : test_xml.targets) {
     std::ranges::move(suite.cases, std::back_inserter(action.cases));
+    action.suites.resize(action.cases.size(), kept_group_name(suite.name));
     if (suite.stated_status == Status::failed) {
       action.status = action.status.value_or(Status::failed);
       action.message = suite.message;
@@ -131,6 +148,9 @@ std::vector<Target> targets_of(Invocation invocation) {
       if (configurations.size() > 1) {
         const std::string& name = invocation.configuration_names[id];
         target.variant = !name.empty() && uses[name] == 1 ? name : id;
+        if (invocation.had_ids_as_variants && target.variant != id) {
+          target.former_variant = id;
+        }
       }
     }
   }

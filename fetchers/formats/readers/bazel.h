@@ -21,7 +21,8 @@ struct TestAction {
   std::string message;
   std::string test_xml;  // the URI of its report, if that is a file of its own
   std::vector<Case> cases;
-  bool complete = true;  // false: it has cases that we could not get
+  std::vector<std::string> suites;  // one for each case that came from a report
+  bool complete = true;             // false: it has cases that we could not get
 };
 
 struct ConfiguredTarget {
@@ -35,6 +36,7 @@ struct Invocation {
   // By label, then by the id of the configuration.
   std::map<std::string, std::map<std::string, ConfiguredTarget>> targets;
   std::map<std::string, std::string> configuration_names;  // by id; the ids change with any flag, the names do not
+  bool had_ids_as_variants = false;                        // a release did not ask this service for the names
 };
 
 // Moves the cases and own failures of a test.xml into its action.

@@ -89,9 +89,11 @@ class BuildEventReader {
     action.seconds = result.contains("testAttemptDuration")
                          ? seconds_at(builder_, result, "testAttemptDuration")
                          : seconds_at(builder_, result, "testAttemptDurationMillis", TimeUnit::milliseconds);
-    if (action.message.empty() && json_text(result, "status") == "TIMEOUT") {
+    const bool timed_out = json_text(result, "status") == "TIMEOUT";
+    if (timed_out && action.message.empty()) {
       action.message = "timed out";
     }
+    action.complete = !timed_out && action.status != Status::unknown;
     for (const Json& output : json_list(result, "testActionOutput")) {
       if (json_text(output, "name") == "test.xml") {
         action.test_xml = json_text(output, "uri");

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <climits>
+#include <map>
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -6,6 +10,7 @@
 #include "core/text.h"
 #include "core/url.h"
 #include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/grouped_cases.h"
 #include "fetchers/formats/readers/readers.h"
 #include "fetchers/formats/scan/json.h"
 
@@ -40,15 +45,52 @@ std::string target_page(const std::string& invocation, const std::string& label)
                      percent_encode(invocation), target);
 }
 
+// Attributes of the XML that have no field of their own become properties.
+std::string property_of(const Json& object, std::string_view key) {
+  for (const Json& property : json_list(object, "properties")) {
+    if (json_text(property, "key") == key) {
+      return json_text(property, "value");
+    }
+  }
+  return "";
+}
+
+// What an export says of a case beyond the Case itself.
+struct CasePlace {
+  size_t index = 0;   // among the action's cases
+  size_t depth = 0;   // the length of the path of the outermost object around it that has closed
+  std::string suite;  // the names of the suites around it that have closed
+  int repeat = 0;
+  int retry = 0;
+};
+
+// The export may list a case's tries in any order. A retry makes good all the records before it, so each repeat's
+// tries go together, and the repeats that failed for good go last.
+void order_tries(std::vector<CasePlace>& places, const std::vector<Case>& cases) {
+  if (std::ranges::none_of(cases, &Case::retry)) {
+    return;
+  }
+  const auto repeat_of = [&](const CasePlace& place) {
+    return std::tuple(place.suite, cases[place.index].name, place.repeat);
+  };
+  std::ranges::stable_sort(places, {}, &CasePlace::retry);
+  std::map<std::tuple<std::string, std::string, int>, bool> has_failed;
+  for (const CasePlace& place : places) {
+    has_failed[repeat_of(place)] = cases[place.index].status == Status::failed;
+  }
+  std::ranges::stable_sort(
+      places, {}, [&](const CasePlace& place) { return std::pair(has_failed[repeat_of(place)], place.repeat); });
+}
+
 class ExportReader {
  public:
   explicit ExportReader(ReportBuilder& builder) : builder_(builder), run_(builder.document().report.run) {}
 
   bool visit(std::string_view path, const Json& object) {
     if (path.ends_with("/tests/testCase")) {
-      read_case(object);
+      read_case(path, object);
     } else if (path.ends_with("/testSuite")) {
-      suite_problem_ = suite_problem_ ? suite_problem_ : problems_of(object);
+      read_suite(path, object);
     } else if (path == "actions") {
       read_action(object);
     } else if (path == "configuredTargets") {
@@ -82,17 +124,50 @@ class ExportReader {
   }
 
   // `result` says only whether the case ran.
-  void read_case(const Json& object) {
+  void read_case(std::string_view path, const Json& object) {
     const std::string result = json_text(object, "result");
     const std::optional<std::string> problems = problems_of(object);
     const bool has_run = result.empty() || result == "COMPLETED";
-    builder_.add_case(cases_, {.name = qualified_name(json_text(object, "className"), json_text(object, "caseName")),
-                               .message = problems.value_or(""),
-                               .seconds = duration_of(object),
-                               .status = problems  ? Status::failed
-                                         : has_run ? Status::passed
-                                                   : builder_.status(result),
-                               .retry = count_in(object, "retryNumber") > 0});
+    const CasePlace& place = places_.emplace_back(CasePlace{.index = cases_.size(),
+                                                            .depth = path.size(),
+                                                            .repeat = count_in(object, "repeatNumber"),
+                                                            .retry = count_in(object, "retryNumber")});
+    Case record{.name = qualified_name(json_text(object, "className"), json_text(object, "caseName")),
+                .message = problems.value_or(""),
+                .seconds = duration_of(object),
+                .status = problems  ? Status::failed
+                          : has_run ? Status::passed
+                                    : builder_.status(result),
+                .retry = place.retry > 0,
+                .file = property_of(object, "file")};
+    if (const std::optional<int64_t> line = parse_integer(property_of(object, "line")); line > 0 && line < INT_MAX) {
+      record.line = static_cast<int>(*line);
+    }
+    builder_.add_case(cases_, std::move(record));
+  }
+
+  // A suite closes after its cases, which are the latest ones that lie deeper than it.
+  void read_suite(std::string_view path, const Json& object) {
+    suite_problem_ = suite_problem_ ? suite_problem_ : problems_of(object);
+    const std::string name = kept_group_name(json_text(object, "suiteName"));
+    const bool is_outermost = path.ends_with("testAction/testSuite");
+    for (auto place = places_.rbegin(); place != places_.rend() && place->depth > path.size(); ++place) {
+      place->depth = path.size();
+      // The outermost suite of all is mostly named after the target, and would only lengthen the names.
+      if (!is_outermost || place->suite.empty()) {
+        place->suite = qualified_name(name, place->suite);
+        builder_.count_name(place->suite);
+      }
+    }
+  }
+
+  void move_cases_to(TestAction& action) {
+    order_tries(places_, cases_);
+    for (CasePlace& place : std::exchange(places_, {})) {
+      action.cases.push_back(std::move(cases_[place.index]));
+      action.suites.push_back(std::move(place.suite));
+    }
+    cases_.clear();
   }
 
   ConfiguredTarget& target_of(const Json& object) {
@@ -121,8 +196,9 @@ class ExportReader {
                       .cached = json_text(json_at(test, "testTiming"), "testCaching").ends_with("CACHE_HIT"),
                       .message = tidy_message(
                           problem.value_or(word == "TIMED_OUT" && description.empty() ? "timed out" : description)),
-                      .cases = std::exchange(cases_, {}),
-                      .complete = json_list(object, "fileProcessingErrors").empty()};
+                      .complete = json_list(object, "fileProcessingErrors").empty() && word != "TIMED_OUT" &&
+                                  parse_status(word) != Status::unknown};
+    move_cases_to(action);
     if (problem || !word.empty()) {
       action.status = problem ? Status::failed : builder_.status(word);
     }
@@ -157,8 +233,9 @@ class ExportReader {
 
   ReportBuilder& builder_;
   RunFacts& run_;
-  Invocation invocation_;
-  std::vector<Case> cases_;  // of the open action
+  Invocation invocation_{.had_ids_as_variants = true};
+  std::vector<Case> cases_;        // of the open action
+  std::vector<CasePlace> places_;  // one for each of them
   std::optional<std::string> suite_problem_;
   bool has_more_pages_ = false;
 };

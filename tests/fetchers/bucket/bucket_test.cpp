@@ -7,7 +7,7 @@
 namespace regressbot::testing {
 namespace {
 
-// Answers as GCS under /storage, and as S3 under /ci.
+// Answers as GCS under /storage, and under /ci as S3 does to a key that may list only the job's folder.
 struct Bucket {
   void put(const std::string& name, const std::string& bytes) {
     const auto paused = server.pause();
@@ -44,9 +44,10 @@ struct Bucket {
                                   *name)};
     }
     const std::string xml = fmt::format(
-        R"(<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><Prefix>{0}</Prefix><{1}><{2}>{3}</{2}></{1}><NextContinuationToken>{4}</NextContinuationToken></ListBucketResult>)",
+        R"(<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><Prefix>{0}</Prefix><IsTruncated>true</IsTruncated><{1}><{2}>{3}</{2}></{1}><NextContinuationToken>{4}</NextContinuationToken>{5}</ListBucketResult>)",
         prefix, is_folder ? "CommonPrefixes" : "Contents", is_folder ? "Prefix" : "Key",
-        replace_all(percent_encode(*name), "%20", "+"), *name);
+        encodes_keys ? replace_all(percent_encode(*name), "%20", "+") : *name, *name,
+        encodes_keys ? "<EncodingType>url</EncodingType>" : "");
     return {.body = cuts_listings ? xml.substr(0, xml.size() - 20) : xml};
   }
 
@@ -57,7 +58,7 @@ struct Bucket {
       return list(request, is_s3);
     }
     const auto object = objects.find(percent_decode(request.path.substr(base.size())));
-    return object == objects.end() ? Answer{.status = 404} : Answer{.body = object->second};
+    return object == objects.end() ? Answer{.status = is_s3 ? 403 : 404} : Answer{.body = object->second};
   }
 
   std::string settings(std::string_view scheme, std::string_view more = "") const {
@@ -65,6 +66,7 @@ struct Bucket {
   }
 
   std::map<std::string, std::string> objects;
+  std::atomic<bool> encodes_keys = true;
   std::atomic<bool> cuts_listings = false;
   LoopbackServer server{[this](const Received& request) { return answer(request); }};
 };
@@ -106,6 +108,59 @@ TEST_CASE_FIXTURE(Bucket, "a build's files are all fetched before room is asked 
   REQUIRE(watcher.poll() == "1");
   CHECK(watcher.last_results() == "t1=passed t1=failed");
   CHECK(room == junit_of("P").size() + junit_of("F").size());
+}
+
+TEST_CASE_FIXTURE(Bucket, "an aborted build is passed over, judged or broken, as its prowjob.json explains") {
+  const auto abort_build = [&](const std::string& build, std::string_view description) {
+    finish(build, R"("passed":false,"result":"aborted")");
+    put(build + "/prowjob.json", fmt::format(R"({{"status":{{"description":"{}"}}}})", description));
+  };
+  abort_build("1", "Aborted as the newer version of this job is running.");
+  put("1/junit.xml", junit_of("F"));
+  abort_build("2", "Pod running timeout.");
+  abort_build("3", "Job triggered.");
+  finish("4", R"("result":"ABORTED")");
+  put("4/junit.xml", junit_of("F"));
+  Watcher watcher(settings("gs"));
+  REQUIRE(watcher.poll() == "2h! 4h");
+  CHECK(watcher.runs[0].breakage == "the job timed out and left no test results");
+  CHECK_FALSE(watcher.runs[1].report.complete);
+}
+
+TEST_CASE_FIXTURE(Bucket, "reports that are uploaded just after finished.json still count") {
+  Watcher watcher(settings("gs"));
+  put("1/finished.json", R"({"timestamp":1796126399.5,"passed":false})");
+  CHECK(watcher.poll() == "");
+  put("1/junit_1.xml", junit_of("P", "early"));
+  CHECK(watcher.poll() == "1");
+  CHECK(watcher.poll() == "");
+  put("1/junit_2.xml", junit_of("F", "late"));
+  watcher.clock.advance(std::chrono::minutes(5));
+  REQUIRE(watcher.poll() == "1a");
+  CHECK(watcher.last_results() == "t1=passed t1=failed");
+  const size_t before = server.requests().size();
+  CHECK(watcher.poll() == "");
+  CHECK(server.requests().size() == before + 2);
+}
+
+TEST_CASE_FIXTURE(Bucket, "folders that hold the same tests are variants, whether or not the server encodes keys") {
+  SUBCASE("encoded") {}
+  SUBCASE("plain") { encodes_keys = false; }
+  finish("1");
+  put("1/artifacts/clang++/junit_1.xml", junit_of("P"));
+  put("1/artifacts/g++ 12/junit_1.xml", junit_of("F"));
+  Watcher watcher(settings("s3"));
+  REQUIRE_MESSAGE(watcher.poll() == "1", watcher.error);
+  CHECK(watcher.last_results() == "clang++:t1=passed g++ 12:t1=failed");
+}
+
+TEST_CASE_FIXTURE(Bucket, "cases of one name in two suites of a Bazel target stay apart") {
+  finish("1");
+  put("1/logs.zip", zip_of({{"bazel-testlogs/a/t/test.xml",
+                             "<testsuites>" + junit_of("P", "Cart") + junit_of("FP", "Login") + "</testsuites>"}}));
+  Watcher watcher(settings("gs", "artifacts = ['*.zip']"));
+  REQUIRE_MESSAGE(watcher.poll() == "1", watcher.error);
+  CHECK(watcher.last_results() == "Cart.t1=passed Login.t1=failed t2=passed");
 }
 
 TEST_CASE_FIXTURE(Bucket, "a build that never finishes is given up after two days") {

@@ -11,21 +11,36 @@ struct Workflow {
     int attempt = 1;
     std::string event = "push";
     std::string head_repository = R"({"id":1})";
+    std::string annotation;  // of its one job; if empty, the token may not read it
+    int minutes = 10;
   };
   struct Artifact {
     int run = 0;
     std::string name;
     std::string zip;  // empty once it has expired
+    TimePoint created;
   };
 
   void set(int id, const Run& run) {
     const auto paused = api.pause();
     runs[id] = run;
+    starts[id] = now += std::chrono::seconds(1);
   }
 
   void upload(int run, const std::string& name, const std::string& file) {
     const auto paused = api.pause();
-    artifacts.push_back({run, name, file.empty() ? "" : zip_of({{"out/report.xml", file}})});
+    artifacts.push_back(
+        {run, name, file.empty() ? "" : zip_of({{"out/report.xml", file}}), now += std::chrono::seconds(1)});
+  }
+
+  // Ids do not rise with time.
+  static int64_t id_at(size_t index) { return 10'338'854'604 - static_cast<int64_t>(index); }
+  const Artifact& artifact_of(const std::string& id) const { return artifacts.at(id_at(0) - std::stoll(id)); }
+
+  std::string settings(std::string_view more) const {
+    return fmt::format(
+        "type = 'github-actions'\nrepo = 'acme/app'\nworkflow = 'ci.yml'\ntoken = 'ghp-secret'\napi = '{}'\n{}",
+        api.url(), more);
   }
 
   Answer page_of_list(const Received& request, std::string_view key, const std::vector<std::string>& all) const {
@@ -51,42 +66,57 @@ struct Workflow {
     if (request.path == "/repos/acme/app/actions/workflows/ci.yml/runs") {
       for (const auto& [id, run] : runs) {
         listed.push_back(fmt::format(
-            R"({{"id":{},"run_attempt":{},"event":"{}","status":"{}","conclusion":"{}","head_branch":"main","head_sha":"abc","created_at":"2026-12-01T10:00:00Z","repository":{{"id":1}},"head_repository":{}}})",
+            R"({{"id":{},"run_attempt":{},"event":"{}","status":"{}","conclusion":"{}","head_branch":"main","head_sha":"abc","created_at":"2026-12-01T10:00:00Z","run_started_at":"{}","updated_at":"{}","repository":{{"id":1}},"head_repository":{}}})",
             id, run.attempt, run.event, run.conclusion.empty() ? "in_progress" : "completed", run.conclusion,
+            format_time(starts.at(id)), format_time(starts.at(id) + std::chrono::minutes(run.minutes)),
             run.head_repository));
       }
       return page_of_list(request, "workflow_runs", listed);
     }
     if (const auto run = Pattern(R"(/runs/(\d+)/artifacts$)").capture(request.path)) {
-      for (size_t id = artifacts.size(); id > 0; --id) {
-        if (artifacts[id - 1].run == std::stoi(*run)) {
-          listed.push_back(fmt::format(R"({{"id":{},"name":"{}","expired":false}})", id, artifacts[id - 1].name));
+      for (size_t i = artifacts.size(); i-- > 0;) {
+        if (artifacts[i].run == std::stoi(*run)) {
+          listed.push_back(fmt::format(R"({{"id":{},"name":"{}","expired":false,"created_at":"{}"}})", id_at(i),
+                                       artifacts[i].name, format_time(artifacts[i].created)));
         }
       }
       return page_of_list(request, "artifacts", listed);
     }
+    if (const auto run = Pattern(R"(/runs/(\d+)/jobs$)").capture(request.path)) {
+      return page_of_list(request, "jobs",
+                          {R"({"id":900,"name":"lint","conclusion":"success"})",
+                           fmt::format(R"({{"id":{},"name":"e2e","conclusion":"cancelled"}})", *run)});
+    }
+    if (const auto job = Pattern(R"(/check-runs/(\d+)/annotations$)").capture(request.path)) {
+      const std::string& annotation = runs.at(std::stoi(*job)).annotation;
+      return annotation.empty()
+                 ? Answer{.status = 403, .body = R"({"message":"Resource not accessible"})"}
+                 : Answer{.body = fmt::format(R"([{{"message":"The operation was canceled."}},{{"message":"{}"}}])",
+                                              annotation)};
+    }
     if (const auto id = Pattern(R"(/artifacts/(\d+)/zip$)").capture(request.path)) {
-      return artifacts.at(std::stoi(*id) - 1).zip.empty()
-                 ? Answer{.status = 410}
-                 : Answer{.status = 302, .headers = {{"Location", blobs.url("/" + *id)}}};
+      return artifact_of(*id).zip.empty() ? Answer{.status = 410}
+                                          : Answer{.status = 302, .headers = {{"Location", blobs.url("/" + *id)}}};
     }
     return {.body = R"({"default_branch":"main"})"};
   }
 
   std::map<int, Run, std::greater<>> runs;
   std::vector<Artifact> artifacts;
+  std::map<int, TimePoint> starts;
+  TimePoint now = FakeClock::start - std::chrono::hours(2);
   std::optional<Answer> refusal;
   mutable std::atomic<int> not_modified = 0;
   LoopbackServer api{[this](const Received& request) { return answer(request); }};
   LoopbackServer blobs{[this](const Received& request) {
     const auto paused = api.pause();
-    return Answer{.body = artifacts.at(std::stoi(request.path.substr(1)) - 1).zip};
+    const Artifact& artifact = artifact_of(request.path.substr(1));
+    return Answer{.status = contains(artifact.name, "unreachable") ? 503 : 200, .body = artifact.zip};
   }};
-  Watcher watcher{
-      fmt::format("type = 'github-actions'\nrepo = 'acme/app'\nworkflow = 'ci.yml'\ntoken = 'ghp-secret'\n"
-                  "variant = 'junit-(.+)'\napi = '{}'",
-                  api.url())};
+  Watcher watcher{settings("variant = 'junit-(.+)'\nmax_size = '4KiB'")};
 };
+
+constexpr const char* job_time_out = "The job has exceeded the maximum execution time of 45m0s";
 
 TEST_CASE_FIXTURE(Workflow, "reports are read from zipped artifacts, which are fetched without the token") {
   set(1, {});
@@ -116,16 +146,142 @@ TEST_CASE_FIXTURE(Workflow, "a run's artifacts are all fetched before room is as
   CHECK(room == artifacts[0].zip.size() + artifacts[2].zip.size());
 }
 
-TEST_CASE_FIXTURE(Workflow, "a fork's main, pull requests and cancelled runs are never taken") {
+TEST_CASE_FIXTURE(Workflow, "a fork's main, pull requests and runs cancelled on purpose are never taken") {
   set(1, {});
   set(2, {.head_repository = R"({"id":2})"});
   set(3, {.head_repository = "null"});
   set(4, {.event = "pull_request"});
-  set(5, {.conclusion = "cancelled"});
-  for (int run = 1; run <= 5; ++run) {
+  set(5, {.conclusion = "cancelled", .annotation = "The run was canceled by @ada."});
+  set(6, {.conclusion = "cancelled", .annotation = "Canceling since a higher priority waiting request for ci exists"});
+  set(7, {.conclusion = "action_required"});
+  for (int run = 1; run <= 7; ++run) {
     upload(run, "junit-linux", junit_of("F"));
   }
-  CHECK(watcher.poll() == "1");
+  CHECK(watcher.poll() == "1h");
+}
+
+TEST_CASE_FIXTURE(Workflow,
+                  "a run whose job timed out is judged on what it reported, and is broken if that is nothing") {
+  watcher.poll();
+  set(1, {.conclusion = "cancelled", .annotation = job_time_out});
+  upload(1, "junit-linux", junit_of("F"));
+  set(2, {.conclusion = "cancelled", .annotation = job_time_out});
+  set(3, {.conclusion = "cancelled", .annotation = job_time_out});
+  upload(3, "junit-linux", junit_of("PP").substr(0, 60));
+  REQUIRE(watcher.poll() == "1 2! 3!");
+  CHECK_FALSE(watcher.runs[0].report.complete);
+  CHECK(watcher.runs[1].breakage == "the job \"e2e\" timed out and left no test results");
+  CHECK_CONTAINS(watcher.runs[2].breakage, "junit-linux/out/report.xml");
+}
+
+TEST_CASE_FIXTURE(Workflow, "a run that was cancelled for no known reason gives only the tests that it reached") {
+  set(1, {.conclusion = "cancelled"});
+  upload(1, "junit-linux",
+         "<testsuite name='app'><testcase name='ran'/><testcase name='never'><skipped/></testcase></testsuite>");
+  REQUIRE(watcher.poll() == "1");
+  CHECK(watcher.last_results() == "linux:ran=passed");
+  CHECK_FALSE(watcher.runs[0].report.complete);
+}
+
+TEST_CASE_FIXTURE(Workflow, "without a reason, runs that are cancelled after the same long time have timed out") {
+  set(1, {});
+  upload(1, "junit-linux", junit_of("P"));
+  watcher.poll();
+  int run = 1;
+  for (const int minutes : {4, 4, 25, 18, 45}) {
+    set(++run, {.conclusion = "cancelled", .minutes = minutes});
+    CHECK(watcher.poll() == "");
+  }
+  set(7, {.conclusion = "cancelled", .minutes = 46});
+  REQUIRE(watcher.poll() == "7!");
+  CHECK_CONTAINS(watcher.runs[0].breakage, "seems to have timed out");
+}
+
+TEST_CASE_FIXTURE(Workflow, "an artifact that is too large to fetch or to unpack is named, and the rest are judged") {
+  set(1, {.conclusion = "failure"});
+  upload(1, "junit-linux", junit_of("F"));
+  upload(1, "junit-macos", junit_of(std::string(500, 'P')));
+  upload(1, "test-videos", "video");
+  artifacts.back().zip.resize(5000);
+  watcher.limits.unpacked_size = 2000;
+  REQUIRE_MESSAGE(watcher.poll() == "1", watcher.error);
+  CHECK(watcher.last_results() == "linux:t1=failed");
+  const Report& report = watcher.runs[0].report;
+  CHECK_FALSE(report.complete);
+  CHECK_CONTAINS(report.warnings.at(0), "left out test-videos");
+  CHECK_CONTAINS(report.warnings.at(0), "(max_size)");
+  CHECK_CONTAINS(report.warnings.at(1), "limits.unpacked_size");
+}
+
+TEST_CASE_FIXTURE(Workflow, "a run waits three polls for an artifact that cannot be fetched, and then goes without") {
+  set(1, {});
+  upload(1, "junit-unreachable", junit_of("P"));
+  upload(1, "junit-linux", junit_of("F"));
+  for (const char* taken : {"", "", "", "1"}) {
+    REQUIRE(watcher.poll() == taken);
+  }
+  CHECK(watcher.last_results() == "linux:t1=failed");
+  CHECK_CONTAINS(watcher.runs[0].report.warnings.at(0), "left out junit-unreachable");
+}
+
+TEST_CASE_FIXTURE(Workflow, "a run none of whose artifacts can be fetched is no outage, and is still awaited") {
+  set(1, {.conclusion = "failure"});
+  upload(1, "junit-unreachable", junit_of("F"));
+  for (int polls = 0; polls < 6; ++polls) {
+    CHECK(watcher.poll() == "");
+    CHECK_CONTAINS(watcher.error, "HTTP 503");
+  }
+}
+
+TEST_CASE_FIXTURE(Workflow, "without `variant`, artifacts that hold the same tests are variants, and stay so") {
+  Watcher plain(settings(""));
+  set(1, {});
+  upload(1, "tests-linux", junit_of("P"));
+  upload(1, "tests-macos", junit_of("F"));
+  REQUIRE(plain.poll() == "1");
+  CHECK(plain.last_results() == "tests-linux:t1=passed tests-macos:t1=failed");
+  CHECK(plain.runs[0].report.targets.at(0).former_variant == "");
+  set(1, {.attempt = 2});
+  upload(1, "tests-macos", junit_of("P"));
+  REQUIRE(plain.poll() == "1a");
+  CHECK(plain.last_results() == "tests-macos:t1=passed");
+}
+
+TEST_CASE_FIXTURE(Workflow, "artifacts whose names change with every run do not become variants") {
+  Watcher plain(settings(""));
+  for (int run = 1; run <= 3; ++run) {
+    set(run, {});
+    upload(run, fmt::format("tests-linux-{}", run), junit_of("P"));
+    upload(run, fmt::format("tests-macos-{}", run), junit_of("P"));
+    REQUIRE(plain.poll() == std::to_string(run));
+  }
+  CHECK(plain.last_results() == "t1=passed t1=passed");
+}
+
+TEST_CASE_FIXTURE(Workflow, "a re-run that uploads under a new name holds retries, and is no variant") {
+  Watcher plain(settings(""));
+  set(1, {.conclusion = "failure"});
+  upload(1, "tests-1", junit_of("F"));
+  set(1, {.attempt = 2});
+  upload(1, "tests-2", junit_of("P"));
+  REQUIRE(plain.poll() == "1");
+  CHECK(plain.last_results() == "t1=failed t1=passed");
+  CHECK(plain.runs[0].report.targets.back().cases.at(0).retry);
+}
+
+TEST_CASE_FIXTURE(Workflow, "a release's cursor, which kept only the highest artifact id, loses no re-run") {
+  set(1, {.conclusion = "failure"});
+  upload(1, "junit-linux", junit_of("F"));
+  watcher.poll();
+  watcher.cursor =
+      fmt::format(R"({{"builds":{{"1":{{"memo":"{}","stored":true,"version":"1"}}}},"floor":"","scope":"{}"}})",
+                  id_at(0), *Pattern(R"re("scope":"(\w+)")re").capture(watcher.cursor));
+  CHECK(watcher.poll() == "");
+  set(1, {.attempt = 2});
+  upload(1, "junit-linux", junit_of("P"));
+  REQUIRE(watcher.poll() == "1a");
+  CHECK(watcher.last_results() == "linux:t1=failed linux:t1=passed");
+  CHECK(watcher.runs[0].report.targets.back().cases.at(0).retry);
 }
 
 TEST_CASE_FIXTURE(Workflow, "a re-run amends its run with the new artifacts alone") {
@@ -200,6 +356,18 @@ TEST_CASE_FIXTURE(Workflow, "the program tells of a test that breaks in Actions,
   upload(2, "junit-linux", junit_of("PP"));
   CHECK_CONTAINS(watcher.told_by_program(), "t2");
   CHECK(watcher.told_by_program() == "");
+}
+
+TEST_CASE_FIXTURE(Workflow, "the program tells of a job that keeps timing out, and nothing of cancelled runs") {
+  for (int run = 1; run <= 8; ++run) {
+    set(run, {.conclusion = run <= 4 ? "success" : "cancelled", .minutes = run <= 4 ? 10 : 3});
+    upload(run, "junit-linux", junit_of(run <= 4 ? "PPP" : "P"));
+    CHECK(watcher.told_by_program() == "");
+  }
+  set(9, {.conclusion = "cancelled", .annotation = job_time_out});
+  CHECK_CONTAINS(watcher.told_by_program(), "timed out");
+  set(10, {.conclusion = "cancelled", .annotation = job_time_out});
+  CHECK_CONTAINS(watcher.told_by_program(), "keep breaking");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "core/crypto.h"
 #include "core/pattern.h"
+#include "tests/fetchers/ci/field_mask.h"
 #include "tests/fetchers/watcher.h"
 
 namespace regressbot::testing {
@@ -13,11 +14,32 @@ std::string jenkins_suites(std::string_view status) {
       status);
 }
 
+// A parallel stage for each pair, which ran the test of that name.
+Answer jenkins_stages(const std::vector<std::pair<std::string, std::string>>& stages) {
+  std::vector<std::string> suites;
+  suites.reserve(stages.size());
+  for (const auto& [stage, test] : stages) {
+    suites.push_back(fmt::format(
+        R"({{"name":"app","enclosingBlockNames":["{0}","{0}","Test"],"cases":[{{"name":"{1}","status":"PASSED"}}]}})",
+        stage, test));
+  }
+  return {.body = fmt::format(R"({{"suites":[{}]}})", join(suites, ","))};
+}
+
+std::string jenkins_cause(std::string_view kind, std::string_view description) {
+  return fmt::format(R"({{"causes":[{{"_class":"{}","shortDescription":"{}"}}]}})", kind, description);
+}
+
+std::string jenkins_checkout(std::string_view commit, std::string_view branch) {
+  return fmt::format(R"({{"lastBuiltRevision":{{"SHA1":"{}","branch":[{{"name":"{}"}}]}}}})", commit, branch);
+}
+
 struct JenkinsJob {
   struct Build {
     std::string result = "SUCCESS";  // empty while it runs
     Answer report{.body = jenkins_suites("PASSED")};
     std::string actions = R"({},{"lastBuiltRevision":{"SHA1":"abc123","branch":[{"name":"origin/main"}]}})";
+    int minutes = 10;
   };
 
   void set(int first, int last, const Build& build) {
@@ -37,13 +59,14 @@ struct JenkinsJob {
     int64_t place = 0;
     for (const auto& [number, build] : builds) {
       if (place >= from && place < to) {
-        listed.push_back(fmt::format(R"({{"number":{},"result":{},"building":{},"timestamp":{},"actions":[{}]}})",
-                                     number, build.result.empty() ? "null" : '"' + build.result + '"',
-                                     build.result.empty(), 1'790'000'000'000 + number * 1000, build.actions));
+        listed.push_back(
+            fmt::format(R"({{"number":{},"result":{},"building":{},"timestamp":{},"duration":{},"actions":[{}]}})",
+                        number, build.result.empty() ? "null" : '"' + build.result + '"', build.result.empty(),
+                        1'790'000'000'000 + number * 1000, build.minutes * 60'000, build.actions));
       }
       ++place;
     }
-    return {.body = fmt::format(R"({{"{}":[{}]}})", name, join(listed, ","))};
+    return {.body = pruned_to_tree(fmt::format(R"({{"{}":[{}]}})", name, join(listed, ",")), tree)};
   }
 
   std::string settings(const std::string& more = "") const {
@@ -60,7 +83,9 @@ struct JenkinsJob {
       return list(request.parameter("tree"));
     }
     const std::optional<std::string> number = Pattern(R"(^/job/app/(\d+)/testReport/api/json$)").capture(request.path);
-    return number ? builds.at(std::stoi(*number)).report : Answer{.status = 404};
+    Answer report = number ? builds.at(std::stoi(*number)).report : Answer{.status = 404};
+    report.body = pruned_to_tree(report.body, request.parameter("tree"));
+    return report;
   }};
 };
 
@@ -103,11 +128,63 @@ TEST_CASE_FIXTURE(JenkinsJob, "a failed build without results is broken, and a c
   Watcher watcher(settings());
   CHECK(watcher.poll() == "");
   set(1, {.result = "FAILURE", .report = {.status = 404}});
-  set(2, {.result = "ABORTED"});
+  set(2, {.result = "ABORTED",
+          .actions = jenkins_cause("jenkins.model.CauseOfInterruption$UserInterruption", "Aborted by ada")});
   set(3, {.report = {.status = 404}});
   set(4, {.result = "FAILURE"});
   REQUIRE(watcher.poll() == "1! 4");
   CHECK_FALSE(is_complete(watcher.runs[1].report));
+}
+
+TEST_CASE_FIXTURE(JenkinsJob,
+                  "an aborted build is judged on what it reported, and is broken if it timed out with none") {
+  const std::string time_out = jenkins_cause(
+      "org.jenkinsci.plugins.workflow.steps.TimeoutStepExecution$ExceededTimeout", "Timeout has been exceeded");
+  const std::string started = jenkins_cause("hudson.model.Cause$UpstreamCause", "Started by upstream project Timeouts");
+  Watcher watcher(settings());
+  watcher.poll();
+  set(1, {.result = "ABORTED", .report = {.body = jenkins_suites("FAILED")}, .actions = time_out});
+  set(2, {.result = "ABORTED", .report = {.status = 404}, .actions = time_out});
+  set(3, {.result = "ABORTED", .report = {.status = 404}, .actions = started});
+  set(4, {.result = "ABORTED"});
+  set(5, {.result = "NOT_BUILT"});
+  REQUIRE(watcher.poll() == "1 2! 4");
+  CHECK(watcher.runs[1].breakage == "the build timed out and left no test results");
+  CHECK_FALSE(watcher.runs[2].report.complete);
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "a time limit that leaves no cause is known by the length of the builds that it aborts") {
+  set(1, {});
+  set(2, 4, {.result = "ABORTED", .report = {.status = 404}, .minutes = 30});
+  CHECK(Watcher(settings()).poll() == "1h 3h! 4h!");
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "a build that was restarted from a stage lacks the earlier stages' tests") {
+  set(1,
+      {.actions = jenkins_cause("org.jenkinsci.plugins.pipeline.modeldefinition.causes.RestartDeclarativePipelineCause",
+                                "Restarted from build #1, stage E2E")});
+  Watcher watcher(settings());
+  REQUIRE(watcher.poll() == "1");
+  CHECK(watcher.runs[0].selective);
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "stages that run the same test are variants, also in a build where only one reports") {
+  set(1, {.report = jenkins_stages({{"linux", "a"}, {"windows", "a"}, {"lint", "b"}})});
+  Watcher watcher(settings());
+  REQUIRE(watcher.poll() == "1");
+  CHECK(watcher.last_results() == "Test/linux:a=passed Test/windows:a=passed b=passed");
+  CHECK(watcher.runs[0].report.targets.at(0).former_variant == "");
+  CHECK_FALSE(watcher.runs[0].report.targets.at(2).former_variant);
+  set(2, {.result = "FAILURE", .report = jenkins_stages({{"linux", "a"}})});
+  REQUIRE_MESSAGE(watcher.poll() == "2", watcher.error);
+  CHECK(watcher.last_results() == "Test/linux:a=passed");
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "stages that share the tests out are no variants") {
+  set(1, {.report = jenkins_stages({{"split0", "a"}, {"split1", "b"}})});
+  Watcher watcher(settings());
+  REQUIRE(watcher.poll() == "1");
+  CHECK(watcher.last_results() == "a=passed b=passed");
 }
 
 TEST_CASE_FIXTURE(JenkinsJob, "a backlog that a rate limit cuts short goes on where it stopped") {
@@ -173,6 +250,38 @@ TEST_CASE_FIXTURE(JenkinsJob, "the commit and branch are those of the source's r
   Watcher untold(settings());
   REQUIRE(untold.poll() == "1h 2h");
   CHECK(untold.runs[0].commit == "");
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "without `repository`, libraries are known by their versions or by a multibranch head") {
+  const std::string library =
+      R"({"libraries":[{"name":"ci","version":"stable"}]},)" + jenkins_checkout("111", "stable");
+  set(1, {.actions = library + "," + jenkins_checkout("222", "refs/remotes/origin/main")});
+  set(2, {.actions = library + "," + jenkins_checkout("333", "refs/remotes/origin/next")});
+  set(3, {.result = "FAILURE", .report = {.status = 404}, .actions = library});
+  set(4, {.actions = R"({"revision":{"hash":"444"}},)" + jenkins_checkout("111", "main") + "," +
+                     jenkins_checkout("444", "main")});
+  Watcher watcher(settings("branch = 'main'"));
+  REQUIRE(watcher.poll() == "1h 3h! 4h");
+  CHECK(watcher.runs[0].commit == "222");
+  CHECK(watcher.runs[1].commit == "");
+  CHECK(watcher.runs[2].commit == "444");
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "a build that has so far checked out only a library is taken when it ends") {
+  set(1, {.result = "", .actions = jenkins_checkout("111", "stable")});
+  Watcher watcher(settings("branch = 'main'"));
+  CHECK(watcher.poll() == "");
+  set(1, {.actions = jenkins_checkout("111", "stable") + "," + jenkins_checkout("222", "origin/main")});
+  CHECK(watcher.poll() == "1");
+}
+
+TEST_CASE_FIXTURE(JenkinsJob, "a branch is known by each of the names that the Git plugin gives it") {
+  int number = 0;
+  for (const char* name : {"main", "origin/main", "origin1/main", "refs/remotes/upstream/main", "refs/heads/main",
+                           "detached", "origin/fix/main"}) {
+    set(++number, {.actions = jenkins_checkout("222", name)});
+  }
+  CHECK(Watcher(settings("branch = 'main'")).poll() == "1h 2h 3h 4h 5h 6h");
 }
 
 TEST_CASE_FIXTURE(JenkinsJob, "a refusal says which credential is needed") {

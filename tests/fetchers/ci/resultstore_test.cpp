@@ -1,13 +1,29 @@
 #include "core/pattern.h"
+#include "tests/fetchers/ci/field_mask.h"
 #include "tests/fetchers/watcher.h"
 
 namespace regressbot::testing {
 namespace {
 
+std::string test_action(std::string_view status, std::string_view tests, int shard = 0) {
+  return fmt::format(
+      R"({{"id":{{"targetId":"//a:t"}},"statusAttributes":{{"status":"{}"}},"testAction":{{"shardNumber":{},"testSuite":{{"suiteName":"a/t","tests":[{}]}}}}}})",
+      status, shard, tests);
+}
+
+std::string test_suite(std::string_view name, std::string_view tests) {
+  return fmt::format(R"({{"testSuite":{{"tests":[{}],"suiteName":"{}"}}}})", tests, name);
+}
+
+std::string test_case(std::string_view name, bool fails = false, std::string_view more = "") {
+  return fmt::format(R"({{"testCase":{{"caseName":"{}"{}{}}}}})", name, fails ? R"(,"failures":[{}])" : "", more);
+}
+
 struct ResultStore {
   struct Invocation {
     std::string status = "FAILED";
     std::string upload = "IMMUTABLE";
+    std::string actions;  // as JSON, in place of the usual two
   };
 
   void set(int number, const Invocation& invocation) {
@@ -62,16 +78,26 @@ struct ResultStore {
     if (!contains(request.parameter("fields"), "next_page_token")) {
       return {.status = 400};
     }
-    if (request.path == "/v2/invocations:search") {
-      return search(request);
+    Answer whole = request.path == "/v2/invocations:search" ? search(request) : export_of(number, request);
+    whole.body = masked(whole.body, request.parameter("fields"));
+    return whole;
+  }
+
+  Answer export_of(int number, const Received& request) const {
+    if (const Invocation& invocation = invocations.at(number); !invocation.actions.empty()) {
+      return {.body = fmt::format(R"({{"invocation":{},"actions":[{}]}})", invocation_json(number, invocation),
+                                  invocation.actions)};
     }
-    return {.body = request.parameter("pageToken").empty()
-                        ? fmt::format(R"({{"invocation":{},"actions":[{}],"nextPageToken":"2"}})",
-                                      invocation_json(number, invocations.at(number)), action_json("cpu", ""))
-                        : fmt::format(R"({{"actions":[{}]}})",
-                                      action_json("gpu", invocations.at(number).status == "PASSED"
-                                                             ? ""
-                                                             : R"(,"failures":[{"failureMessage":"2 != 3"}])"))};
+    return {
+        .body =
+            request.parameter("pageToken").empty()
+                ? fmt::format(
+                      R"({{"invocation":{},"configurations":[{{"id":{{"configurationId":"9f2c"}},"displayName":"cpu"}}],"actions":[{}],"nextPageToken":"2"}})",
+                      invocation_json(number, invocations.at(number)), action_json("9f2c", ""))
+                : fmt::format(R"({{"actions":[{}]}})",
+                              action_json("gpu", invocations.at(number).status == "PASSED"
+                                                     ? ""
+                                                     : R"(,"failures":[{"failureMessage":"2 != 3"}])"))};
   }
 
   std::string settings(const std::string& login) const {
@@ -91,6 +117,8 @@ TEST_CASE_FIXTURE(ResultStore, "an invocation is read from all pages of its expo
   Watcher watcher(settings("api_key = 'api-key-1'"));
   REQUIRE_MESSAGE(watcher.poll() == "id-1", watcher.error);
   CHECK(watcher.last_results() == "cpu:Dns.Retries=passed gpu:Dns.Retries=failed");
+  CHECK(watcher.runs[0].report.targets.at(0).former_variant == "9f2c");
+  CHECK_FALSE(watcher.runs[0].report.targets.at(1).former_variant);
   CHECK(watcher.runs[0].commit == "c1");
   CHECK(watcher.runs[0].time == parse_time("2026-11-01T03:00:00.123Z"));
   CHECK(watcher.runs[0].report.targets.at(0).url ==
@@ -105,11 +133,58 @@ TEST_CASE_FIXTURE(ResultStore,
   set(2, {.upload = "POST_PROCESSING"});
   set(3, {});
   set(4, {.status = "TESTING", .upload = "UPLOADING"});
-  set(5, {.status = "CANCELLED"});
+  set(5, {.status = "CANCELLED", .actions = test_action("CANCELLED", "")});
   CHECK(watcher.poll() == "id-3");
   set(1, {});
   set(2, {});
   CHECK(watcher.poll() == "id-1 id-2");
+}
+
+TEST_CASE_FIXTURE(ResultStore,
+                  "cases of one name in two suites stay apart, even in two shards, and others keep their names") {
+  const std::string place = R"(,"properties":[{"key":"file","value":"login.cc"},{"key":"line","value":"12"}])";
+  const std::string login = test_suite("Login", test_case("works", true, place) + "," + test_case("expires"));
+  const std::string cart = test_suite("Shop", test_suite("Cart", test_case("works")));
+  set(1, {.actions = test_action("FAILED", login) + "," + test_action("PASSED", cart, 1)});
+  Watcher watcher(settings("api_key = 'api-key-1'"));
+  REQUIRE_MESSAGE(watcher.poll() == "id-1", watcher.error);
+  CHECK(watcher.last_results() == "Login.works=failed expires=passed Shop.Cart.works=passed");
+  const std::vector<Case>& cases = watcher.runs[0].report.targets.at(0).cases;
+  CHECK(cases[0].former_name == "works");
+  CHECK(cases[0].file == "login.cc");
+  CHECK(cases[0].line == 12);
+  CHECK_FALSE(cases[1].former_name);
+}
+
+TEST_CASE_FIXTURE(ResultStore, "a retry follows its first try, and does not make good another repeat's failure") {
+  set(1,
+      {.actions = test_action("FAILED", join(std::vector{test_case("t", true),
+                                                         test_case("t", false, R"(,"repeatNumber":1,"retryNumber":1)"),
+                                                         test_case("t", true, R"(,"repeatNumber":1)")},
+                                             ","))});
+  Watcher watcher(settings("api_key = 'api-key-1'"));
+  REQUIRE(watcher.poll() == "id-1");
+  CHECK(watcher.last_results() == "t=failed t=passed t=failed");
+  const std::vector<Case>& cases = watcher.runs[0].report.targets.at(0).cases;
+  CHECK(cases[1].retry);
+  CHECK_FALSE(cases[2].retry);
+}
+
+TEST_CASE_FIXTURE(ResultStore, "an invocation that was stopped is judged on the tests that ended") {
+  const std::string tests = test_case("ran", true) + "," + test_case("never", false, R"(,"result":"CANCELLED")");
+  set(1, {.status = "TIMED_OUT", .actions = test_action("CANCELLED", "")});
+  set(2, {.status = "CANCELLED", .actions = test_action("CANCELLED", tests)});
+  Watcher watcher(settings("api_key = 'api-key-1'"));
+  REQUIRE(watcher.poll() == "id-1h! id-2h");
+  CHECK(watcher.last_results() == "ran=failed");
+  CHECK_FALSE(watcher.runs[1].report.complete);
+}
+
+TEST_CASE_FIXTURE(ResultStore, "a target that timed out after a failure has not listed all its tests") {
+  set(1, {.actions = test_action("TIMED_OUT", test_case("ran", true))});
+  Watcher watcher(settings("api_key = 'api-key-1'"));
+  REQUIRE(watcher.poll() == "id-1");
+  CHECK_FALSE(watcher.runs[0].report.targets.at(0).complete);
 }
 
 TEST_CASE_FIXTURE(ResultStore, "a service account's token is kept until it expires or is refused") {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/model/report.h"
+
+// The jobs or stages of a build are variants where they run the same tests, and are not where they share them out.
+namespace regressbot::formats {
+
+struct JobTarget {
+  Target* target = nullptr;
+  std::string job;  // the name of the stage, artifact or folder that it came from
+  int attempt = 0;  // a test that comes again in another attempt was retried
+};
+
+// The variant for each of `targets`, or "" for none: its job's name without any shard number.
+// `known` are the variants of earlier builds. They stay variants in a build where the other jobs left nothing.
+std::vector<std::string> find_job_variants(std::span<const JobTarget> targets, const std::set<std::string>& known);
+
+// Puts `variant`, unless it is empty, before any that the target has, and notes the former one.
+void add_job_variant(Target& target, const std::string& variant);
+
+}  // namespace regressbot::formats
