@@ -59,6 +59,10 @@ Source read_source(const Table& table, const std::vector<Source>& earlier) {
     source.baseline =
         table.is_text("baseline") ? *table.text("baseline") : std::to_string(*table.integer("baseline", 0));
   }
+  if (const std::string repeats = table.one_of("repeats", {"auto", "retry", "worst"}).value_or("auto");
+      repeats != "auto") {
+    source.repeats = repeats == "retry" ? Repeats::retries : Repeats::worst;
+  }
   for (const Table& rewrite : table.tables("rewrite")) {
     source.rewrites.push_back(read_rewrite(rewrite));
   }
@@ -118,7 +122,8 @@ const Source& Config::source(std::string_view name) const {
 }
 
 std::vector<std::string> common_source_keys() {
-  return {"name", "type", "every", "branch", "repository", "baseline", "partial", "parts", "settle", "rewrite"};
+  return {"name",    "type",  "every",  "branch",  "repository", "baseline",
+          "partial", "parts", "settle", "rewrite", "repeats"};
 }
 
 std::vector<std::string> common_notifier_keys() { return {"name", "type"}; }

@@ -9,6 +9,7 @@
 #include "config/table.h"
 #include "core/limits.h"
 #include "core/log.h"
+#include "core/model/report.h"
 
 namespace regressbot::config {
 
@@ -30,6 +31,7 @@ struct Source {
   int parts = 0;           // 0: not stated
   Duration settle = std::chrono::minutes(30);
   std::vector<Rewrite> rewrites;
+  std::optional<Repeats> repeats;  // absent: as the report's runner has it
   Table table;
 
   bool is_polled() const { return type != "push"; }

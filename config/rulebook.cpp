@@ -139,9 +139,18 @@ bool fits_globs(const std::vector<std::string>& globs, std::optional<std::string
          (name && std::ranges::any_of(globs, [&](const std::string& glob) { return glob_matches(glob, *name); }));
 }
 
+bool fits_test_globs(const std::vector<std::string>& globs, const std::optional<std::string>& test) {
+  return fits_globs(globs, test) || (test && fits_globs(globs, shown_name(*test)));
+}
+
 bool Rulebook::Layer::fits(std::string_view source, const Subject& subject) const {
-  return fits_globs(sources, source) && fits_globs(variants, subject.variant) && fits_globs(targets, subject.target) &&
-         fits_globs(tests, subject.test);
+  // What fits "linux" also fits the environments within it, such as "linux/chromium".
+  const auto fits_a_part = [&] {
+    return std::ranges::any_of(split(subject.variant, '/'),
+                               [&](std::string_view part) { return fits_globs(variants, part); });
+  };
+  return fits_globs(sources, source) && (fits_globs(variants, subject.variant) || fits_a_part()) &&
+         fits_globs(targets, subject.target) && fits_test_globs(tests, subject.test);
 }
 
 void Rulebook::Layer::apply(RuleSettings& settings) const {

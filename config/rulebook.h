@@ -121,4 +121,7 @@ class Rulebook {
 // Whether any of `globs` fits `name`, or there are none. An absent name fits no glob.
 bool fits_globs(const std::vector<std::string>& globs, std::optional<std::string_view> name);
 
+// The same for a test, whose name may also be given as it is shown.
+bool fits_test_globs(const std::vector<std::string>& globs, const std::optional<std::string>& test);
+
 }  // namespace regressbot::config

@@ -28,6 +28,12 @@ class OverLimit : public InputError {
   using InputError::InputError;
 };
 
+// The input is a whole report that lists no tests.
+class NoResults : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // Something outside did not answer as it should. A later try may work.
 class UnavailableError : public Error {
  public:

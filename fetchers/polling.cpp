@@ -21,14 +21,16 @@ bool has_results(const Report& report) {
 
 void require_results(const Report& report, const std::string& name) {
   if (!has_results(report)) {
-    throw InputError(fmt::format("{}: holds no test results", name));
+    const std::string message = fmt::format("{}: holds no test results", name);
+    report.complete ? throw NoResults(message) : throw InputError(message);
   }
 }
 
 void set_variant(Report& report, const std::string& variant) {
   for (Target& target : report.targets) {
-    if (target.variant.empty()) {
-      target.variant = variant;
+    if (target.variant.empty() || target.former_variant == "") {
+      target.variant = join_variants(variant, target.variant);
+      target.former_variant = target.former_variant ? std::optional(variant) : std::nullopt;
     }
   }
 }

@@ -18,10 +18,10 @@ formats::ReadOptions read_options_of(const config::Source& source, const Limits&
 
 bool has_results(const Report& report);
 
-// Throws InputError, naming the input, unless the report has results.
+// Throws InputError, naming the input, unless the report has results. That is NoResults if it is whole.
 void require_results(const Report& report, const std::string& name);
 
-// Gives the variant to each target that has none.
+// Gives the variant to each target that has none, and puts it before an environment that we told apart.
 void set_variant(Report& report, const std::string& variant);
 
 // From one RFC 3339 time to another; 0 unless both can be read and are in order.

@@ -75,7 +75,8 @@ std::optional<Alert> Audience::view_of(Alert alert) const {
     return std::nullopt;
   }
   const size_t routed_elsewhere = std::erase_if(alert.findings, [&](const Finding& finding) {
-    return !config::fits_globs(targets, finding.subject.target) || !config::fits_globs(tests, finding.subject.test);
+    return !config::fits_globs(targets, finding.subject.target) ||
+           !config::fits_test_globs(tests, finding.subject.test);
   });
   if (alert.findings.empty()) {
     return std::nullopt;

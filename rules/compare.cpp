@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.h"
-#include "rules/indexing.h"
+#include "rules/identity/run_indexer.h"
 #include "rules/replay.h"
 
 namespace regressbot::rules {
@@ -42,7 +42,7 @@ std::vector<Alert> compare(Report base, Report head, const config::Config& confi
     } catch (const InputError& error) {
       throw InputError(fmt::format("the {} report: {}", run.id, error.what()));
     }
-    replay.add(index_run(run, catalog, source.rewrites), report == &head);
+    replay.add(index_run(run, catalog, source), report == &head);
   }
   std::vector<Alert> alerts = replay.alerts();
   std::ranges::stable_sort(alerts, std::greater(), &Alert::cost);

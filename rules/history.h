@@ -35,7 +35,7 @@ class History {
 
   virtual RunRef run(RunKey key) = 0;
   virtual Result result(RunKey run, TestId test) = 0;
-  virtual std::string message(RunKey run, TestId test) = 0;
+  virtual std::string note(RunKey run, TestId test, NoteList list) = 0;
   virtual GroupPace pace(RunKey run, TestId group) = 0;
   virtual std::optional<Finding> last_resolved(Kind kind, TestId series) = 0;
   virtual std::optional<Finding> last_accepted(Kind kind, TestId series) = 0;

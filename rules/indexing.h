@@ -12,47 +12,25 @@
 // From reports, which have names and repeats, to results, which have one id each.
 namespace regressbot::rules {
 
-// Throws InputError if the run has nothing to judge, or more than the limit.
+// Throws InputError if the run has more than the limit, or nothing to judge. That is NoResults if its report is whole.
 void require_results(const Run& run, const Limits& limits);
 
-// A rewrite that would leave nothing leaves the name as it is.
-std::string rewritten(std::string_view name, std::span<const config::Rewrite> rewrites);
+// A test or target that takes over the history of another, as when a name turns out to stand for two environments.
+struct Heir {
+  TestId id = no_test;
+  TestId former = no_test;
+};
 
 struct IndexedRun {
   RunInfo info;  // without a key
   RunResults results;
+  std::vector<Heir> heirs;
+  std::map<TestId, std::vector<std::string>> places;  // of targets, as in Target
+  StreamId broken_stream = whole_source;              // whose breakage it is, if the run has one
 };
 
-// Numbers a run's tests, a target at a time, and adds new names to the catalog. A retry that passes makes a test flaky;
-// of other repeats the worst counts.
-class RunIndexer {
- public:
-  // `variant` is as in Run. The catalog and the rewrites must outlive it.
-  RunIndexer(Catalog& catalog, std::span<const config::Rewrite> rewrites, std::string variant)
-      : catalog_(catalog), rewrites_(rewrites), stated_variant_(std::move(variant)) {}
-
-  void add(const Target& target);
-
-  // Adds the targets of the run's report, which is used up on the way to keep the peak of memory low.
-  IndexedRun finish(Run& run) &&;
-
- private:
-  TestId id_of(TestId parent, const std::string& name);
-  void put(const Result& result, bool is_retry, const std::string& message);
-
-  Catalog& catalog_;
-  std::span<const config::Rewrite> rewrites_;
-  std::string stated_variant_;
-  IdMap<uint32_t> places_;  // in `indexed_.results`, from 1
-  RunResults indexed_;
-};
-
-inline IndexedRun index_run(Run& run, Catalog& catalog, std::span<const config::Rewrite> rewrites) {
-  return RunIndexer(catalog, rewrites, run.variant).finish(run);
-}
-
-// The same results under the ids of another catalog, to which new names are added.
-RunResults renumber(RunResults results, const Catalog& from, Catalog& to);
+// Sorts the results and notes by id, and keeps each test's first note.
+void put_in_order(RunResults& run);
 
 // Each variant's share of the run, and last the run as `whole_source` has it.
 std::map<StreamId, IndexedRun> split_by_stream(IndexedRun run, const Catalog& catalog);

@@ -20,13 +20,18 @@ class ReplayedStream final : public History {
     seen = observe(memory, {settings, catalog, *info, results.results, !is_one_off});
     timeline_.push_back(info->key);
     runs_.resize(static_cast<size_t>(info->key));
-    runs_.back() = {.info = std::move(info), .results = results.results, .pace = seen.pace};
+    runs_.back() = {.info = std::move(info),
+                    .results = {.results = results.results, .locations = results.locations},
+                    .pace = seen.pace};
   }
 
   std::span<const RunKey> timeline() override { return timeline_; }
   RunRef run(RunKey key) override { return at(key).info; }
-  Result result(RunKey key, TestId test) override { return find_result(at(key).results, test); }
-  std::string message(RunKey /*key*/, TestId /*test*/) override { return {}; }  // asked only after a late run
+  Result result(RunKey key, TestId test) override { return find_result(at(key).results.results, test); }
+  // Messages are asked for only after a late run, so they are not kept.
+  std::string note(RunKey key, TestId test, NoteList list) override {
+    return std::string(find_note(at(key).results.*list, test));
+  }
   GroupPace pace(RunKey key, TestId group) override { return find_pace(at(key).pace, group); }
 
   std::optional<Finding> last_resolved(Kind kind, TestId series) override {
@@ -43,7 +48,7 @@ class ReplayedStream final : public History {
  private:
   struct PastRun {
     RunRef info;
-    std::vector<Result> results;
+    RunResults results;
     Pace pace;
   };
 

@@ -72,7 +72,7 @@ OpenAlerts::Changes apply_rules(std::span<const RuleContext> streams, OpenAlerts
   for (const Kind kind : all_kinds) {
     std::vector<NewFinding> raised;
     for (const RuleContext& context : streams) {
-      if (context.history.timeline().size() > 1) {
+      if (context.history.timeline().size() > 1 && !is_inherited(context.results)) {
         std::ranges::move(rule_of(kind).raise(context), std::back_inserter(raised));
       }
     }

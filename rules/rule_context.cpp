@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "core/text.h"
+#include "rules/numbers/absences.h"
+
 namespace regressbot::rules {
 namespace {
 
@@ -23,6 +26,13 @@ void under_each_name(const Memory& memory, TestId id, Find find) {
   }
 }
 
+void set_location(Evidence& evidence, std::string_view location) {
+  if (const size_t colon = location.rfind(':'); colon != std::string_view::npos) {
+    evidence.file = location.substr(0, colon);
+    evidence.line = parse_integer(location.substr(colon + 1));
+  }
+}
+
 }  // namespace
 
 Result result_under_any_name(History& history, const Memory& memory, RunKey run, TestId id) {
@@ -33,7 +43,11 @@ Result result_under_any_name(History& history, const Memory& memory, RunKey run,
 
 Subject RuleContext::subject_of(TestId id) const { return id == no_test ? Subject{} : catalog.subject_of(id); }
 
-Result RuleContext::result_in(RunKey past, TestId id) const { return result_under_any_name(history, memory, past, id); }
+Result RuleContext::result_in(RunKey past, TestId id) const {
+  const Result result = result_under_any_name(history, memory, past, id);
+  const bool was_set_up = !result.is_present() && memory.tests[id].set_up && history.run(past)->breakage.empty();
+  return was_set_up ? Result{.test = id, .status = Status::passed} : result;
+}
 
 Finding RuleContext::draft(TestId id, RunKey first_run) const {
   Finding finding{.subject = subject_of(id), .first_run = history.run(first_run), .raised_run = run, .series = id};
@@ -45,6 +59,12 @@ Finding RuleContext::draft(TestId id, RunKey first_run) const {
   }
   finding.evidence.error = find_note(results.messages, id);
   finding.evidence.url = find_note(results.links, catalog.target_of(id));
+  // A flaky test may have passed just now, and a quick pass has no location.
+  const std::string_view location = find_note(results.locations, id);
+  const bool has_passed_now = location.empty() && find_result(results.results, id).status == Status::passed;
+  set_location(finding.evidence, has_passed_now && memory.tests[id].flips != 0
+                                     ? history.note(first_run, id, &RunResults::locations)
+                                     : std::string(location));
   for (size_t at = first; at > 0 && first - at < furthest_look_back; --at) {
     if (has_passed(result_in(timeline[at - 1], id).status)) {
       finding.last_good_run = history.run(timeline[at - 1]);
@@ -101,7 +121,9 @@ bool RuleContext::was_accepted(Kind kind, TestId id, RunKey began_after) const {
 
 bool RuleContext::is_removed(TestId id, const config::RuleSettings& settings) const {
   const auto is_gone = [&](const TestState& state) {
-    return state.absent >= std::max(settings.missing.confirm, state.absences.streak_needed());
+    const int twice_the_gap = std::min<int>(2 * static_cast<int>(memory.totals.longest_gap), UINT8_MAX);
+    return state.absent >= (source.partial ? std::max(runs_until_gone_from_a_partial_source, twice_the_gap)
+                                           : std::max(settings.missing.confirm, state.absences.streak_needed()));
   };
   // An id that is no longer seen handed its state to a new name.
   return !memory.tests[id].seen || is_gone(memory.tests[id]) || is_gone(memory.tests[catalog.target_of(id)]);

@@ -19,6 +19,8 @@ constexpr unsigned status_bits = 0x07;
 constexpr unsigned cached_bit = 0x08;
 constexpr unsigned incomplete_bit = 0x10;
 constexpr unsigned benchmark_bit = 0x20;
+constexpr unsigned qualified_bit = 0x40;  // a failure ends its report, or a skip is an expected failure
+constexpr unsigned inherited_bit = 0x80;
 
 constexpr size_t checksum_bytes = 8;
 constexpr size_t key_bytes = 18;
@@ -87,7 +89,9 @@ std::string encode_results(std::span<const Result> results) {
     const Result& result = results[i];
     char* column = planes.data() + i;
     const unsigned flags = (result.cached ? cached_bit : 0) | (result.incomplete ? incomplete_bit : 0) |
-                           (result.benchmark ? benchmark_bit : 0);
+                           (result.benchmark ? benchmark_bit : 0) |
+                           (result.ends_report || result.expected_failure ? qualified_bit : 0) |
+                           (result.is_inherited ? inherited_bit : 0);
     put_bytes<2>(column + gap_plane * count, count, result.test % ids_per_block - next);
     put_bytes<1>(column + status_plane * count, count, static_cast<unsigned>(result.status) | flags);
     put_bytes<2>(column + shard_plane * count, count, result.shard);
@@ -109,22 +113,27 @@ void decode_results(std::string_view blob, uint32_t block, std::vector<Result>& 
     const uint32_t flags = get_from_planes<1>(column + status_plane * count, count);
     require(next < ids_per_block && (flags & status_bits) <= static_cast<unsigned>(Status::flaky),
             "a result is garbled");
+    const auto status = static_cast<Status>(flags & status_bits);
+    const bool is_qualified = (flags & qualified_bit) != 0;
     results[i] = {.test = block * ids_per_block + next++,
                   .time = Elapsed::from_bits(get_from_planes<4>(column + time_plane * count, count)),
                   .shard = static_cast<uint16_t>(get_from_planes<2>(column + shard_plane * count, count)),
-                  .status = static_cast<Status>(flags & status_bits),
+                  .status = status,
                   .cached = (flags & cached_bit) != 0,
                   .incomplete = (flags & incomplete_bit) != 0,
-                  .benchmark = (flags & benchmark_bit) != 0};
+                  .benchmark = (flags & benchmark_bit) != 0,
+                  .expected_failure = is_qualified && status == Status::skipped,
+                  .ends_report = is_qualified && status == Status::failed,
+                  .is_inherited = (flags & inherited_bit) != 0};
   }
 }
 
-std::string encode_notes(std::span<const Note> messages, std::span<const Note> links) {
-  if (messages.empty() && links.empty()) {
+std::string encode_notes(std::span<const Note> messages, std::span<const Note> links, std::span<const Note> locations) {
+  if (messages.empty() && links.empty() && locations.empty()) {
     return {};
   }
   ByteWriter writer;
-  for (const std::span<const Note> notes : {messages, links}) {
+  for (const std::span<const Note> notes : {messages, links, locations}) {
     writer.number(notes.size());
     for (const Note& note : notes) {
       writer.number(note.test);
@@ -140,9 +149,9 @@ void decode_notes(std::string_view blob, RunResults& appended) {
   }
   const std::string bytes = decompress(blob);
   ByteReader reader(bytes);
-  for (std::vector<Note>* notes : {&appended.messages, &appended.links}) {
-    for (uint64_t left = reader.number(); left > 0; --left) {
-      notes->push_back({.test = static_cast<TestId>(reader.number()), .text = std::string(reader.text())});
+  for (const auto notes : note_lists) {
+    for (uint64_t left = reader.at_end() ? 0 : reader.number(); left > 0; --left) {
+      (appended.*notes).push_back({.test = static_cast<TestId>(reader.number()), .text = std::string(reader.text())});
     }
   }
 }

@@ -25,8 +25,9 @@ std::string decompress(std::string_view frame);
 std::string encode_results(std::span<const Result> results);
 void decode_results(std::string_view blob, uint32_t block, std::vector<Result>& appended);
 
-// Compressed: the messages, then the links, each a count followed by ids and texts. Empty if there are none.
-std::string encode_notes(std::span<const Note> messages, std::span<const Note> links);
+// Compressed: the messages, links and locations, each a count followed by ids and texts. Empty if there are none.
+// Format 1 ends after the links.
+std::string encode_notes(std::span<const Note> messages, std::span<const Note> links, std::span<const Note> locations);
 void decode_notes(std::string_view blob, RunResults& appended);
 
 using KeyedIds = std::vector<std::pair<TestId, NameKey>>;

@@ -50,8 +50,9 @@ RunResults Results::load(RunKey run) const {
     });
   }
   sort_by_id(loaded.results);
-  sort_by_id(loaded.messages);
-  sort_by_id(loaded.links);
+  for (const NoteList notes : note_lists) {
+    sort_by_id(loaded.*notes);
+  }
   return loaded;
 }
 
@@ -65,15 +66,15 @@ std::vector<Result> Results::load_block(RunKey run, uint32_t block) const {
   return results;
 }
 
-std::string Results::load_message(RunKey run, TestId test) const {
+std::string Results::load_note(RunKey run, TestId test, NoteList list) const {
   RunResults notes;
   Query row =
       connection_.query(select_results("notes", "AND block = ?4"), source_, run, one_or_all(stream_), block_of(test));
   while (row.next()) {
     connection_.decoding([&] { decode_notes(row.blob(0), notes); });
   }
-  sort_by_id(notes.messages);
-  return std::string(find_note(notes.messages, test));
+  sort_by_id(notes.*list);
+  return std::string(find_note(notes.*list, test));
 }
 
 std::vector<uint32_t> Results::blocks_of(RunKey run) const {
@@ -90,11 +91,13 @@ void Results::save(RunKey run, const RunResults& results) {
   std::span<const Result> rest = results.results;
   std::span<const Note> messages = results.messages;
   std::span<const Note> links = results.links;
+  std::span<const Note> locations = results.locations;
   while (!rest.empty()) {
     const uint32_t block = block_of(rest.front().test);
-    connection_.execute("INSERT INTO results (source, stream, run, block, results, notes) VALUES (?, ?, ?, ?, ?, ?)",
-                        source_, stream_, run, block, Blob{encode_results(take_block(rest, block))},
-                        Blob{encode_notes(take_block(messages, block), take_block(links, block))});
+    connection_.execute(
+        "INSERT INTO results (source, stream, run, block, results, notes) VALUES (?, ?, ?, ?, ?, ?)", source_, stream_,
+        run, block, Blob{encode_results(take_block(rest, block))},
+        Blob{encode_notes(take_block(messages, block), take_block(links, block), take_block(locations, block))});
   }
 }
 

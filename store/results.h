@@ -17,7 +17,7 @@ class Results {
 
   RunResults load(RunKey run) const;
   std::vector<Result> load_block(RunKey run, uint32_t block) const;
-  std::string load_message(RunKey run, TestId test) const;
+  std::string load_note(RunKey run, TestId test, NoteList list) const;
 
   // Replaces whatever the run had.
   void save(RunKey run, const RunResults& results);

@@ -10,7 +10,7 @@ namespace {
 std::string select_runs(std::string_view condition) {
   return std::string(
              "SELECT run, id, time, commit_id, branch, url, selective, breakage, lost_parts, tests, failed, skipped, "
-             "stream, stage, arrived_at, arrived_after, time_is_guess FROM runs WHERE source = ? AND ")
+             "stream, stage, arrived_at, arrived_after, time_is_guess, unread FROM runs WHERE source = ? AND ")
       .append(condition);
 }
 
@@ -26,6 +26,7 @@ std::optional<StoredRun> next_run(Query& row) {
                             .url = row.text(5),
                             .selective = row.integer(6) != 0,
                             .breakage = row.text(7),
+                            .unread = row.text(17),
                             .lost_parts = static_cast<int>(row.integer(8)),
                             .tests = static_cast<int>(row.integer(9)),
                             .failed = static_cast<int>(row.integer(10)),
@@ -114,10 +115,10 @@ void Runs::put(const StoredRun& run) {
   connection_.require_lock(Lock::source(source_));
   const RunInfo& info = run.info;
   connection_.execute("DELETE FROM runs WHERE source = ? AND run = ? AND stream = ?", source_, info.key, run.stream);
-  connection_.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source_,
+  connection_.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source_,
                       info.key, run.stream, info.id, info.time, info.commit, info.branch, info.url, info.selective,
                       info.breakage, info.lost_parts, info.tests, info.failed, info.skipped, run.stage, run.arrived_at,
-                      run.runs_at_arrival, run.time_is_guess);
+                      run.runs_at_arrival, run.time_is_guess, info.unread);
 }
 
 std::vector<Part> Runs::parts(RunKey key) const {

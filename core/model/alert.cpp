@@ -29,8 +29,18 @@ std::optional<Resolution> parse_resolution(std::string_view name) {
 }
 std::optional<Change> parse_change(std::string_view name) { return enum_named<Change>(change_names, name); }
 
+std::string_view shown_name(std::string_view test) {
+  const auto is_doubled = [](std::string_view name) {
+    const size_t half = name.size() / 2;
+    return half > 0 && name[half] == '.' && name.substr(0, half) == name.substr(half + 1);
+  };
+  // A namesake has its number after the doubled name.
+  const std::string_view name = is_doubled(test) || !test.ends_with(')') ? test : test.substr(0, test.rfind(" ("));
+  return is_doubled(name) ? test.substr(name.size() / 2 + 1) : test;
+}
+
 std::string name_of(const Subject& subject) {
-  const std::string name = subject.test ? *subject.test : subject.target.value_or("");
+  const std::string name = subject.test ? std::string(shown_name(*subject.test)) : subject.target.value_or("");
   if (name.empty()) {
     return subject.variant.empty() ? "the whole source" : "all of " + subject.variant;
   }

@@ -34,6 +34,9 @@ struct Subject {
   auto operator<=>(const Subject&) const = default;
 };
 
+// A test's name as people read it. Some runners give the name as the class too: "cart adds.cart adds" is "cart adds".
+std::string_view shown_name(std::string_view test);
+
 // The test's name, else the target's, with any variant in brackets. Without either, "all of mac" or "the whole source".
 std::string name_of(const Subject& subject);
 
@@ -43,7 +46,9 @@ struct Evidence {
   std::string reason;    // the rule and its numbers, in a sentence
   std::string note;      // what has changed since, as in "now skipped, which is not a fix"
   std::string error;
-  std::string url;         // the page of the test or its target, where the source has one
+  std::string url;   // the page of the test or its target, where the source has one
+  std::string file;  // where the test is written, if the report says
+  std::optional<int> line;
   std::string renamed_to;  // for a rename
   std::string recent;      // a letter a run, oldest first: P passed, F failed, S skipped, R passed on a retry,
                            // ? unknown, - absent

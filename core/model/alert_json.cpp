@@ -32,6 +32,8 @@ Json json_of(const Finding& finding) {
   json["variant"] = json_or_null(finding.subject.variant);
   json["target"] = json_or_null(finding.subject.target);
   json["test"] = json_or_null(finding.subject.test);
+  json["file"] = json_or_null(finding.evidence.file);
+  json["line"] = json_or_null(finding.evidence.line);
   json["last_good_run"] = id_of(finding.last_good_run);
   json["last_good_commit"] = commit_of(finding.last_good_run);
   json["first_run"] = id_of(finding.first_run);
@@ -73,7 +75,14 @@ std::string alerts_to_json(std::span<const Alert> alerts) {
   return text + "]";
 }
 
-std::string evidence_to_json(const Evidence& evidence) { return dump_json(json_of(evidence)); }
+std::string evidence_to_json(const Evidence& evidence) {
+  Json json = json_of(evidence);
+  if (!evidence.file.empty()) {
+    json["file"] = evidence.file;
+    json["line"] = json_or_null(evidence.line);
+  }
+  return dump_json(json);
+}
 
 Evidence evidence_from_json(std::string_view text) {
   const Json json = parse_json_or_null(text);
@@ -82,6 +91,8 @@ Evidence evidence_from_json(std::string_view text) {
                     .note = json_text(json, "note"),
                     .error = json_text(json, "error"),
                     .url = json_text(json, "url"),
+                    .file = json_text(json, "file"),
+                    .line = json_number(json, "line"),
                     .renamed_to = json_text(json, "renamed_to"),
                     .recent = json_text(json, "recent"),
                     .before_seconds = json_number(json, "before_seconds"),

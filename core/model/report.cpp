@@ -22,6 +22,10 @@ Status status_of(const Target& target) {
   return worst.value_or(Status::unknown);
 }
 
+std::string join_variants(const std::string& outer, const std::string& inner) {
+  return outer.empty() || outer == inner ? inner : inner.empty() ? outer : outer + "/" + inner;
+}
+
 bool is_complete(const Report& report) {
   return report.complete && std::ranges::all_of(report.targets, &Target::complete);
 }
@@ -40,6 +44,9 @@ void append_report(Report& report, Report more) {
   }
   if (report.run == RunFacts{}) {
     report.run = std::move(more.run);
+  }
+  if (report.unread.empty()) {
+    report.unread = std::move(more.unread);
   }
   report.complete = report.complete && more.complete;
   std::ranges::move(more.targets, std::back_inserter(report.targets));

@@ -18,10 +18,12 @@ struct Case {
   std::optional<int> shard;  // from 1
   Status status = Status::unknown;
   bool cached = false;
-  bool retry = false;       // the format says that this is another try of the earlier record with this name
-  std::string file;         // where the test is written, as the report gives it
-  std::optional<int> line;  // in `file`, from 1
-  std::optional<std::string> former_name;  // as in Target
+  bool retry = false;             // the format says that this is another try of the earlier record with this name
+  bool expected_failure = false;  // of a skipped case: it ran, and failed as its author said it would
+  bool ends_report = false;       // of a failed case: nothing follows it in its file, so the runner may have stopped
+  std::string file;               // where the test is written, as the report gives it
+  std::optional<int> line;        // in `file`, from 1
+  std::optional<std::string> former_name;  // before a namesake was told apart; its history carries over
 
   bool operator==(const Case&) const = default;
 };
@@ -33,6 +35,16 @@ struct ShownRows {
   size_t total = 0;
 
   bool operator==(const ShownRows&) const = default;
+};
+
+// What one name twice in a suite means. Under all but `stated`, one name in two suites of the same name is two tests.
+enum class Repeats : uint8_t {
+  stated,        // a retry where the case says so; otherwise the worst counts
+  worst,         // the worst counts
+  retries,       // each is another try
+  guessed,       // tries if they fail and then pass, unless the suite repeats tests that never fail
+  bare_retries,  // likewise, and a try that failed may be listed as if it had passed
+  namesakes,     // two tests, as the runner never lists a retry
 };
 
 // A Bazel label, suite or package. A report may list the same one more than once.
@@ -48,9 +60,14 @@ struct Target {
   bool complete = true;                 // false: it has cases that are not listed
   bool benchmark = false;               // its times are per iteration, far below those of tests
 
-  // What an earlier release read, where that differs. A history that is stored under it carries over.
-  std::optional<std::string> former_name;
+  Repeats repeats = Repeats::stated;
+
+  // Its variant before its environment was told apart. A history that is stored under that carries over.
   std::optional<std::string> former_variant;
+
+  // The folders, file and device that it came from. One that is a variant in the source's history is one here too.
+  std::vector<std::string> places;
+  std::string device;  // as a reader found it, until it is one of the places
 
   // Result pages only. The digest covers the rows with their start times, in any order, however the page was saved.
   uint64_t rows_digest = 0;
@@ -73,6 +90,7 @@ struct Report {
   std::vector<Target> targets;
   std::vector<std::string> warnings;
   bool complete = true;  // false: some of the input could not be read, so anything may be absent
+  std::string unread;    // the first file of a folder or build that could not be read, and why
   RunFacts run;
 
   bool operator==(const Report&) const = default;
@@ -81,6 +99,9 @@ struct Report {
 // The worse of the target's stated status and its cases', where a failure that a retry passed counts as flaky.
 Status status_of(const Target& target);
 
+// "linux/chromium", or just one of the two if the other is empty or the same.
+std::string join_variants(const std::string& outer, const std::string& inner);
+
 // Whether the report and each of its targets is complete.
 bool is_complete(const Report& report);
 
@@ -88,6 +109,9 @@ size_t count_cases(const Report& report);
 
 // Adds the targets and warnings of `more`, as when several files make up one run.
 void append_report(Report& report, Report more);
+
+// The breakage of a run whose report is whole and empty.
+inline constexpr const char* report_lists_no_tests = "the report lists no tests";
 
 // A run, or one part of it, on its way from a source to the judge.
 struct Run {

@@ -59,6 +59,10 @@ std::string_view find_note(std::span<const Note> notes, TestId test) {
   return found != notes.end() && found->test == test ? std::string_view(found->text) : std::string_view();
 }
 
+bool is_inherited(const RunResults& run) {
+  return std::ranges::any_of(run.results, [](const Result& result) { return result.is_inherited; });
+}
+
 char letter_of(const Result& result) {
   constexpr std::string_view by_status = "?PFSR";
   return result.is_present() ? by_status.at(static_cast<size_t>(result.status)) : '-';

@@ -64,8 +64,11 @@ struct Result {
   uint16_t shard = 0;  // see `pack_shard`
   Status status = Status::unknown;
   bool cached : 1 = false;
-  bool incomplete : 1 = false;  // of a target: it has tests that are not listed
-  bool benchmark : 1 = false;   // of a target
+  bool incomplete : 1 = false;        // of a target: it has tests that are not listed
+  bool benchmark : 1 = false;         // of a target
+  bool expected_failure : 1 = false;  // as in Case
+  bool ends_report : 1 = false;       // as in Case
+  bool is_inherited : 1 = false;      // the last result of a test whose history other ids have taken over
 
   bool is_present() const { return test != no_test; }
 
@@ -82,18 +85,25 @@ struct Note {
   bool operator==(const Note&) const = default;
 };
 
-// A run's results, one for each test. All three lists are in order of id.
+// A run's results, one for each test. All the lists are in order of id.
 struct RunResults {
   std::vector<Result> results;
   std::vector<Note> messages;
-  std::vector<Note> links;  // of targets
+  std::vector<Note> links;      // of targets
+  std::vector<Note> locations;  // "file:line" or "file:", of the tests that did not pass or are slow
 
   bool operator==(const RunResults&) const = default;
 };
 
+using NoteList = std::vector<Note> RunResults::*;
+inline constexpr std::array note_lists{&RunResults::messages, &RunResults::links, &RunResults::locations};
+
 // Both search a list in order of id. They give an absent Result and "" if `test` is not there.
 Result find_result(std::span<const Result> results, TestId test);
 std::string_view find_note(std::span<const Note> notes, TestId test);
+
+// Whether other ids have taken over any of these tests. If this is a stream's last run, they go on in its place.
+bool is_inherited(const RunResults& run);
 
 // The letter of `Evidence::recent`.
 char letter_of(const Result& result);

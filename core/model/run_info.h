@@ -21,6 +21,7 @@ struct RunInfo {
   std::string url;
   bool selective = false;  // targets that it lacks are not missing
   std::string breakage;    // why CI failed without giving results
+  std::string unread;      // as in Report
   int lost_parts = 0;
   int tests = 0;
   int failed = 0;

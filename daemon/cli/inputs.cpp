@@ -6,6 +6,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/url.h"
+#include "fetchers/formats/environments.h"
 #include "fetchers/formats/readers/page/join.h"
 #include "fetchers/input.h"
 #include "fetchers/polling.h"
@@ -45,15 +46,23 @@ Report read_input(const std::string& input, const formats::ReadOptions& options)
 }
 
 Report read_results(const std::vector<std::string>& inputs, const formats::ReadOptions& options) {
-  Report report = read_input(inputs.front(), options);
-  for (const std::string& input : std::span(inputs).subspan(1)) {
-    append_report(report, read_input(input, options));
-    if (count_cases(report) > options.limits.tests) {
+  std::vector<formats::FileReport> files;
+  size_t cases = 0;
+  for (const std::string& input : inputs) {
+    files.push_back({name_of_input(input), read_input(input, options)});
+    cases += count_cases(files.back().report);
+    if (cases > options.limits.tests) {
       throw InputError(fmt::format("{}: with it the run has more than {} (limits.tests)", name_of_input(input),
                                    count_of(options.limits.tests, "test")));
     }
   }
-  if (inputs.size() > 1) {
+  Report report;
+  if (inputs.size() == 1) {
+    report = std::move(files.front().report);
+  } else {
+    for (Report& each : formats::tell_environments_apart(std::move(files))) {
+      append_report(report, std::move(each));
+    }
     formats::join_pages(report);
   }
   log_warnings(report);

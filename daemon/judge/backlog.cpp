@@ -5,6 +5,7 @@
 
 #include "core/bytes.h"
 #include "daemon/judge/run_identity.h"
+#include "rules/identity/renumber.h"
 #include "store/blocks.h"
 #include "store/names.h"
 
@@ -20,9 +21,8 @@ void PackedBacklog::add(Run run, const config::Source& source, const Limits& lim
 
 PreparedRun PackedBacklog::unpack(size_t index, Catalog& catalog) const {
   PreparedRun run = runs_[index].run;
-  RunResults& results = run.indexed.results;
-  results.results = ByteReader(store::decompress(runs_[index].results)).raw<Result>();
-  results = rules::renumber(std::move(results), names_, catalog);
+  run.indexed.results.results = ByteReader(store::decompress(runs_[index].results)).raw<Result>();
+  rules::renumber(run.indexed, names_, catalog);
   return run;
 }
 

@@ -11,6 +11,7 @@
 #include "daemon/judge/retention.h"
 #include "daemon/judge/source_history.h"
 #include "daemon/judge/stored_alerts.h"
+#include "rules/identity/renumber.h"
 #include "store/streams.h"
 
 namespace regressbot::daemon {
@@ -129,7 +130,7 @@ rules::BranchVerdict compare_with_source(const config::Config& config, const con
   info.key = static_cast<RunKey>(UINT32_MAX);
   info.id = info.id.empty() ? info.branch : info.id;
   info.time = run.stated_time.value_or(now);
-  run.indexed.results = rules::renumber(std::move(run.indexed.results), names, history.catalog());
+  rules::renumber(run.indexed, names, history.catalog());
   if (!run.part.name.empty()) {
     // One part of a run says nothing about the tests of the other parts.
     info.selective = true;

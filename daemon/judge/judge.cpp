@@ -13,6 +13,7 @@
 #include "daemon/judge/run_writer.h"
 #include "daemon/judge/silences.h"
 #include "daemon/judge/stored_alerts.h"
+#include "rules/identity/renumber.h"
 #include "rules/rule.h"
 #include "store/sources.h"
 
@@ -38,7 +39,7 @@ Intake Judge::judge_and_commit(const config::Source& source, PreparedRun run, Ca
   bool is_behind = false;
   {
     RunWriter writer(config_, source, database_, clock_.now(), limits_.under_lock);
-    run.indexed.results = rules::renumber(std::move(run.indexed.results), names, writer.catalog());
+    rules::renumber(run.indexed, names, writer.catalog());
     names = Catalog();
     intake = writer.take(std::move(run));
     is_behind = writer.has_put_off_work();
@@ -54,7 +55,27 @@ Intake Judge::judge_and_commit(const config::Source& source, PreparedRun run, Ca
   return intake;
 }
 
+bool Judge::expects_tests(const config::Source& source, const Run& run) {
+  return !source.partial && run.part.empty() && !run.amends && !run.selective &&
+         store::Streams(database_, source.name).list().size() > 1;  // `whole_source` is one
+}
+
+bool Judge::push_empty(const config::Source& source, Run run) {
+  const std::optional<store::StoredRun> known = store::Runs(database_, source.name).find(run.id);
+  const auto is_its_own = [&](const store::Part& part) { return part.variant == run.variant; };
+  if (!expects_tests(source, run) || role_of_branch(source, database_, run.branch) != BranchRole::own ||
+      (known && std::ranges::any_of(store::Runs(database_, source.name).parts(known->info.key), is_its_own))) {
+    return false;
+  }
+  run.breakage = report_lists_no_tests;
+  take(source, std::move(run));
+  return true;
+}
+
 Intake Judge::take(const config::Source& source, Run run, const std::optional<std::string>& cursor) {
+  if (run.breakage == report_lists_no_tests && !expects_tests(source, run)) {
+    throw NoResults(run.breakage);
+  }
   Catalog names;
   PreparedRun prepared = prepare_run(std::move(run), names, source, config_.limits);
   store::Transaction transaction(database_, store::Lock::source(source.name));

@@ -54,13 +54,17 @@ class Judge {
   Judge(const config::Config& config, store::Database& database, const Clock& clock, std::stop_token stop = {},
         WorkLimits limits = {});
 
-  // Also saves `cursor` if there is one. Throws InputError if the run holds no results and names no breakage, or if the
+  // Also saves `cursor` if there is one. Throws InputError if the run holds no results and is no outage, or if the
   // same part of it came before with other content. A part of a polled source that states no `parts` is judged at once.
   Intake take(const config::Source& source, Run run, const std::optional<std::string>& cursor = std::nullopt);
 
   // A run that somebody sent, prepared with `names`. If it is of the source's own branch it is taken. If not, it is
   // judged against the source's baseline, and nothing is stored or sent.
   std::variant<Intake, rules::BranchVerdict> push(const config::Source& source, PreparedRun run, Catalog names);
+
+  // For a run whose report was refused as NoResults. If it is a whole run of the source's own branch, and the source
+  // has had tests, it is taken as a run that broke. Returns whether it was.
+  bool push_empty(const config::Source& source, Run run);
 
   // Takes past runs, oldest first, and queues one summary for them all. It reads and checks them all before it stores
   // any, so a bad one stores nothing, and then stores them in short transactions.
@@ -88,6 +92,7 @@ class Judge {
                           store::Transaction& transaction);
   bool catch_up_a_step(const config::Source& source, TimePoint now, bool is_historic,
                        std::vector<AlertChange>& changes);
+  bool expects_tests(const config::Source& source, const Run& run);
   bool finish_backlog_left_behind(const config::Source& source);
   bool has_findings_of_disabled_rules(const config::Source& source);
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "rules/indexing.h"
+#include "rules/identity/run_indexer.h"
 #include "store/runs.h"
 
 namespace regressbot::daemon {
@@ -26,7 +26,7 @@ class RunPreparer {
  public:
   // `variant` is as in Run. `names` and `source` must outlive it, and `names` is not to be touched until `finish`.
   RunPreparer(Catalog& names, const config::Source& source, const std::string& variant)
-      : names_(names), indexer_(names, source.rewrites, variant) {}
+      : names_(names), indexer_(names, source, variant) {}
 
   void add(Target target);
   size_t cases_added() const { return cases_added_; }

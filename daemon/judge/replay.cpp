@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "rules/indexing.h"
+#include "rules/identity/run_indexer.h"
 #include "rules/replay.h"
 #include "store/names.h"
 #include "store/results.h"
@@ -34,7 +34,7 @@ Replayed replay(formats::HistoryCsv& history, const config::Source& source, cons
   for (std::vector<Run> batch = read_batch(history); !batch.empty();) {
     std::future<std::vector<Run>> next = std::async(std::launch::async, read_batch, std::ref(history));
     for (Run& run : batch) {
-      judged.add(rules::index_run(run, catalog, source.rewrites));
+      judged.add(rules::index_run(run, catalog, source));
     }
     batch = next.get();
   }
@@ -54,7 +54,7 @@ Replayed replay(store::Database& database, const config::Source& source, const c
     if (!source.rewrites.empty()) {
       // Runs from before a rewrite was added were stored under their old names.
       Run renamed{.report = rules::report_of(of_run, stored)};
-      of_run = rules::index_run(renamed, rewritten, source.rewrites).results;
+      of_run = rules::index_run(renamed, rewritten, source).results;
     }
     judged.add({runs.find(key).value().info, std::move(of_run)});
   }

@@ -30,7 +30,7 @@ Earlier earlier_report(const PreparedRun& run, const std::vector<store::Part>& p
     if (part.digest == run.part.digest || part.digest == rules::digest_by_ids(run.indexed.results)) {
       return Earlier::same;
     }
-    earlier = Earlier::different;
+    earlier = part.digest == 0 ? earlier : Earlier::different;  // results may follow a report that had none
   }
   return earlier;
 }

@@ -4,10 +4,18 @@
 #include <set>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "core/log.h"
+#include "core/secret.h"
+#include "core/utf8.h"
+#include "daemon/judge/inheritance.h"
 #include "daemon/judge/run_identity.h"
 #include "daemon/judge/run_order.h"
 #include "daemon/judge/stored_alerts.h"
+#include "rules/identity/names.h"
 #include "rules/rule.h"
+#include "store/saved_state.h"
 #include "store/sources.h"
 
 namespace regressbot::daemon {
@@ -27,7 +35,7 @@ int count_parts(const store::Runs& runs, RunKey run) {
 bool is_whole_run(const store::Part& part) { return part.name.empty() && part.variant.empty(); }
 
 void add_later_part(RunInfo& run, const RunInfo& part, bool amends) {
-  for (std::string RunInfo::* fact : {&RunInfo::commit, &RunInfo::branch, &RunInfo::url}) {
+  for (std::string RunInfo::* fact : {&RunInfo::commit, &RunInfo::branch, &RunInfo::url, &RunInfo::unread}) {
     run.*fact = (run.*fact).empty() ? part.*fact : run.*fact;
   }
   run.selective = amends ? run.selective && part.selective : run.selective || part.selective;
@@ -110,6 +118,9 @@ bool RunWriter::waits_for_parts(const store::Part& part, const StoredRun& whole,
 Intake RunWriter::take(PreparedRun run) {
   const RunIdentity identity = identify_run(run, source_.name, database_);
   const bool has_own_id = !std::exchange(run.indexed.info.id, identity.id).empty();
+  if (!identity.is_repeat) {
+    hand_down_history(run.indexed, source_.name, database_, history_, open_alerts_);
+  }
   std::map<StreamId, rules::IndexedRun> shares = rules::split_by_stream(std::move(run.indexed), catalog());
   const auto was_dropped = [&](const auto& share) {
     const std::optional<StoredRun> stored = runs_of(share.first).find(identity.id);
@@ -246,6 +257,25 @@ void RunWriter::follow_renames(const rules::RuleContext& context) {
   }
 }
 
+// Once for each source, as such tests have no history and people may not mind.
+void RunWriter::tell_of_churn(const rules::RuleContext& context) {
+  store::SavedState told(database_, "churn");
+  if (!context.seen.churn || told.get(source_.name)) {
+    return;
+  }
+  told.put(source_.name, context.run->id);
+  constexpr size_t longest_name = 150;
+  const std::string_view before = catalog().name_of(context.seen.churn->from);
+  const std::string_view now = catalog().name_of(context.seen.churn->to);
+  const std::string text = fmt::format(
+      "Some names in {} change in every run, so those tests have no history: \"{}\" is now \"{}\". Give the source {}",
+      source_.name, printable(shorten(before, longest_name)), printable(shorten(now, longest_name)),
+      rules::propose_rewrite(before, now).value_or("a rewrite that takes out the part that changes."));
+  logging::warning("{}", text);
+  queue_for_all(config_, database_,
+                {.type = EventType::notice, .source = source_.name, .text = redact(text), .created_at = now_});
+}
+
 std::vector<AlertChange> RunWriter::judge(LastRuns last_runs, bool is_historic) {
   std::vector<rules::RuleContext> contexts;
   size_t allowance = most_results_behind_;
@@ -255,6 +285,7 @@ std::vector<AlertChange> RunWriter::judge(LastRuns last_runs, bool is_historic) 
       allowance -= behind;
       contexts.push_back(stream.observe_last(open_alerts_, std::move(results)));
       follow_renames(contexts.back());
+      tell_of_churn(contexts.back());
     } else {
       has_put_off_work_ = true;
     }

@@ -54,6 +54,7 @@ class RunWriter {
   bool enter_timeline(store::StoredRun& run, std::optional<RunResults> results, LastRuns& last_runs);
   std::vector<AlertChange> judge(LastRuns last_runs, bool is_historic);
   void follow_renames(const rules::RuleContext& context);
+  void tell_of_churn(const rules::RuleContext& context);
 
   const config::Config& config_;
   const config::Source& source_;

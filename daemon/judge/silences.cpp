@@ -4,6 +4,7 @@
 
 #include "rules/kinds/stale.h"
 #include "store/alerts.h"
+#include "store/results.h"
 #include "store/runs.h"
 #include "store/sources.h"
 #include "store/streams.h"
@@ -79,7 +80,10 @@ std::optional<Finding> silence_of_variant(const config::Config& config, store::D
     silence.missed_runs += time >= last_run->time ? 1 : 0;
     silence.until = std::max(silence.until, time);
   }
-  return rules::judge_silence(silence, source, config.rules);
+  std::optional<Finding> finding = rules::judge_silence(silence, source, config.rules);
+  const bool goes_on_as_others =
+      finding && is_inherited(store::Results(database, source.name, stream.id).load(last_run->key));
+  return goes_on_as_others ? std::nullopt : finding;
 }
 
 }  // namespace

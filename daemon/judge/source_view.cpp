@@ -35,7 +35,7 @@ Result SourceView::result(RunKey run, TestId test) {
 
 std::string SourceView::message(RunKey run, TestId test) {
   const Result found = result(run, test);
-  return found.is_present() ? state_->stream_of(test).message(run, found.test) : "";
+  return found.is_present() ? state_->stream_of(test).note(run, found.test, &RunResults::messages) : "";
 }
 
 TestSummary SourceView::summary(TestId test) {

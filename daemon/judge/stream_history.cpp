@@ -231,6 +231,11 @@ Result StreamHistory::result(RunKey key, TestId test) {
   return find_result(block->second, test);
 }
 
+std::string StreamHistory::note(RunKey key, TestId test, NoteList list) {
+  return key == last_observed_ ? std::string(find_note(last_results_.*list, test))
+                               : results_.load_note(key, test, list);
+}
+
 rules::GroupPace StreamHistory::pace(RunKey key, TestId group) {
   const auto [entry, is_new] = paces_.try_emplace(key);
   if (const auto bytes = is_new ? derived_.load(DerivedKind::pace, key) : std::nullopt) {

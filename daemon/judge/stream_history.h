@@ -69,7 +69,7 @@ class StreamHistory final : public rules::History {
   std::span<const RunKey> timeline() override { return timeline_; }
   RunRef run(RunKey key) override;
   Result result(RunKey key, TestId test) override;
-  std::string message(RunKey key, TestId test) override { return results_.load_message(key, test); }
+  std::string note(RunKey key, TestId test, NoteList list) override;
   rules::GroupPace pace(RunKey key, TestId group) override;
   std::optional<Finding> last_resolved(Kind kind, TestId series) override;
   std::optional<Finding> last_accepted(Kind kind, TestId series) override;

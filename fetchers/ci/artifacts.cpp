@@ -116,7 +116,7 @@ Report Artifacts::read(const std::string& name, std::string_view bytes) const {
   } catch (const formats::NotAReport&) {
     return {};
   } catch (const InputError& error) {
-    return {.warnings = {error.what()}, .complete = false};
+    return {.warnings = {error.what()}, .complete = false, .unread = error.what()};
   }
 }
 
@@ -124,6 +124,7 @@ size_t Artifacts::read_into(Build& build, const std::vector<Artifact>& artifacts
   FetchedArtifacts fetched = fetch_artifacts(artifacts, build.is_last_try, wait_for_room_, stop);
   Report& report = build.run.report;
   report = {.warnings = std::move(fetched.faults), .complete = fetched.arrived.size() == artifacts.size()};
+  report.unread = report.warnings.empty() ? "" : report.warnings.front();
   std::vector<formats::JobTarget> origins;
   for (const Artifact* artifact : fetched.arrived) {
     append_report(report, read(artifact->name, fetched.bodies.take(stop)));

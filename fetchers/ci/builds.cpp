@@ -163,6 +163,11 @@ class BuildFetcher::Poll {
 
   void hand_in(Build& build, BuildLedger::Entry& entry) {
     Run run = std::move(build.run);
+    // Only an uploaded report shows that tests were meant to run. A service's own is empty for a build without any.
+    if (run.report.format == "junit" && run.report.complete && !has_results(run.report) &&
+        build.ending == Ending::passed && !build.is_first) {
+      run.breakage = report_lists_no_tests;
+    }
     if (has_results(run.report) || (!run.breakage.empty() && !run.amends)) {
       if (build.ending == Ending::timed_out && run.breakage.empty()) {
         run.report.warnings.push_back(fmt::format("build {}: {}", run.id, build.failure));

@@ -9,6 +9,7 @@
 #include "core/utf8.h"
 #include "fetchers/formats/copies.h"
 #include "fetchers/formats/document.h"
+#include "fetchers/formats/environments.h"
 #include "fetchers/formats/limit_errors.h"
 #include "fetchers/formats/names.h"
 #include "fetchers/formats/readers/page/join.h"
@@ -155,18 +156,21 @@ Report Collection::finish(const TestXmlOpener& open_test_xml) && {
                    {.root = options_.name,
                     .folders_with_test_log = folders_with_test_log_,
                     .read_elsewhere = [&](const std::string& uri) { return read_test_xml(open_test_xml, uri); }});
-  std::vector<Report> reports;
+  std::vector<FileReport> files;
   for (FoundReport& found : found_) {
     const std::string variant = options_.variant_of && !found.path.empty() ? options_.variant_of(found.path) : "";
     for (Target& target : found.document.report.targets) {
-      target.variant = variant.empty() || target.variant.empty() ? variant + target.variant
-                                                                 : fmt::format("{}/{}", variant, target.variant);
+      target.variant = join_variants(variant, target.variant);
+      if (target.former_variant) {
+        target.former_variant = join_variants(variant, *target.former_variant);
+      }
     }
-    reports.push_back(std::move(found.document.report));
+    files.push_back({std::move(found.path), std::move(found.document.report)});
   }
-  Report report = join_without_copies(std::move(reports));
+  Report report = join_without_copies(tell_environments_apart(std::move(files)));
   join_pages(report);
   report.complete = report.complete && faults_.empty();
+  report.unread = faults_.empty() ? "" : faults_.front();
   report.warnings.insert(report.warnings.begin(), faults_.begin(), faults_.end());
   return report;
 }

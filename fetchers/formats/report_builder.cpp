@@ -50,6 +50,7 @@ void ReportBuilder::add_case(std::vector<Case>& cases, Case&& record) {
   if (++tally_.cases > options_.limits.tests) {
     refuse_over(Limit::tests, options_.limits, options_.name);
   }
+  record.expected_failure = record.expected_failure && record.status == Status::skipped;
   if (record.name.empty()) {
     record.name = "(no name)";
   }
@@ -158,6 +159,9 @@ void ReportBuilder::start_over() {
 Document ReportBuilder::finish() && {
   for (Target& target : named_targets_) {
     keep_target(std::move(target));
+  }
+  if (std::vector<Target>& targets = document_.report.targets; !targets.empty() && !targets.back().cases.empty()) {
+    targets.back().cases.back().ends_report = targets.back().cases.back().status == Status::failed;
   }
   if (odd_times_.count > 0) {
     warn(fmt::format("left out {}, such as \"{}\"{}", count_of(odd_times_.count, "negative or unreadable time"),

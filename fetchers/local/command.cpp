@@ -61,13 +61,14 @@ class CommandFetcher final : public Fetcher {
   }
 
   void poll(const std::string& cursor, RunSink& sink, const std::stop_token& stop) override {
-    Execution execution = execute(stop);
+    Execution execution = execute(stop, !cursor.empty());
     if (always_new_ || execution.fingerprint != cursor) {
-      sink.take({.report = std::move(execution.report)}, execution.fingerprint);
+      const char* breakage = has_results(execution.report) ? "" : report_lists_no_tests;
+      sink.take({.report = std::move(execution.report), .breakage = breakage}, execution.fingerprint);
     }
   }
 
-  std::vector<Run> latest_runs(size_t /*count*/) override { return {{.report = execute({}).report}}; }
+  std::vector<Run> latest_runs(size_t /*count*/) override { return {{.report = execute({}, false).report}}; }
 
  private:
   struct Execution {
@@ -76,7 +77,7 @@ class CommandFetcher final : public Fetcher {
   };
 
   // Test runners exit with 1 when a test fails, so the status matters only where there is no report.
-  Execution execute(const std::stop_token& stop) const {
+  Execution execute(const std::stop_token& stop, bool may_be_empty) const {
     const std::string old_report = report_path_ ? state_of(*report_path_).signature : "";
     SubprocessResult result = run_subprocess(command_, stop);
     wait_for_room_(report_path_ ? state_of(*report_path_).bytes : result.output.size(), stop);
@@ -86,7 +87,9 @@ class CommandFetcher final : public Fetcher {
         throw InputError(fmt::format("{}: was not written", options_.name));
       }
       Report report = report_path_ ? read_path(*report_path_, options_) : read_output(output, options_);
-      require_results(report, options_.name);
+      if (!may_be_empty || !report.complete) {
+        require_results(report, options_.name);
+      }
       std::string mark =
           execution_fingerprint(report, report_path_ ? fingerprint_of_contents(*report_path_) : fingerprint(output));
       return {std::move(report), std::move(mark)};

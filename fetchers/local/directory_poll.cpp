@@ -140,8 +140,10 @@ class DirectoryPoll {
     wait_for_room_(bytes_of(files), stop_);
     std::vector<Report> reports;
     std::map<const LaidOutFile*, DirectoryLedger::Entry> read;
+    const bool is_whole_run =
+        folder_run.files.size() == 1 && !folder_run.is_split && !settings_.counts_parts && !is_historic_ && !is_joining;
     for (const LaidOutFile* file : files) {
-      if (std::optional<DirectoryLedger::Entry> entry = read_into(reports, *file)) {
+      if (std::optional<DirectoryLedger::Entry> entry = read_into(reports, *file, is_whole_run)) {
         read.emplace(file, *entry);
       }
     }
@@ -151,6 +153,7 @@ class DirectoryPoll {
     Run run{.report = formats::join_without_copies(std::move(reports))};
     finish_folder_run(run, folder_run);
     run.historic = is_historic_;
+    run.breakage = has_results(run.report) ? "" : report_lists_no_tests;
     if (is_renewed) {
       run.time = std::max(folder_run.time, ledger_.newest_run);
       run.id += "@" + format_time(state_of(files.front()->path).modified);
@@ -168,8 +171,10 @@ class DirectoryPoll {
     return file.run.empty() || (!settings_.layout && !std::filesystem::is_directory(file.path));
   }
 
-  // Returns the entry that the file gets once its run is stored, or nothing if it added no results.
-  std::optional<DirectoryLedger::Entry> read_into(std::vector<Report>& reports, const LaidOutFile& file) {
+  // Returns the entry that the file gets once its run is stored, or nothing if it added no results. A whole run may be
+  // empty.
+  std::optional<DirectoryLedger::Entry> read_into(std::vector<Report>& reports, const LaidOutFile& file,
+                                                  bool is_whole_run) {
     DirectoryLedger::Entry& entry = entry_of(file);
     const std::string& signature = signatures_[fingerprint(file.name)];
     try {
@@ -199,9 +204,12 @@ class DirectoryPoll {
         logging::warning("{}: passing over {}", settings_.name, error.what());  // such as a README
       }
     } catch (const InputError& error) {
+      if (dynamic_cast<const NoResults*>(&error) != nullptr && is_whole_run && is_at_rest(file)) {
+        return {{.signature = signature, .contents = fingerprint_of_contents(file.path), .is_open = true}};
+      }
       troubles_.add(error);
       broken_[fingerprint(file.name)] = signature;
-      reports.push_back({.complete = false});
+      reports.push_back({.complete = false, .unread = error.what()});
     }
     return std::nullopt;
   }

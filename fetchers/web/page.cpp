@@ -98,6 +98,7 @@ class PageFetcher final : public Fetcher {
       if (report) {
         // With several pages the run has no URL, and each target links to its own page.
         run.url = pages_.size() == 1 ? without_credentials(page.url) : "";
+        run.breakage = has_results(*report) ? "" : report_lists_no_tests;
         append_report(run.report, std::move(*report));
       } else {
         run.selective = true;
@@ -109,7 +110,7 @@ class PageFetcher final : public Fetcher {
     for (Target& target : run.report.targets) {
       target.complete = target.complete && !targets_left_out.contains(hash_of_target(target));
     }
-    if (!run.report.targets.empty()) {
+    if (!run.report.targets.empty() || !run.breakage.empty()) {
       sink.take(std::move(run), dump_json(after));
     } else if (after != before) {
       sink.save(dump_json(after));
@@ -165,7 +166,8 @@ class PageFetcher final : public Fetcher {
   std::optional<Report> read_if_new(const WatchedPage& page, Fetched fetched, SeenPage& seen,
                                     const std::stop_token& stop) const {
     SeenPage now = first_sight_of(fetched.reply);
-    WebReport read = read_pages(page.web, page.url, std::move(fetched), options_, stop);
+    WebReport read = read_pages(page.web, page.url, std::move(fetched), options_, stop,
+                                pages_.size() == 1 && !seen.execution.empty());
     if (read.is_paged) {
       now = {};
     }

@@ -37,7 +37,7 @@ void add_page(WebReport& whole, const std::string& body, const formats::ReadOpti
 }  // namespace
 
 WebReport read_pages(const WebClient& web, const std::string& url, Fetched first, formats::ReadOptions options,
-                     const std::stop_token& stop) {
+                     const std::stop_token& stop, bool may_be_empty) {
   // Every page is read under the first one's name, so that rows without a label make one target.
   options.name = without_credentials(url);
   // The first page may be read twice, and `limits.tests` is for all pages together, so no target is handed over early.
@@ -66,7 +66,10 @@ WebReport read_pages(const WebClient& web, const std::string& url, Fetched first
     }
   }
   formats::join_pages(whole.report);
-  require_results(whole.report, options.name);
+  // A result page without rows may be of tests that are still running.
+  if (!may_be_empty || is_result_page || !whole.report.complete) {
+    require_results(whole.report, options.name);
+  }
   whole.fingerprint = execution_fingerprint(whole.report, whole.fingerprint);
   return whole;
 }

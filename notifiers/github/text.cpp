@@ -114,8 +114,8 @@ std::string issue_title(std::span<const News> news) {
   if (news.size() > 1) {
     title = fmt::format("{} in {}", count_of(news.size(), "more regression"), first.source);
   } else if (const Subject& subject = first.findings.front().subject; first.findings.size() == 1 && subject.test) {
-    if (!contains(title, subject.test->substr(0, 40))) {
-      title = fmt::format("{}: {}", *subject.test, title);
+    if (const std::string_view name = shown_name(*subject.test); !contains(title, name.substr(0, 40))) {
+      title = fmt::format("{}: {}", name, title);
     }
     // Targets often share test names, and their issues must not look like duplicates.
     if (const std::string target = subject.target.value_or(""); !contains(title, target)) {

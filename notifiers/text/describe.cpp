@@ -32,7 +32,8 @@ size_t find_word(std::string_view text, std::string_view name) {
 // The title, with the names in it marked as names.
 Line mark_names(const Alert& alert) {
   const Finding& first = alert.findings.front();
-  const std::array names{first.subject.test.value_or(""), first.evidence.renamed_to, first.subject.target.value_or("")};
+  const std::array names{std::string(shown_name(first.subject.test.value_or(""))), first.evidence.renamed_to,
+                         first.subject.target.value_or("")};
   Line line;
   std::string_view rest = alert.title;
   for (const std::string& name : names) {
@@ -192,7 +193,7 @@ bool title_says_it_all(const Alert& alert) {
   const Finding& finding = alert.findings.front();
   const Evidence& evidence = finding.evidence;
   return alert.findings.size() == 1 && (evidence.note.empty() || !finding.is_open()) &&
-         contains(alert.title, finding.subject.test.value_or(finding.subject.target.value_or(""))) &&
+         contains(alert.title, shown_name(finding.subject.test.value_or(finding.subject.target.value_or("")))) &&
          contains(alert.title, finding.subject.variant) && contains(alert.title, evidence.renamed_to) &&
          (!evidence.after_seconds ||
           (alert.is_open() && contains(alert.title, format_seconds(*evidence.after_seconds))));

@@ -4,6 +4,7 @@
 #include <array>
 
 #include <fmt/core.h>
+#include <unicode/utf8.h>
 
 #include "core/text.h"
 #include "core/url.h"
@@ -22,7 +23,7 @@ std::string shorten_name(std::string_view name, size_t max_bytes) {
     return std::string(name);
   }
   size_t tail = name.size() - max_bytes / 3;
-  while (tail < name.size() && (static_cast<unsigned char>(name[tail]) & 0xC0) == 0x80) {
+  while (tail < name.size() && U8_IS_TRAIL(name[tail])) {
     ++tail;
   }
   return shorten(name, max_bytes - max_bytes / 3) + std::string(name.substr(tail));

@@ -32,7 +32,8 @@ std::string mask_line(std::string_view line) {
 std::string_view error_headline(std::string_view error) {
   const std::vector<std::string_view> lines = split(error, '\n');
   const auto telling = std::ranges::find_if(lines, [](std::string_view line) {
-    const bool is_preamble = line.starts_with("Traceback (most recent") || line.starts_with("=== RUN");
+    const bool is_preamble = line.starts_with("Traceback (most recent") || line.starts_with("=== RUN") ||
+                             line.ends_with("● Test suite failed to run");
     return !is_preamble && std::ranges::any_of(mask_line(line), is_letter);
   });
   return telling == lines.end() ? first_line(error) : trim(*telling);

@@ -13,7 +13,8 @@ bool mute_covers(const Mute& mute, const Alert& alert, const Finding& finding, T
   }
   const auto fits = [&](const std::optional<std::string>& name) { return name && glob_matches(mute.glob, *name); };
   const Subject& subject = finding.subject;
-  return fits(subject.test) || fits(subject.target) || (!subject.target && fits(alert.source));
+  const bool fits_as_shown = subject.test && glob_matches(mute.glob, shown_name(*subject.test));
+  return fits(subject.test) || fits_as_shown || fits(subject.target) || (!subject.target && fits(alert.source));
 }
 
 std::optional<Mute> longest_mute(const Alert& alert, const Finding& finding, const config::RuleSettings& settings,

@@ -9,6 +9,7 @@
 #include "core/crypto.h"
 #include "rules/alerts/causes.h"
 #include "rules/alerts/titles.h"
+#include "rules/identity/names.h"
 
 namespace regressbot::rules {
 namespace {
@@ -33,7 +34,7 @@ std::vector<uint64_t> cause_keys(const Finding& finding, bool shares_its_run) {
   if (finding.resolution == Resolution::renamed) {
     return {hash_within(run, "renamed")};
   }
-  std::vector<uint64_t> keys{hash_within(run + 1, finding.subject.target.value_or(""))};
+  std::vector<uint64_t> keys{hash_within(run + 1, module_of(finding.subject))};
   if (const std::string signature = error_signature(finding.evidence.error); !signature.empty()) {
     keys.push_back(hash_within(run + 2, signature));
   }
@@ -251,10 +252,16 @@ void OpenAlerts::rename(TestId from, TestId to, const Subject& subject) {
   forget_resolved();
   for (const Kind kind : all_kinds) {
     if (auto entry = open_.extract(slot_of(kind, from))) {
-      Finding& finding = alerts_.at(entry.mapped().alert).findings[entry.mapped().index];
-      finding.series = to;
-      finding.subject = subject;
-      changed_findings_.insert(finding.id);
+      std::vector<Finding>& findings = alerts_.at(entry.mapped().alert).findings;
+      // Each step of a slow-down is a finding.
+      for (Finding& finding :
+           kind == Kind::slower ? std::span(findings) : std::span(findings).subspan(entry.mapped().index, 1)) {
+        if (finding.series == from && finding.is_open()) {
+          finding.series = to;
+          finding.subject = subject;
+          changed_findings_.insert(finding.id);
+        }
+      }
       changed_.try_emplace(entry.mapped().alert);
       open_[slot_of(kind, to)] = entry.mapped();
     }

@@ -61,7 +61,7 @@ class OpenAlerts {
   void review(const Reviewer& reviewer, const std::function<RunRef(const Finding&)>& latest_run);
 
   // A finding joins the open alert of the same test, in any variant and with any parameters, or of the same first run
-  // and the same target or error.
+  // and the same module or error.
   void add(Kind kind, std::vector<NewFinding> findings, TimePoint now);
 
   // Open findings follow a test to its new name.

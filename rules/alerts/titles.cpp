@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "rules/alerts/causes.h"
+#include "rules/identity/names.h"
 
 namespace regressbot::rules {
 namespace {
@@ -53,7 +54,7 @@ std::string title_of_one(const Alert& alert) {
     }
   }
   const Subject& subject = finding.subject;
-  const std::string name = subject.test ? *subject.test : subject.target.value_or("");
+  const std::string name = subject.test ? std::string(shown_name(*subject.test)) : subject.target.value_or("");
   const std::string who = in_title(name.empty() ? alert.source : name);
   std::string title = fmt::format("{} {}", who, what_happened_to_one(alert.kind, finding));
   if (!finding.evidence.headline.empty() && headlines.size() == 1) {
@@ -85,10 +86,12 @@ std::string title_of_many(const Alert& alert) {
   const auto family = [](const Finding& f) { return f.subject.test ? without_parameters(*f.subject.test) : ""; };
   const bool in_one_target = all_share(alert, [](const Finding& f) { return f.subject.target; });
   if (in_one_target && first.subject.test && all_share(alert, family)) {
-    return fmt::format("{} of {} {}", count_of(count_subjects(alert), "case"), in_title(family(first)), what);
+    return fmt::format("{} of {} {}", count_of(count_subjects(alert), "case"), in_title(shown_name(family(first))),
+                       what);
   }
-  if (in_one_target && !first.subject.target.value_or("").empty()) {
-    return fmt::format("{} {} in {}", count, what, in_title(*first.subject.target));
+  const auto module = [](const Finding& f) { return module_of(f.subject); };
+  if (in_one_target && all_share(alert, module) && !module(first).empty()) {
+    return fmt::format("{} {} in {}", count, what, in_title(module(first)));
   }
   return fmt::format("{} {} in {}", count, what, in_title(alert.source));
 }

@@ -48,12 +48,12 @@ std::string failed_so_often(int count) {
 
 std::vector<NewFinding> raise_broken_source(const RuleContext& context) {
   const Memory::Totals& totals = context.memory.totals;
-  if (context.open_alerts.open_finding(Kind::failure, no_test) != nullptr ||
-      !context.settings_of(no_test).failure.enabled ||
-      context.was_accepted(Kind::failure, no_test, totals.broken_after)) {
+  if (context.open_alerts.open_finding(Kind::failure, context.stream) != nullptr ||
+      !context.settings_of(context.stream).failure.enabled ||
+      context.was_accepted(Kind::failure, context.stream, totals.broken_after)) {
     return {};
   }
-  Finding finding = context.draft(no_test, run_after(context.history, totals.broken_after));
+  Finding finding = context.draft(context.stream, run_after(context.history, totals.broken_after));
   finding.evidence = {.headline = "its runs keep breaking before any test",
                       .reason = fmt::format("{} in a row gave no results.", count_of(totals.broken_runs, "run")),
                       .error = context.run->breakage};
@@ -74,7 +74,7 @@ std::vector<TestId> failing_tests(const RuleContext& context) {
 std::string latest_error(const RuleContext& context, TestId id, size_t first) {
   for (const RunKey run : std::views::reverse(context.history.timeline().subspan(first))) {
     if (const Result result = context.result_in(run, id); result.status == Status::failed) {
-      return context.history.message(run, result.test);
+      return context.history.note(run, result.test, &RunResults::messages);
     }
   }
   return {};
@@ -109,22 +109,29 @@ std::vector<NewFinding> raise_failures(const RuleContext& context) {
     if (!std::ranges::binary_search(context.seen.failing, id)) {
       finding.evidence.error = latest_error(context, id, position_of(context.history, *finding.first_run));
     }
-    const bool is_new = state.failing == state.failures.chances && finding.evidence.recent.size() == state.failing;
+    const bool is_new =
+        !state.set_up && state.failing == state.failures.chances && finding.evidence.recent.size() == state.failing;
     finding.evidence.reason =
         fmt::format("{}{}; {}.", failed_so_often(state.failing), is_new ? " and has never passed" : "", needed.because);
-    finding.cost = finding.subject.test ? cost_of_failing_test : cost_of_failing_target;
+    if (state.set_up) {
+      finding.evidence.reason += " It is a set-up, so the tests that need it did not run.";
+    }
+    finding.cost = finding.subject.test && !state.set_up ? cost_of_failing_test : cost_of_failing_target;
     raised.push_back({std::move(finding), state.failed_in_outage});
   }
   return raised;
 }
 
 Review review_failure(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
-  if (finding.series == no_test) {
+  if (finding.series == context.stream) {
     return {Resolution::recovered};
   }
   const TestState& state = context.memory.tests[finding.series];
   if (context.is_removed(finding.series, settings)) {
-    return {Resolution::removed, "it was removed, not fixed"};
+    return {Resolution::removed,
+            context.source.partial && state.absent > 0
+                ? fmt::format("it was left out of the last {}, not fixed", count_of(state.absent, "run"))
+                : "it was removed, not fixed"};
   }
   if (state.passing >= settings.failure.recover) {
     return {Resolution::recovered};
@@ -136,7 +143,10 @@ Review review_failure(const RuleContext& context, const Finding& finding, const 
     return {Resolution::superseded, "it turned out to be flaky"};
   }
   Review review = context.correct_start(finding, Status::failed);
-  review.note = state.skipping > 0 ? "it is now skipped, which is not a fix" : "";
+  const bool is_expected = find_result(context.results.results, finding.series).expected_failure;
+  review.note = state.skipping == 0
+                    ? ""
+                    : fmt::format("it is now {}, which is not a fix", is_expected ? "expected to fail" : "skipped");
   return review;
 }
 

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "rules/numbers/absences.h"
 #include "rules/numbers/costs.h"
+#include "rules/observe/renames.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
@@ -47,7 +48,8 @@ void raise_renames(const RuleContext& context, std::vector<NewFinding>& raised) 
   const std::vector<Rename>& renames = context.seen.renames;
   for (const auto [from, to] : renames) {
     const bool with_its_target = std::ranges::binary_search(renames, context.catalog.parent_of(to), {}, &Rename::to);
-    if (with_its_target || !was_regular(context, to, 1) || !context.settings_of(from).missing.enabled) {
+    if (with_its_target || is_same_test(context.catalog, {from, to}, renames) || !was_regular(context, to, 1) ||
+        !context.settings_of(from).missing.enabled) {
       continue;
     }
     // A run is judged again when a later part joins it.
@@ -71,13 +73,21 @@ void raise_renames(const RuleContext& context, std::vector<NewFinding>& raised) 
 
 // Nobody knows which variant a part that never came was of, so that is a matter for the source as a whole.
 bool has_lost_work(const RuleContext& context) {
-  return context.stream == whole_source ? context.run->lost_parts > 0 : !context.seen.lost_shards.empty();
+  return context.stream == whole_source ? context.run->lost_parts > 0
+                                        : !context.seen.lost_shards.empty() || context.seen.lacking_tests > 0;
+}
+
+// One file that was cut short may be a fluke.
+bool keeps_lacking_a_file(const RuleContext& context) {
+  return std::cmp_greater_equal(context.memory.totals.short_runs,
+                                context.is_one_off ? 1 : context.settings_of(context.stream).missing.confirm);
 }
 
 // Lost parts and shards are one finding, however many tests they held.
 void raise_lost_work(const RuleContext& context, std::vector<NewFinding>& raised) {
   const std::vector<LostShard>& shards = context.seen.lost_shards;
-  if (!has_lost_work(context)) {
+  const bool lacks_a_file = shards.empty() && context.seen.lacking_tests > 0;
+  if (!has_lost_work(context) || (lacks_a_file && !keeps_lacking_a_file(context))) {
     return;
   }
   const TestId id =
@@ -89,8 +99,15 @@ void raise_lost_work(const RuleContext& context, std::vector<NewFinding>& raised
   for (const LostShard& shard : shards) {
     tests += shard.tests;
   }
-  Finding finding = context.draft(id, context.run->key);
-  if (shards.empty()) {
+  const std::span<const RunKey> timeline = context.history.timeline();
+  const size_t runs = lacks_a_file ? std::min<size_t>(context.memory.totals.short_runs, timeline.size()) : 1;
+  Finding finding = context.draft(id, timeline[timeline.size() - runs]);
+  if (lacks_a_file) {
+    finding.evidence = {.headline = "a report could not be read",
+                        .reason = fmt::format("{} had no result, and it has been so for {}.",
+                                              count_of(context.seen.lacking_tests, "test"), count_of(runs, "run")),
+                        .error = context.run->unread};
+  } else if (shards.empty()) {
     finding.evidence = {
         .headline = count_of(context.run->lost_parts, "part") + " of the run never arrived",
         .reason = "The run was judged without them once `settle` had passed. Their tests are not counted as missing."};

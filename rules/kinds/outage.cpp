@@ -63,8 +63,8 @@ std::vector<NewFinding> raise_outage(const RuleContext& context) {
 }
 
 // A run that passes without the tests which the outage hit, as a selective one may, does not show that it is over.
-bool shows_recovery(const RuleContext& context, const config::RuleSettings& settings) {
-  if (context.stream == whole_source) {
+bool shows_recovery(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  if (context.stream == whole_source || !finding.first_run->breakage.empty()) {
     return true;
   }
   const auto is_still_down = [&](TestId id, const TestState& state) {
@@ -74,8 +74,8 @@ bool shows_recovery(const RuleContext& context, const config::RuleSettings& sett
          std::ssize(context.memory.tests.ids_where(is_still_down)) < context.observe_settings.outage_tests;
 }
 
-Review review_outage(const RuleContext& context, const Finding& /*finding*/, const config::RuleSettings& settings) {
-  if (context.seen.outage == Outage::none && shows_recovery(context, settings)) {
+Review review_outage(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  if (context.seen.outage == Outage::none && shows_recovery(context, finding, settings)) {
     return {Resolution::recovered};
   }
   if (context.seen.outage == Outage::repeats && settings.failure.enabled) {

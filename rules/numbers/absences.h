@@ -22,6 +22,14 @@ inline constexpr int least_tests_of_a_lost_shard = 2;
 inline constexpr int least_unreached_tests = 3;
 inline constexpr double least_unreached_per_present = 0.25;
 
+// A partial source leaves tests out, so a failing one is gone only when its target has run this often without it, and
+// twice as often as it took any other to come back.
+inline constexpr int runs_until_gone_from_a_partial_source = 50;
+
+// Names churn if each of this many runs in a row drops one that the run before had brought. Two may be a test that its
+// author is still naming.
+inline constexpr uint32_t runs_of_churn = 4;
+
 // Two names are one test's if about two letters in three are the same, by edit distance. Tests of one class often
 // share half of theirs.
 inline constexpr double least_likeness = 0.65;

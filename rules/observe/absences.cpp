@@ -7,6 +7,7 @@
 
 #include "rules/numbers/absences.h"
 #include "rules/observe/renames.h"
+#include "rules/observe/set_ups.h"
 
 namespace regressbot::rules {
 namespace {
@@ -18,12 +19,31 @@ std::vector<TestId> find_absent(const Memory& memory, const ObservedRun& observe
   }
   const Catalog& catalog = observed.catalog;
   return memory.tests.ids_where([&](TestId id, const TestState& state) {
-    if (!state.seen || state.absent == UINT8_MAX || index.is_present(id)) {
+    if (!state.seen || state.set_up || state.absent == UINT8_MAX || index.is_present(id)) {
       return false;
     }
     const Catalog::Level level = catalog.level_of(id);
     return level == Catalog::Level::test ? index.lists_all(catalog.parent_of(id))
                                          : level == Catalog::Level::target && !observed.run.selective;
+  });
+}
+
+// Takes out of `absent` what left when a failure that `may_stop` tests began, for as long as there is such a failure.
+template <typename MayStop>
+void excuse_stopped(std::vector<TestId>& absent, Memory& memory, const ObservedRun& observed, MayStop may_stop) {
+  bool begins = false;
+  bool lasts = false;
+  for (const Result& result : absent.empty() ? std::span<const Result>() : observed.results) {
+    if (result.status == Status::failed && may_stop(result)) {
+      lasts = true;
+      begins = begins || memory.tests[result.test].failing == 0 || memory.tests[result.test].failed_in_outage;
+    }
+  }
+  std::erase_if(absent, [&](TestId id) {
+    TestState& state = memory.tests[id];
+    const bool is_excused = state.absent == 0 && (begins || (lasts && state.unreached));
+    state.unreached = state.unreached || is_excused;
+    return is_excused;
   });
 }
 
@@ -71,10 +91,49 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Observe
       }
     }
   }
-  for (const TestId id : absent) {
-    memory.tests[id].unreached = unreached.contains({catalog.parent_of(id), memory.tests[id].shard});
+  std::erase_if(absent, [&](TestId id) {
+    const bool is_excused = unreached.contains({catalog.parent_of(id), memory.tests[id].shard});
+    memory.tests[id].unreached = memory.tests[id].unreached || is_excused;
+    return is_excused;
+  });
+}
+
+// A name that the last run brought and this one lacks, with one that this run brings in its place.
+std::optional<Rename> find_churn(const Memory& memory, const Catalog& catalog, std::span<const TestId> gone,
+                                 std::span<const TestId> fresh) {
+  const auto brief = std::ranges::find_if(gone, [&](TestId id) { return id >= memory.totals.first_newcomer; });
+  const auto next = std::ranges::find_if(
+      fresh, [&](TestId id) { return brief != gone.end() && catalog.parent_of(id) == catalog.parent_of(*brief); });
+  if (next == fresh.end() || is_same_test(catalog, {*brief, *next}, {})) {
+    return std::nullopt;
   }
-  std::erase_if(absent, [&](TestId id) { return memory.tests[id].unreached; });
+  return Rename{*brief, *next};
+}
+
+// A partial source has no absences, but a failing test that it has stopped running must come to an end.
+void count_runs_without_failing_tests(Memory& memory, const ObservedRun& observed, const RunIndex& index) {
+  for (const TestId id :
+       memory.tests.ids_where([](TestId /*id*/, const TestState& state) { return state.failing > 0; })) {
+    TestState& state = memory.tests[id];
+    const TestId target = observed.catalog.target_of(id);
+    if (index.is_present(id)) {
+      memory.totals.longest_gap = std::max<uint32_t>(memory.totals.longest_gap, std::exchange(state.absent, 0));
+    } else if (state.absent < UINT8_MAX && (index.lists_all(target) || memory.tests[target].set_up)) {
+      ++state.absent;
+    }
+  }
+}
+
+void count_lacking_tests(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
+  const auto is_lacking = [&](TestId id, const TestState& state) {
+    return state.seen && !state.set_up && state.absent == 0 && !index.is_present(id) &&
+           observed.catalog.level_of(id) == Catalog::Level::test &&
+           memory.tests[observed.catalog.parent_of(id)].absent == 0;
+  };
+  if (!observed.run.unread.empty() && !observed.settings.partial) {
+    seen.lacking_tests = static_cast<int>(memory.tests.ids_where(is_lacking).size());
+  }
+  memory.totals.short_runs = seen.lacking_tests > 0 ? memory.totals.short_runs + 1 : 0;
 }
 
 // Hands the state of each renamed test and target to its new id.
@@ -82,16 +141,18 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
   const Catalog& catalog = observed.catalog;
   std::vector<TestId> gone;
   std::ranges::copy_if(absent, std::back_inserter(gone), [&](TestId id) { return memory.tests[id].absent == 0; });
-  if (gone.empty()) {
-    return;
-  }
   std::vector<TestId> fresh;
   for (const Result& result : observed.results) {
     if (!memory.tests[result.test].seen) {
       fresh.push_back(result.test);
     }
   }
-  if (fresh.empty()) {
+  Memory::Totals& totals = memory.totals;
+  const std::optional<Rename> churn = find_churn(memory, catalog, gone, fresh);
+  totals.churning_runs = churn ? totals.churning_runs + 1 : 0;
+  seen.churn = totals.churning_runs >= runs_of_churn ? churn : std::nullopt;
+  totals.first_newcomer = fresh.empty() ? no_test : fresh.front();
+  if (gone.empty() || fresh.empty()) {
     return;
   }
   const std::vector<TestId> with_their_target = memory.tests.ids_where([&](TestId id, const TestState& state) {
@@ -109,6 +170,14 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
     memory.tests[to] = std::exchange(memory.tests[from], {});
     memory.former_ids[to] = from;
   }
+  // A target whose tests have all moved to others is not missed.
+  std::map<TestId, bool> lost_a_test;
+  for (const TestId id : with_their_target) {
+    lost_a_test[catalog.parent_of(id)] |= memory.tests[id].seen && !memory.tests[id].set_up;
+  }
+  for (const auto& [target, has_lost] : lost_a_test) {
+    memory.tests[target] = has_lost ? memory.tests[target] : TestState();
+  }
   std::erase_if(absent, [&](TestId id) { return !memory.tests[id].seen; });
 }
 
@@ -117,12 +186,22 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
 Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
   const Catalog& catalog = observed.catalog;
   seen.absent = find_absent(memory, observed, index);
+  mark_set_ups(memory, observed, seen.absent);
+  excuse_stopped(seen.absent, memory, observed, [&](const Result& result) {
+    return memory.tests[result.test].set_up && catalog.level_of(result.test) == Catalog::Level::test;
+  });
   excuse_unreached(seen.absent, memory, observed, index, seen);
   follow_renames(memory, observed, seen.absent, seen);
+  excuse_stopped(seen.absent, memory, observed, [](const Result& result) { return result.ends_report; });
+  count_lacking_tests(memory, observed, index, seen);
+  if (observed.settings.partial) {
+    count_runs_without_failing_tests(memory, observed, index);
+  }
 
   Reshuffles reshuffled;
   for (const TestId id : seen.absent) {
     TestState& state = memory.tests[id];
+    state.unreached = false;
     if (state.absent++ == 0) {
       state.absent_after = memory.totals.last_run;
     }
@@ -147,6 +226,7 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
     state.absences.add_flukes(gap);
     state.shard = result.shard;
     state.unreached = false;
+    state.set_up = state.set_up && !has_passed(result.status);
   }
   for (const Rename& rename : seen.renames) {
     reshuffled.try_emplace(catalog.parent_of(rename.to));

@@ -73,7 +73,8 @@ struct TestState {
   bool has_run : 1 = false;            // it has passed or failed at least once
   bool failed_from_start : 1 = false;  // it has failed since the stream's first run
   bool failed_in_outage : 1 = false;
-  bool unreached : 1 = false;  // absent because its shard was lost or stopped early
+  bool unreached : 1 = false;  // absent because its shard was lost, a set-up failed or the runner stopped early
+  bool set_up : 1 = false;     // a case, or the target of one, that a runner lists only while a set-up fails
   bool benchmark : 1 = false;
   bool timed_as_group : 1 = false;  // `time` follows its pace, not a duration of its own
 
@@ -98,7 +99,12 @@ struct Memory {
   struct Totals {
     StreakCounts ended_failures;
     uint32_t runs = 0;
-    uint32_t broken_runs = 0;  // in a row
+    uint32_t broken_runs = 0;    // in a row
+    uint32_t short_runs = 0;     // in a row that lacked tests and had a file that could not be read
+    uint32_t churning_runs = 0;  // in a row that dropped a name which the run before had brought
+    uint32_t longest_gap = 0;    // in a partial source: the most runs that a failing test was left out of and came back
+    TestId first_newcomer = no_test;  // of the last run
+    uint32_t set_ups = 0;             // how many have ever failed
     RunKey broken_after = RunKey::none;
     RunKey last_run = RunKey::none;  // while a run is observed, the one before it
   } totals;

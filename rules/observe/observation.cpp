@@ -4,6 +4,7 @@
 #include <bit>
 #include <climits>
 #include <limits>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -11,13 +12,14 @@
 #include "rules/numbers/streaks.h"
 #include "rules/observe/absences.h"
 #include "rules/observe/run_index.h"
+#include "rules/observe/set_ups.h"
 #include "rules/timing/pace.h"
 
 namespace regressbot::rules {
 namespace {
 
 // Raise this whenever a change to the rules would give another Memory or Pace for the same runs.
-constexpr int method_version = 3;
+constexpr int method_version = 4;
 
 template <typename Counter>
 void count_up(Counter& counter) {
@@ -77,12 +79,18 @@ class StatusTally {
       : memory_(memory),
         observed_(observed),
         seen_(seen),
-        source_flakes_(memory.totals.ended_failures.streak_needed() > 1) {}
+        source_flakes_(memory.totals.ended_failures.streak_needed() > 1) {
+    for (const Result& result : memory.totals.set_ups == 0 ? std::span<const Result>() : observed.results) {
+      if (result.status == Status::failed && memory.tests[result.test].set_up) {
+        not_set_up_.insert(observed.catalog.parent_of(result.test));
+      }
+    }
+  }
 
   void add(const Result& result, Status status) {
     TestState& state = memory_.tests[result.test];
     if (status == Status::skipped) {
-      add_skip(result.test, state);
+      add_skip(result, state);
     } else if (status == Status::failed && !result.cached) {
       add_verdict(state);
       add_failure(result.test, state);
@@ -107,12 +115,15 @@ class StatusTally {
   }
 
  private:
-  void add_skip(TestId id, TestState& state) {
+  void add_skip(const Result& result, TestState& state) {
+    if (state.skipping == 0 && not_set_up_.contains(observed_.catalog.parent_of(result.test))) {
+      return;  // it was not reached
+    }
     state.skipping_after = state.skipping == 0 ? memory_.totals.last_run : state.skipping_after;
     count_up(state.skipping);
-    if (state.has_run && state.skipping < UINT8_MAX) {
+    if (state.has_run && state.skipping < UINT8_MAX && !result.expected_failure) {
       state.skips.add_chance();
-      seen_.skipped.push_back(id);
+      seen_.skipped.push_back(result.test);
     }
   }
 
@@ -192,6 +203,7 @@ class StatusTally {
   const ObservedRun& observed_;
   Observation& seen_;
   bool source_flakes_;
+  std::set<TestId> not_set_up_;  // the targets in which a set-up failed
   std::array<bool, 3> ended_{};
 };
 
@@ -215,6 +227,10 @@ Observation observe_results(Memory& memory, const ObservedRun& observed) {
   StatusTally tally(memory, observed, seen);
   for (const Result& result : observed.results) {
     tally.add(result, index.own_status(result));
+  }
+  for (const TestId id : find_passed_set_ups(memory, observed, index)) {
+    memory.tests[id].absent = 0;
+    tally.add({.test = id}, Status::passed);
   }
   tally.finish();
   ++totals.runs;
@@ -255,6 +271,11 @@ std::string ObserveSettings::stamp() const {
 Observation observe(Memory& memory, const ObservedRun& observed) {
   Observation seen = observe_results(memory, observed);
   memory.totals.last_run = observed.run.key;
+  for (const Result& result : observed.results) {
+    if (result.is_inherited) {
+      memory.tests[result.test] = {};
+    }
+  }
   return seen;
 }
 

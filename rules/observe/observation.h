@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,7 +50,9 @@ enum class Outage : uint8_t { none, begins, repeats };
 // What stands out in one run: the short lists that the rules work from, each in order of id.
 struct Observation {
   Outage outage = Outage::none;
-  int usual_tests = 0;  // counted only for an outage
+  int usual_tests = 0;          // counted only for an outage
+  int lacking_tests = 0;        // counted only if a file could not be read
+  std::optional<Rename> churn;  // two names of one test, if its name has changed in each of the last few runs
   std::vector<TestId> failing;
   std::vector<TestId> flipped;
   std::vector<TestId> skipped;

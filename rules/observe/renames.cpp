@@ -8,7 +8,7 @@
 #include "core/crypto.h"
 #include "core/text.h"
 #include "rules/alerts/causes.h"
-#include "rules/indexing.h"
+#include "rules/identity/names.h"
 #include "rules/numbers/absences.h"
 
 namespace regressbot::rules {
@@ -48,6 +48,13 @@ double likeness(std::string_view old_name, std::string_view new_name) {
   return is_extended ? least_likeness + (1 - least_likeness) * alike : alike;
 }
 
+// Workers and shards number their suites.
+std::string lasting_target_name(const Catalog& catalog, TestId id) {
+  std::string name = lasting_name(catalog.name_of(catalog.target_of(id)));
+  std::erase_if(name, [](char c) { return c >= '0' && c <= '9'; });
+  return name;
+}
+
 class RenameMatcher {
  public:
   RenameMatcher(const Catalog& catalog, std::span<const TestId> gone, std::span<const TestId> fresh,
@@ -62,6 +69,7 @@ class RenameMatcher {
 
   std::vector<Rename> match() {
     const auto name = [&](TestId id) { return catalog_.name_of(id); };
+    match_same_tests();
     match_by([&](TestId id) { return stable_hash(rewritten(name(id), clues_.rewrites)); });
     match_by([&](TestId id) { return hash_within(catalog_.parent_of(id), letters_of(without_class(name(id)))); });
     match_by([&](TestId id) { return stable_hash(without_class(name(id))); });
@@ -72,6 +80,35 @@ class RenameMatcher {
   }
 
  private:
+  // Several with one lasting name, such as the doctests of one function, keep their order.
+  void match_same_tests() {
+    std::unordered_map<TestId, uint64_t> targets;
+    const auto key_of = [&](TestId id) {
+      const auto [target, is_new] = targets.try_emplace(catalog_.parent_of(id));
+      target->second = is_new ? stable_hash(lasting_target_name(catalog_, id)) : target->second;
+      return hash_within(target->second, lasting_name(catalog_.name_of(id)));
+    };
+    std::vector<std::pair<uint64_t, TestId>> fresh;
+    std::ranges::transform(fresh_, std::back_inserter(fresh), [&](TestId id) { return std::pair(key_of(id), id); });
+    std::ranges::sort(fresh);
+    std::unordered_map<uint64_t, size_t> taken;
+    IdMap<bool> matched;
+    for (const TestId id : gone_) {
+      const uint64_t key = key_of(id);
+      const auto same = std::ranges::equal_range(fresh, key, {}, &std::pair<uint64_t, TestId>::first);
+      if (!same.empty() && taken[key] < same.size()) {
+        renames_.push_back({id, std::span(same)[taken[key]++].second});
+        matched[id] = matched[renames_.back().to] = true;
+      }
+    }
+    forget(matched);
+  }
+
+  void forget(const IdMap<bool>& matched) {
+    std::erase_if(gone_, [&](TestId id) { return matched[id]; });
+    std::erase_if(fresh_, [&](TestId id) { return matched[id]; });
+  }
+
   // Pairs the tests whose key is had by exactly one on each side.
   template <typename KeyOf>
   void match_by(KeyOf key_of) {
@@ -100,8 +137,7 @@ class RenameMatcher {
         matched[sides.pair.from] = matched[sides.pair.to] = true;
       }
     }
-    std::erase_if(gone_, [&](TestId id) { return matched[id]; });
-    std::erase_if(fresh_, [&](TestId id) { return matched[id]; });
+    forget(matched);
   }
 
   void match_alike() {
@@ -182,6 +218,21 @@ class RenameMatcher {
 std::vector<Rename> match_renames(const Catalog& catalog, std::span<const TestId> gone, std::span<const TestId> fresh,
                                   const RenameClues& clues) {
   return RenameMatcher(catalog, gone, fresh, clues).match();
+}
+
+bool is_same_test(const Catalog& catalog, const Rename& rename, std::span<const Rename> renames) {
+  const bool is_in_same_target = lasting_target_name(catalog, rename.from) == lasting_target_name(catalog, rename.to);
+  if (catalog.level_of(rename.to) == Catalog::Level::test) {
+    return is_in_same_target && lasting_name(catalog.name_of(rename.from)) == lasting_name(catalog.name_of(rename.to));
+  }
+  const auto is_a_class_of_it = [&](TestId target) {
+    const std::string start = std::string(catalog.name_of(target)) + ".";
+    const auto tests = std::ranges::upper_bound(renames, rename.to, {}, &Rename::to);  // a new target's tests follow it
+    const auto end = std::ranges::find_if(tests, renames.end(),
+                                          [&](const Rename& test) { return catalog.parent_of(test.to) != rename.to; });
+    return std::any_of(tests, end, [&](const Rename& test) { return catalog.name_of(test.to).starts_with(start); });
+  };
+  return is_in_same_target || (is_a_class_of_it(rename.from) && is_a_class_of_it(rename.to));
 }
 
 }  // namespace regressbot::rules

@@ -19,4 +19,8 @@ struct RenameClues {
 std::vector<Rename> match_renames(const Catalog& catalog, std::span<const TestId> gone, std::span<const TestId> fresh,
                                   const RenameClues& clues);
 
+// Whether only the runner's way of naming has changed, so that the rename is not told: a browser's version, a worker's
+// number, or which of a suite's classes it is named after. `renames` are all those of the run.
+bool is_same_test(const Catalog& catalog, const Rename& rename, std::span<const Rename> renames);
+
 }  // namespace regressbot::rules

@@ -46,10 +46,11 @@ CREATE TABLE runs (
   arrived_at INTEGER NOT NULL,
   arrived_after INTEGER NOT NULL,
   time_is_guess INTEGER NOT NULL,
+  unread TEXT NOT NULL,
   PRIMARY KEY (source, run, stream)
 ) WITHOUT ROWID;
 INSERT INTO runs SELECT source, run, 4294967295, id, time, commit_id, branch, url, selective, breakage, lost_parts,
-                        tests, failed, skipped, stage, arrived_at, run, time_is_guess FROM old_runs;
+                        tests, failed, skipped, stage, arrived_at, run, time_is_guess, '' FROM old_runs;
 DROP TABLE old_runs;
 CREATE UNIQUE INDEX runs_by_id ON runs (source, id, stream);
 CREATE INDEX runs_in_order ON runs (source, stage, stream, time, run);
@@ -161,7 +162,7 @@ class SourceMigration {
     const auto count = [&](int Counts::* which) { return counts ? std::optional((*counts).*which) : std::nullopt; };
     connection_.execute(
         "INSERT INTO runs SELECT source, run, ?, id, time, commit_id, branch, url, selective, '', lost_parts, "
-        "coalesce(?, tests), coalesce(?, failed), coalesce(?, skipped), stage, arrived_at, run, time_is_guess "
+        "coalesce(?, tests), coalesce(?, failed), coalesce(?, skipped), stage, arrived_at, run, time_is_guess, '' "
         "FROM runs WHERE source = ? AND run = ? AND stream = ?",
         stream, count(&Counts::tests), count(&Counts::failed), count(&Counts::skipped), source_, run, whole_source);
   }
@@ -186,7 +187,7 @@ class SourceMigration {
         of_variant.skipped += result.status == Status::skipped ? 1 : 0;
       }
     }
-    for (std::vector<Note> RunResults::* notes : {&RunResults::messages, &RunResults::links}) {
+    for (const NoteList notes : note_lists) {
       for (Note& note : all.*notes) {
         (block_for(note.test).*notes).push_back(std::move(note));
       }
@@ -194,7 +195,7 @@ class SourceMigration {
     connection_.execute("DELETE FROM results WHERE source = ? AND run = ?", source_, run);
     for (const auto& [place, block] : blocks) {
       connection_.execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)", source_, run, place.second,
-                          Blob{encode_results(block.results)}, Blob{encode_notes(block.messages, block.links)},
+                          Blob{encode_results(block.results)}, Blob{encode_notes(block.messages, block.links, {})},
                           place.first);
     }
     return counts;

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "rules/indexing.h"
+#include "rules/identity/run_indexer.h"
 #include "rules/replay.h"
 
 namespace regressbot::testing {
@@ -71,7 +71,7 @@ std::vector<Alert> Story::alerts(const config::Rulebook* rulebook) const {
   Catalog catalog;
   rules::Replay replay(source, rulebook != nullptr ? *rulebook : config_.rules, catalog);
   for (Run each : runs_) {
-    replay.add(rules::index_run(each, catalog, source.rewrites));
+    replay.add(rules::index_run(each, catalog, source));
   }
   return replay.alerts();
 }

@@ -21,6 +21,16 @@ namespace {
 
 using Outcome = daemon::Intake::Outcome;
 
+void note_empty_report(const config::Config& config, const config::Source& source, Run run) {
+  if (std::filesystem::exists(config.database)) {
+    store::Database database(config.database);
+    const SystemClock clock;
+    if (daemon::Judge(config, database, clock).push_empty(source, std::move(run))) {
+      logging::warning("{} has had tests, so this is stored as a run that broke", source.name);
+    }
+  }
+}
+
 daemon::PreparedRun read_one_run(const Arguments& arguments, const config::Config& config, const config::Source& source,
                                  Catalog& names) {
   Run run = daemon::describe_pushed_run([&](const std::string& field) { return arguments.text("--" + field); },
@@ -30,7 +40,12 @@ daemon::PreparedRun read_one_run(const Arguments& arguments, const config::Confi
   if (arguments.texts("INPUT").size() == 1) {
     options.take_target = std::bind_front(&daemon::RunPreparer::add, &preparer);
   }
-  daemon::attach_report(run, read_results(arguments.texts("INPUT"), options));
+  try {
+    daemon::attach_report(run, read_results(arguments.texts("INPUT"), options));
+  } catch (const NoResults&) {
+    note_empty_report(config, source, std::move(run));
+    throw;
+  }
   return std::move(preparer).finish(std::move(run), config.limits);
 }
 

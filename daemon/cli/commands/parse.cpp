@@ -16,9 +16,11 @@ namespace {
 using StatusCounts = std::map<Status, size_t>;
 
 std::string case_as_json(const Case& each) {
-  return fmt::format(R"({{"name":{},"status":"{}","seconds":{},"shard":{},"cached":{},"message":{}}})",
-                     dump_json(each.name), to_string(each.status), dump_json(json_or_null(each.seconds)),
-                     dump_json(json_or_null(each.shard)), each.cached, dump_json(json_or_null(each.message)));
+  return fmt::format(
+      R"({{"name":{},"status":"{}","seconds":{},"shard":{},"cached":{},"message":{},"file":{},"line":{}}})",
+      dump_json(each.name), to_string(each.status), dump_json(json_or_null(each.seconds)),
+      dump_json(json_or_null(each.shard)), each.cached, dump_json(json_or_null(each.message)),
+      dump_json(json_or_null(each.file)), dump_json(json_or_null(each.line)));
 }
 
 // Writes one case at a time, as a JSON tree of a million cases would take gigabytes.

@@ -99,11 +99,14 @@ Response take_run(RequestContext& context) {
   Json receipt{{"source", source.name},
                {"tests", preparer.cases_added() + count_cases(run.report)},
                {"warnings", run.report.warnings}};
+  store::Database database(context.config().database);
+  daemon::Judge judge(context.config(), database, context.server().clock, context.server().stopping.get_token());
+  if (run.report.targets.empty() && run.report.complete && judge.push_empty(source, run)) {
+    context.server().live.wake_courier();  // the sender still gets the refusal below
+  }
   daemon::PreparedRun prepared = std::move(preparer).finish(std::move(run), context.config().limits);
   one_report_at_a_time.unlock();
 
-  store::Database database(context.config().database);
-  daemon::Judge judge(context.config(), database, context.server().clock, context.server().stopping.get_token());
   auto outcome = judge.push(source, std::move(prepared), std::move(names));
   if (const auto* intake = std::get_if<daemon::Intake>(&outcome)) {
     add_intake(receipt, *intake, database);

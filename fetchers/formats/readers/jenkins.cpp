@@ -80,7 +80,9 @@ void read_jenkins(TextStream& text, ReportBuilder& builder) {
     if (path.ends_with("suites/cases")) {
       builder.add_case(cases, jenkins_case(object, builder));
     } else if (path == "suites" || path == "childReports/result/suites") {
-      builder.add_target({.name = stable_name(json_text(object, "name")), .cases = std::exchange(cases, {})});
+      builder.add_target({.name = stable_name(json_text(object, "name")),
+                          .cases = std::exchange(cases, {}),
+                          .repeats = Repeats::guessed});
       const std::string stage = stage_path(object);
       builder.count_name(stage);
       stages.resize(targets.size(), {.job = stage});

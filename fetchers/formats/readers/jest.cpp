@@ -49,6 +49,7 @@ void add_jest_files(std::vector<Target> files, ReportBuilder& builder) {
   const std::vector<std::string> names = portable_file_names(paths);
   for (size_t i = 0; i < files.size(); ++i) {
     files[i].name = names[i];
+    files[i].repeats = Repeats::namesakes;
     builder.add_target(std::move(files[i]));
   }
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <unordered_map>
 
 #include "core/crypto.h"
 #include "core/pattern.h"
@@ -123,15 +122,18 @@ bool join_shards(std::vector<std::string>& jobs, int from_end, const TestsByJob&
   return !joined.empty();
 }
 
-std::set<std::string> jobs_that_share_a_test(const TestsByJob& tests) {
-  std::set<std::string> sharing;
-  std::unordered_map<uint64_t, const std::string*> first_job;
+// A few common names are namesakes, or a set-up case that each job lists.
+std::set<std::string> jobs_that_share_most_tests(const TestsByJob& tests) {
+  std::vector<uint64_t> all;
   for (const auto& [job, of_job] : tests) {
-    for (const uint64_t test : of_job) {
-      if (const auto [first, is_new] = first_job.try_emplace(test, &job); !is_new) {
-        sharing.insert(*first->second);
-        sharing.insert(job);
-      }
+    std::ranges::copy(of_job, std::back_inserter(all));
+  }
+  std::ranges::sort(all);
+  const auto is_shared = [&](uint64_t test) { return std::ranges::equal_range(all, test).size() > 1; };
+  std::set<std::string> sharing;
+  for (const auto& [job, of_job] : tests) {
+    if (!of_job.empty() && 2 * std::ranges::count_if(of_job, is_shared) >= std::ssize(of_job)) {
+      sharing.insert(job);
     }
   }
   return sharing;
@@ -154,7 +156,7 @@ std::vector<std::string> find_job_variants(std::span<const JobTarget> targets, c
       tests = tests_by_job(targets, jobs);
     }
   }
-  const std::set<std::string> sharing = jobs_that_share_a_test(tests);
+  const std::set<std::string> sharing = jobs_that_share_most_tests(tests);
   for (std::string& job : jobs) {
     if (!sharing.contains(job) && !known.contains(job)) {
       job.clear();
@@ -163,10 +165,20 @@ std::vector<std::string> find_job_variants(std::span<const JobTarget> targets, c
   return jobs;
 }
 
+std::vector<std::string> possible_variants_of(const std::string& job) {
+  std::vector<std::string> names{lasting_job_name(job)};
+  for (int from_end = 0; from_end < numbers_tried_as_shard; ++from_end) {
+    if (std::optional<std::string> name = without_number(names.front(), from_end)) {
+      names.push_back(std::move(*name));
+    }
+  }
+  return names;
+}
+
 void add_job_variant(Target& target, const std::string& variant) {
   if (!variant.empty()) {
     target.former_variant = target.former_variant.value_or(target.variant);
-    target.variant = target.variant.empty() ? variant : variant + "/" + target.variant;
+    target.variant = join_variants(variant, target.variant);
   }
 }
 

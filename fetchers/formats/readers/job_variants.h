@@ -20,6 +20,9 @@ struct JobTarget {
 // `known` are the variants of earlier builds. They stay variants in a build where the other jobs left nothing.
 std::vector<std::string> find_job_variants(std::span<const JobTarget> targets, const std::set<std::string>& known);
 
+// The variants that `find_job_variants` may make of a job, depending on the others.
+std::vector<std::string> possible_variants_of(const std::string& job);
+
 // Puts `variant`, unless it is empty, before any that the target has, and notes the former one.
 void add_job_variant(Target& target, const std::string& variant);
 

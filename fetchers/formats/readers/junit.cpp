@@ -3,8 +3,10 @@
 
 #include <fmt/core.h>
 
+#include "core/pattern.h"
 #include "core/text.h"
 #include "fetchers/formats/names.h"
+#include "fetchers/formats/readers/job_variants.h"
 #include "fetchers/formats/readers/readers.h"
 #include "fetchers/formats/scan/xml.h"
 
@@ -19,6 +21,22 @@ Status junit_status(std::string_view word) {
 // Whether a message only repeats the status.
 bool says_nothing(std::string_view message) { return trim(message).empty() || parse_status(message) == Status::failed; }
 
+// What a repeated name means to the runner, which shows itself by the name of the report or of a suite.
+std::optional<Repeats> repeats_of_runner(std::string_view name) {
+  static const Pattern never_lists_retries(R"(^((?i:jest|vitest|mocha) [Tt]ests|rspec\d*|Root Suite)$)");
+  if (name == "pytest" || name == "pytest tests") {
+    return Repeats::bare_retries;
+  }
+  return never_lists_retries.found_in(name) ? std::optional(Repeats::namesakes) : std::nullopt;
+}
+
+// pytest says only "collection failure", and marks the lines of the exception with an "E".
+std::string_view cause_in_traceback(std::string_view summary, std::string_view details) {
+  static const Pattern exception(R"((?m)^E +(\w[\w.]*(?::.*)?)$)");
+  const std::optional<std::string> cause = summary == "collection failure" ? exception.capture(details) : std::nullopt;
+  return cause ? details.substr(details.find(*cause), cause->size()) : summary;
+}
+
 class JunitReader final : public XmlHandler {
  public:
   explicit JunitReader(ReportBuilder& builder) : builder_(builder) {}
@@ -30,6 +48,8 @@ class JunitReader final : public XmlHandler {
     }
     if (name == "testcase") {
       open_case(element);
+    } else if (name == "property" && cases_.empty()) {
+      read_property(element);
     } else if (element.parent == "testcase") {
       return open_in_case(element);
     } else if (element.parent == "testsuite" || element.parent == "testsuites") {
@@ -58,6 +78,7 @@ class JunitReader final : public XmlHandler {
     Target target;
     int64_t failures_claimed = 0;
     bool has_suites = false;
+    std::string file;
   };
 
   // A nested suite is named by its path, unless its own name is a qualified one already, as PHPUnit's are.
@@ -72,7 +93,19 @@ class JunitReader final : public XmlHandler {
   }
 
   void open_suite(const Element& element) {
-    Suite suite{.target = {.name = suite_name(element)}};
+    Suite suite{.target = {.name = suite_name(element)}, .file = std::string(element["file"])};
+    suite.target.repeats =
+        repeats_of_runner(element["name"]).value_or(suites_.empty() ? Repeats::guessed : suites_.back().target.repeats);
+    if (suites_.empty()) {
+      root_has_id_ = element.name == "testsuites" && std::ranges::count(element.attributes, "id", &Attribute::name) > 0;
+    }
+    // Playwright's report has an id, and a suite for each file with its project as the host.
+    static const Pattern script(R"(\.[cm]?[jt]sx?$)");
+    if (root_has_id_ && script.found_in(element["name"])) {
+      suite.target.repeats = Repeats::worst;
+      builder_.count_name(element["hostname"]);
+      add_job_variant(suite.target, std::string(element["hostname"]));
+    }
     suite.failures_claimed =
         std::max(parse_integer(element["failures"]).value_or(0), parse_integer(element["errors"]).value_or(0));
     if (!suites_.empty()) {
@@ -81,8 +114,19 @@ class JunitReader final : public XmlHandler {
     suites_.push_back(std::move(suite));
   }
 
+  void read_property(const Element& element) {
+    Target& target = suites_.back().target;
+    if (element["name"] == "browser.fullName") {  // Karma
+      target.repeats = Repeats::namesakes;
+    } else if (element["name"] == "device" && !element["value"].empty()) {  // Android
+      builder_.count_name(element["value"]);
+      target.device = element["value"];
+      has_devices_ = true;
+    }
+  }
+
   void close_suite() {
-    auto& [target, failures_claimed, has_suites] = suites_.back();
+    auto& [target, failures_claimed, has_suites, file] = suites_.back();
     // Totals often lie, but with nothing listed they are all that is known of a suite that could not start.
     if (target.cases.empty() && !has_suites && failures_claimed > 0 && !target.stated_status) {
       target.stated_status = Status::failed;
@@ -91,7 +135,9 @@ class JunitReader final : public XmlHandler {
     target.complete = target.stated_status != Status::failed;
     likely_size_ = std::min<size_t>(target.cases.size(), 1024);
     builder_.add_target(std::move(target));
-    builder_.hand_over_targets();
+    if (!has_devices_) {  // which of them are environments shows only at the end
+      builder_.hand_over_targets();
+    }
     suites_.pop_back();
   }
 
@@ -114,7 +160,17 @@ class JunitReader final : public XmlHandler {
         record.status = Status::skipped;
       } else if (key == "flaky") {
         flaky = value == "true";
+      } else if (key == "file") {
+        record.file = value;
+      } else if (const int64_t line = key == "line" ? parse_integer(value).value_or(-1) : -1;
+                 line >= 0 && line < INT32_MAX) {
+        // pytest alone counts from 0.
+        record.line = std::max<int64_t>(line + (suites_.back().target.repeats == Repeats::bare_retries ? 1 : 0), 1);
       }
+    }
+    if (record.file.empty() && !suites_.back().file.empty()) {
+      builder_.count_name(suites_.back().file);
+      record.file = suites_.back().file;
     }
     record.name = qualified_name(group, name);
     record.status = flaky && record.status == Status::passed ? Status::flaky : record.status;
@@ -140,6 +196,8 @@ class JunitReader final : public XmlHandler {
       }
       if (is_todo_ || !has_verdict_) {
         record.status = Status::skipped;
+        record.expected_failure = is_todo_ || element["type"] == "pytest.xfail" || element["type"] == "XFAIL" ||
+                                  element["message"] == "expected test failure";
         return open_note(element);
       }
     } else if ((name.starts_with("flaky") || name.starts_with("rerun")) && record.status == Status::passed) {
@@ -181,7 +239,8 @@ class JunitReader final : public XmlHandler {
     const bool is_log = noted_in_.starts_with("system-");
     noted_in_.clear();
     std::string note =
-        is_log ? std::string(end_of_log(details_)) : join_message(says_nothing(summary_) ? "" : summary_, details_);
+        is_log ? std::string(end_of_log(details_))
+               : join_message(says_nothing(summary_) ? "" : cause_in_traceback(summary_, details_), details_);
     note = note.empty() ? join_message(summary_.empty() ? type_ : summary_, "") : note;
     Case* record = !cases_.empty() ? &cases_.back() : is_log ? stand_in() : nullptr;
     std::string& message = record != nullptr ? record->message : suites_.back().target.message;
@@ -200,6 +259,8 @@ class JunitReader final : public XmlHandler {
   std::vector<Case> cases_;    // the open ones
   bool has_verdict_ = false;   // the open case has had a <failure> or an <error>
   bool is_todo_ = false;
+  bool root_has_id_ = false;
+  bool has_devices_ = false;
   std::string noted_in_;
   std::string summary_;
   std::string type_;

@@ -115,7 +115,7 @@ class PlaywrightReader {
     }
     for (auto& [project, cases] : by_project) {
       builder_.count_name(project);
-      builder_.add_target({.name = file, .variant = project, .cases = std::move(cases)});
+      builder_.add_target({.name = file, .variant = project, .cases = std::move(cases), .former_variant = ""});
     }
     cases_.clear();
     places_.clear();
@@ -148,7 +148,7 @@ class PlaywrightReader {
          json_list(config, config.contains("filteredProjects") ? "filteredProjects" : "projects")) {
       if (file.starts_with(folder(project, "testDir")) &&
           contains(all_text(json_at(project, "testMatch"), " "), *kind)) {
-        Target target{.name = file.substr(root.size()), .variant = json_text(project, "name")};
+        Target target{.name = file.substr(root.size()), .variant = json_text(project, "name"), .former_variant = ""};
         fail_target(target, playwright_error(error));
         builder_.add_target(std::move(target));
       }

@@ -35,7 +35,9 @@ Case tap_case(bool is_ok, std::string rest, ReportBuilder& builder) {
     rest = name + tail;
   }
   if (RE2::FullMatch(rest, directive, &name, &record.message)) {
+    static const Pattern todo(R"((?i)#\s*todo)");
     record.status = Status::skipped;
+    record.expected_failure = todo.found_in(rest);
     rest = name;
   }
   record.name = escape.replace_all(std::string(trim(rest)), "\\1");

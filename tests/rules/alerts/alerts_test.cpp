@@ -4,7 +4,7 @@
 
 #include "rules/alerts/causes.h"
 #include "rules/compare.h"
-#include "rules/indexing.h"
+#include "rules/identity/run_indexer.h"
 #include "rules/tuning.h"
 #include "tests/rules/story.h"
 #include "tests/support/checks.h"

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/model/report.h"
+#include "core/model/results.h"
+
+// What several records of one name in one run mean: tries of one test, or several tests.
+namespace regressbot::rules {
+
+// The worst status counts.
+Result as_repeat(Result first, const Result& second);
+
+// The later result counts, and fail-then-pass is flaky.
+Result as_retry(const Result& first, Result second);
+
+struct Suite {
+  Repeats repeats = Repeats::stated;
+  size_t records = 0;
+};
+
+struct RepeatedRecord {
+  Result result;
+  size_t suite = 0;
+  uint32_t file = 0;  // a hash of its name
+  bool is_retry = false;
+  bool is_namesake = false;  // its name differed until an object's id was taken out
+  std::string message;
+  std::string location;
+};
+
+// The records of one name, as the report lists them.
+using Namesakes = std::vector<RepeatedRecord>;
+
+// Leaves one record for each test. Namesakes are put in an order that does not depend on the report's: by file, then
+// the worst and slowest first.
+void merge_tries(std::span<Namesakes> names, std::span<const Suite> suites);
+
+}  // namespace regressbot::rules
