@@ -30,13 +30,22 @@ std::optional<Resolution> parse_resolution(std::string_view name) {
 std::optional<Change> parse_change(std::string_view name) { return enum_named<Change>(change_names, name); }
 
 std::string_view shown_name(std::string_view test) {
-  const auto is_doubled = [](std::string_view name) {
-    const size_t half = name.size() / 2;
-    return half > 0 && name[half] == '.' && name.substr(0, half) == name.substr(half + 1);
-  };
   // A namesake has its number after the doubled name.
-  const std::string_view name = is_doubled(test) || !test.ends_with(')') ? test : test.substr(0, test.rfind(" ("));
-  return is_doubled(name) ? test.substr(name.size() / 2 + 1) : test;
+  const std::string_view unnumbered = test.ends_with(')') ? test.substr(0, test.rfind(" (")) : test;
+  for (size_t dot = test.find('.'); dot != std::string_view::npos && 2 * dot < test.size();
+       dot = test.find('.', dot + 1)) {
+    const std::string_view title = test.substr(0, dot);
+    const auto repeats_it = [&](std::string_view name) {
+      const size_t start = name.size() - dot;
+      const bool is_class = title.find(' ') == std::string_view::npos && (title[0] < 'a' || title[0] > 'z');
+      return name.size() > 2 * dot && name.ends_with(title) &&
+             (start == dot + 1 || (name[start - 1] == ' ' && !is_class));
+    };
+    if (dot > 0 && (repeats_it(test) || repeats_it(unnumbered))) {
+      return test.substr(dot + 1);
+    }
+  }
+  return test;
 }
 
 std::string name_of(const Subject& subject) {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/bytes.h"
-#include "daemon/judge/run_identity.h"
+#include "daemon/judge/arrival/run_identity.h"
 #include "rules/identity/renumber.h"
 #include "store/blocks.h"
 #include "store/names.h"

@@ -125,6 +125,12 @@ class Handover {
       if (worst.test != former) {
         open_alerts.rename(former, worst.test, catalog_.subject_of(worst.test));
       }
+      for (const Result& heir : std::span(results).subspan(1)) {
+        if (heir.status == Status::failed || heir.status == Status::skipped) {
+          const Kind kind = heir.status == Status::failed ? Kind::failure : Kind::skipped;
+          open_alerts.share(kind, worst.test, heir.test, catalog_.subject_of(heir.test));
+        }
+      }
       if (std::ranges::binary_search(accepted, former)) {
         copy_accepts(alerts, former, results);
       }

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "core/errors.h"
+#include "daemon/judge/arrival/branch.h"
 #include "daemon/judge/backlog.h"
-#include "daemon/judge/branch.h"
 #include "daemon/judge/retention.h"
 #include "daemon/judge/run_writer.h"
 #include "daemon/judge/silences.h"

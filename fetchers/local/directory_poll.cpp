@@ -140,8 +140,8 @@ class DirectoryPoll {
     wait_for_room_(bytes_of(files), stop_);
     std::vector<Report> reports;
     std::map<const LaidOutFile*, DirectoryLedger::Entry> read;
-    const bool is_whole_run =
-        folder_run.files.size() == 1 && !folder_run.is_split && !settings_.counts_parts && !is_historic_ && !is_joining;
+    const bool is_alone = folder_run.files.size() == 1 && (!folder_run.is_split || signatures_.size() == 1);
+    const bool is_whole_run = is_alone && (!is_joining || is_renewed) && !settings_.counts_parts && !is_historic_;
     for (const LaidOutFile* file : files) {
       if (std::optional<DirectoryLedger::Entry> entry = read_into(reports, *file, is_whole_run)) {
         read.emplace(file, *entry);
@@ -153,7 +153,10 @@ class DirectoryPoll {
     Run run{.report = formats::join_without_copies(std::move(reports))};
     finish_folder_run(run, folder_run);
     run.historic = is_historic_;
-    run.breakage = has_results(run.report) ? "" : report_lists_no_tests;
+    if (!has_results(run.report)) {
+      run.breakage = report_lists_no_tests;
+      run.selective = false;
+    }
     if (is_renewed) {
       run.time = std::max(folder_run.time, ledger_.newest_run);
       run.id += "@" + format_time(state_of(files.front()->path).modified);

@@ -155,7 +155,7 @@ Line describe_recovery(const Alert& alert) {
     return each.resolution == Resolution::recovered &&
            (each.subject.test != first.test || each.subject.target != first.target);
   });
-  const std::string name = first.test.value_or(first.target.value_or(""));
+  const std::string name = first.test ? std::string(shown_name(*first.test)) : first.target.value_or("");
   Line line = Line().name(name.empty() ? alert.source : name);
   if (others > 0) {
     return line.words(fmt::format(" and {} {}", count_of(others, "other"), recovery.many));

@@ -268,6 +268,23 @@ void OpenAlerts::rename(TestId from, TestId to, const Subject& subject) {
   }
 }
 
+void OpenAlerts::share(Kind kind, TestId from, TestId to, const Subject& subject) {
+  forget_resolved();
+  const auto place = open_.find(slot_of(kind, from));
+  if (place == open_.end() || open_finding(kind, to) != nullptr) {
+    return;
+  }
+  Alert& alert = alerts_.at(place->second.alert);
+  Finding copy = alert.findings[place->second.index];
+  copy.id = ids_.findings(1);
+  copy.series = to;
+  copy.subject = subject;
+  changed_findings_.insert(copy.id);
+  changed_.try_emplace(alert.id);
+  open_[slot_of(kind, to)] = {alert.id, alert.findings.size()};
+  alert.findings.push_back(std::move(copy));
+}
+
 OpenAlerts::Changes OpenAlerts::take_changes(TimePoint now) {
   forget_resolved();
   Changes changed;

@@ -67,6 +67,9 @@ class OpenAlerts {
   // Open findings follow a test to its new name.
   void rename(TestId from, TestId to, const Subject& subject);
 
+  // Gives another test a copy of the open finding, if there is one. That is not told.
+  void share(Kind kind, TestId from, TestId to, const Subject& subject);
+
   Changes take_changes(TimePoint now);
 
  private:

@@ -90,8 +90,9 @@ std::string title_of_many(const Alert& alert) {
                        what);
   }
   const auto module = [](const Finding& f) { return module_of(f.subject); };
-  if (in_one_target && all_share(alert, module) && !module(first).empty()) {
-    return fmt::format("{} {} in {}", count, what, in_title(module(first)));
+  if (in_one_target && !module(first).empty()) {
+    return fmt::format("{} {} in {}", count, what,
+                       in_title(all_share(alert, module) ? module(first) : *first.subject.target));
   }
   return fmt::format("{} {} in {}", count, what, in_title(alert.source));
 }

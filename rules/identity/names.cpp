@@ -77,20 +77,21 @@ bool is_set_up_name(std::string_view test, std::string_view target) {
       R"(|^(PHPUnit.*\.)?(Error|Warning)$)"                                                  // PHPUnit
       R"(|^Test suite failed to run|Test execution failure: could be caused by test hooks)"  // Jest
       R"(|.(before|after) (all|each). hook|[Uu]ncaught error (was detected )?outside)");     // Mocha, Cypress
-  return shown_name(test) == target || made_up.found_in(test);  // Surefire and Vitest name it after the class or file
+  // Surefire, Vitest and pytest name it after the class, file or module.
+  return shown_name(test) == module_of(test, target) || made_up.found_in(test);
 }
 
 std::string_view module_of(std::string_view test, std::string_view target) {
   static const Pattern catch_all(R"(^(py\.?test|nosetests|nose2-junit|rspec|minitest|TestSuite|Surefire suite)$)");
-  const std::string_view path = test.substr(0, test.find_first_of("[( "));
-  const size_t dot = path.rfind('.');
-  if (dot == std::string_view::npos || !catch_all.found_in(target)) {
+  if (!catch_all.found_in(target)) {
     return target;
   }
   // Python and Ruby have classes within a file, which is the module.
   static const Pattern file(R"(^((?:[^.]+\.)*?(?:test_[^.]+|[^.]+_(?:test|spec)))(?:\.|$))");
+  const std::string_view path = test.substr(0, test.find_first_of("[( "));
   const std::optional<std::string> in_file = file.capture(path);
-  return test.substr(0, in_file ? in_file->size() : dot);
+  const size_t end = in_file ? in_file->size() : path.rfind('.');
+  return end == std::string_view::npos ? target : test.substr(0, end);
 }
 
 std::string_view module_of(const Subject& subject) {

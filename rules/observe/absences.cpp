@@ -151,6 +151,10 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
   const std::optional<Rename> churn = find_churn(memory, catalog, gone, fresh);
   totals.churning_runs = churn ? totals.churning_runs + 1 : 0;
   seen.churn = totals.churning_runs >= runs_of_churn ? churn : std::nullopt;
+  for (const TestId id : totals.churning_runs > 1 ? std::span(absent) : std::span<TestId>()) {
+    // Otherwise the names of the first run would count as regular, and be missed.
+    memory.tests[id].absences.chances = memory.tests[id].absences.chances == 1 ? 0 : memory.tests[id].absences.chances;
+  }
   totals.first_newcomer = fresh.empty() ? no_test : fresh.front();
   if (gone.empty() || fresh.empty()) {
     return;

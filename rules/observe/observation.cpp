@@ -75,9 +75,10 @@ void note_outage(Memory& memory, const ObservedRun& observed, const RunIndex& in
 
 class StatusTally {
  public:
-  StatusTally(Memory& memory, const ObservedRun& observed, Observation& seen)
+  StatusTally(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen)
       : memory_(memory),
         observed_(observed),
+        index_(index),
         seen_(seen),
         source_flakes_(memory.totals.ended_failures.streak_needed() > 1) {
     for (const Result& result : memory.totals.set_ups == 0 ? std::span<const Result>() : observed.results) {
@@ -116,7 +117,11 @@ class StatusTally {
 
  private:
   void add_skip(const Result& result, TestState& state) {
-    if (state.skipping == 0 && not_set_up_.contains(observed_.catalog.parent_of(result.test))) {
+    // Some runners blame a failed set-up on the first test, and skip the others.
+    const TestId target = observed_.catalog.parent_of(result.test);
+    const bool has_only_failed = index_.has_failed_test(target) && !index_.has_passed_test(target) &&
+                                 target != observed_.catalog.variant_of(target);
+    if (state.skipping == 0 && state.failing == 0 && (has_only_failed || not_set_up_.contains(target))) {
       return;  // it was not reached
     }
     state.skipping_after = state.skipping == 0 ? memory_.totals.last_run : state.skipping_after;
@@ -201,6 +206,7 @@ class StatusTally {
 
   Memory& memory_;
   const ObservedRun& observed_;
+  const RunIndex& index_;
   Observation& seen_;
   bool source_flakes_;
   std::set<TestId> not_set_up_;  // the targets in which a set-up failed
@@ -224,7 +230,7 @@ Observation observe_results(Memory& memory, const ObservedRun& observed) {
   }
   const Reshuffles reshuffles = note_absences(memory, observed, index, seen);
   observe_times(memory, observed, index, reshuffles, seen);
-  StatusTally tally(memory, observed, seen);
+  StatusTally tally(memory, observed, index, seen);
   for (const Result& result : observed.results) {
     tally.add(result, index.own_status(result));
   }

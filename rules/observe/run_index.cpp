@@ -13,6 +13,7 @@ RunIndex::RunIndex(const Catalog& catalog, std::span<const Result> results) {
     parent.is_present = true;
     parent.has_tests = true;
     parent.has_failed_test = parent.has_failed_test || own.has_failed;
+    parent.has_passed_test = parent.has_passed_test || has_passed(result.status);
     parent.has_flaky_test = parent.has_flaky_test || result.status == Status::flaky;
   }
 }

@@ -16,6 +16,7 @@ class RunIndex {
   bool is_present(TestId id) const { return entries_[id].is_present; }
   bool has_tests(TestId target) const { return entries_[target].has_tests; }
   bool has_failed_test(TestId target) const { return entries_[target].has_failed_test; }
+  bool has_passed_test(TestId target) const { return entries_[target].has_passed_test; }
   bool is_benchmark(TestId target) const { return entries_[target].is_benchmark; }
 
   // Whether a test that the target lacks is really not in it: it is complete, and it did not die on the way.
@@ -30,6 +31,7 @@ class RunIndex {
     bool is_present : 1 = false;
     bool has_tests : 1 = false;
     bool has_failed_test : 1 = false;
+    bool has_passed_test : 1 = false;
     bool has_flaky_test : 1 = false;
     bool has_failed : 1 = false;
     bool is_unfinished : 1 = false;

@@ -12,9 +12,10 @@ TEST_CASE("parse lists the records as the input has them, with null for what is 
   CHECK(ended.status == 0);
   CHECK(parse_json_or_null(ended.out) == parse_json_or_null(R"({"format": "junit", "complete": true, "warnings": [],
     "targets": [{"name": "net", "variant": null, "status": "failed", "message": null, "cases": [
-      {"name": "Dns.retries", "status": "passed", "seconds": 1.5, "shard": null, "cached": false, "message": null},
+      {"name": "Dns.retries", "status": "passed", "seconds": 1.5, "shard": null, "cached": false, "message": null,
+       "file": null, "line": null},
       {"name": "Dns.retries", "status": "failed", "seconds": null, "shard": null, "cached": false,
-       "message": "no \"route\""}]}]})"));
+       "message": "no \"route\"", "file": null, "line": null}]}]})"));
 }
 
 TEST_CASE("parse lines its columns up, wide characters included") {

@@ -55,7 +55,7 @@ Json subject_model(TestId id, const Subject& subject) {
   return {{"id", id},
           {"variant", json_or_null(subject.variant)},
           {"target", json_or_null(subject.target)},
-          {"test", json_or_null(subject.test)}};
+          {"test", subject.test ? Json(shown_name(*subject.test)) : Json()}};
 }
 
 Json result_model(const RunInfo& run, const Result& result) {

@@ -1,4 +1,4 @@
-#include "daemon/judge/branch.h"
+#include "daemon/judge/arrival/branch.h"
 #include "daemon/judge/source_view.h"
 #include "store/alerts.h"
 #include "store/runs.h"

@@ -10,7 +10,7 @@ namespace regressbot::testing {
 TEST_CASE("a report that is numbered while it is read gives the same run as one that was read whole") {
   std::string xml = "<testsuites>";
   for (int suite = 0; suite < 60; ++suite) {
-    xml += fmt::format("<testsuite name='s{}'>", suite % 50);  // the first ten come twice
+    xml += fmt::format("<testsuite name='s{}'>", suite % 50);  // the first ten come twice, with namesakes
     for (int test = 0; test < 300; ++test) {
       xml += fmt::format("<testcase name='t{}' time='0.{}'>{}</testcase>", test, suite,
                          (suite + test) % 97 == 0 ? "<failure message='no'/>" : "");
@@ -30,7 +30,7 @@ TEST_CASE("a report that is numbered while it is read gives the same run as one 
       .report = formats::read_report(xml, {.take_target = [&](Target target) { preparer.add(std::move(target)); }})};
   CHECK(rest.report.targets.size() == 1);
   const daemon::PreparedRun streamed = std::move(preparer).finish(std::move(rest), {});
-  CHECK(streamed.indexed.info.tests == 15'000);
+  CHECK(streamed.indexed.info.tests == 18'000);
   CHECK(streamed.indexed.info == whole.indexed.info);
   CHECK((streamed.indexed.results == whole.indexed.results));
   CHECK(streamed.part.digest == whole.part.digest);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "daemon/judge/build_numbers.h"
+#include "daemon/judge/arrival/build_numbers.h"
 #include "daemon/judge/source_history.h"
 #include "daemon/judge/source_view.h"
 #include "store/alerts.h"

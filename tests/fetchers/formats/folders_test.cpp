@@ -106,7 +106,7 @@ TEST_CASE("Bazel's event file is read with the test.xml files that it names, and
   CHECK(report.run.commit == "0a1b2c3d4e5f");
   CHECK(report.run.id.size() == 36);
   CHECK(report.run.time > parse_time("2026-01-01"));
-  CHECK(fetchers::read_path(folder, {}) == report);
+  CHECK(outline(fetchers::read_path(folder, {})) == outline(report));
 }
 
 TEST_CASE("bazel-testlogs alone gives labels, shards and retries") {

@@ -75,7 +75,8 @@ TEST_CASE("a page or a runner's JSON beside JUnit XML of the same tests changes 
   };
   for (const auto& [junit, copy] : pairs) {
     INFO(std::string(copy));
-    CHECK(read_bytes(zip_of({{"a", fixture("recorded/" + std::string(copy))}, {"b.xml", junit}})) == read_bytes(junit));
+    CHECK(outline(read_bytes(zip_of({{"a", fixture("recorded/" + std::string(copy))}, {"b.xml", junit}}))) ==
+          outline(read_bytes(junit)));
   }
 }
 

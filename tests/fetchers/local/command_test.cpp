@@ -26,6 +26,17 @@ TEST_CASE("a command's output is a run when it differs from the last, whatever t
   CHECK(watcher.error == "");
 }
 
+TEST_CASE("a report without tests is a run that broke, once a command or a folder has given some") {
+  for (const std::string& source : {shell_source("cat out/a.xml"), std::string("type = 'directory'\npath = 'out'")}) {
+    Watcher watcher(source);
+    watcher.folder.write("out/a.xml", junit_of("PP"));
+    watcher.poll();
+    watcher.folder.write("out/a.xml", junit_of(""));
+    CHECK(watcher.poll().ends_with("!"));
+    CHECK(watcher.poll() == "");
+  }
+}
+
 TEST_CASE("arguments reach the program as they are, and always_new makes a run of every output") {
   Watcher watcher(R"(type = 'command'
 command = ['printf', '1..1\nok 1 - %s\n', '$(id) *']

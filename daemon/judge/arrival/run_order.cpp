@@ -1,11 +1,11 @@
-#include "daemon/judge/run_order.h"
+#include "daemon/judge/arrival/run_order.h"
 
 #include <algorithm>
 #include <iterator>
 #include <ranges>
 #include <span>
 
-#include "daemon/judge/build_numbers.h"
+#include "daemon/judge/arrival/build_numbers.h"
 
 namespace regressbot::daemon {
 namespace {

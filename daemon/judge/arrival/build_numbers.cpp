@@ -1,4 +1,4 @@
-#include "daemon/judge/build_numbers.h"
+#include "daemon/judge/arrival/build_numbers.h"
 
 #include <algorithm>
 #include <optional>

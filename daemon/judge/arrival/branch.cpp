@@ -1,4 +1,4 @@
-#include "daemon/judge/branch.h"
+#include "daemon/judge/arrival/branch.h"
 
 #include <algorithm>
 #include <array>

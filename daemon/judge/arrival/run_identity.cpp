@@ -1,4 +1,4 @@
-#include "daemon/judge/run_identity.h"
+#include "daemon/judge/arrival/run_identity.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "core/errors.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "daemon/judge/build_numbers.h"
+#include "daemon/judge/arrival/build_numbers.h"
 #include "store/sources.h"
 
 namespace regressbot::daemon {
