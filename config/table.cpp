@@ -33,6 +33,7 @@ struct Table::Node {
 namespace {
 
 constexpr double longest_setting_seconds = 100 * 365.25 * 86400;
+constexpr std::string_view no_break_space = "\u00A0";
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {
   const std::optional<std::string> nearest = nearest_word(word, choices);
@@ -52,10 +53,17 @@ std::string syntax_hint(std::string_view line, const TextDecoder& decoder) {
   if (decoder.has_spoilt(line)) {
     return fmt::format(" (this line {})", decoder.spoilt_cause());
   }
-  if (contains(line, "\u00A0")) {
+  if (contains(line, no_break_space)) {
     return " (this line has a no-break space; TOML needs a plain one)";
   }
   return contains(line, "“") || contains(line, "”") ? " (this line has curly quotes; TOML needs straight ones)" : "";
+}
+
+bool has_no_break_space(const toml::node& node) {
+  if (const toml::array* list = node.as_array()) {
+    return std::any_of(list->begin(), list->end(), has_no_break_space);
+  }
+  return node.is_string() && contains(node.as_string()->get(), no_break_space);
 }
 
 // A spoilt name or pattern would match nothing. The value is not shown, as it may be a secret.
@@ -70,6 +78,9 @@ void warn_of_spoilt_values(const toml::node& node, const std::filesystem::path& 
     }
   } else if (node.is_string() && decoder.has_spoilt(node.as_string()->get())) {
     logging::warning("{}:{}: a value {}", file.string(), node.source().begin.line, decoder.spoilt_cause());
+  } else if (const std::string_view text = node.value_or(std::string_view());
+             text.starts_with(no_break_space) || text.ends_with(no_break_space)) {
+    logging::warning("{}:{}: a value starts or ends with a no-break space", file.string(), node.source().begin.line);
   }
 }
 
@@ -342,7 +353,8 @@ std::string Table::position(std::string_view key) const {
 std::filesystem::path Table::folder() const { return node_->file.has_parent_path() ? node_->file.parent_path() : "."; }
 
 void Table::fail(std::string_view key, std::string_view cause) const {
-  throw InputError(fmt::format("{}: {}: {}", position(key), node_->name_of(key), cause));
+  const char* hint = has(key) && has_no_break_space(*node_->find(key)) ? " (the value has a no-break space)" : "";
+  throw InputError(fmt::format("{}: {}: {}{}", position(key), node_->name_of(key), cause, hint));
 }
 
 void Table::fail_missing(std::string_view key) const { fail({}, fmt::format("needs the key '{}'", key)); }

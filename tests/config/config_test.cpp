@@ -42,6 +42,7 @@ TEST_CASE("a mistake in the config is named with its file, line and cause") {
       {"[limits]\nreport_size = 'large'", "must be a size"},
       {"database = “x”", "curly quotes"},
       {"database\u00A0= 'x'", "no-break space"},
+      {"[rules.failure]\nconfirm = 'auto\u00A0'", "the value has a no-break space"},
       {"database = '${REGRESSBOT_TEST_UNSET}'", "REGRESSBOT_TEST_UNSET is not set"}};
   for (const auto& each : cases) {
     CHECK_CONTAINS(error_of([&] { parsed(each.first); }), each.second);
