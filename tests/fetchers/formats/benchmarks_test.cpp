@@ -29,6 +29,20 @@ TEST_CASE("the processor counts that -cpu lists are different benchmarks") {
         "shop (benchmarks) passed\n BenchmarkAdds-2 passed 2e-06s\n BenchmarkAdds-4 passed 1e-06s\n");
 }
 
+TEST_CASE("a Go benchmark that fails has the name that it has when it passes") {
+  const std::string failure = "BenchmarkB/small-8 \t--- FAIL: BenchmarkB/small-8\n    a_test.go:9: boom\n";
+  CHECK_CONTAINS(go_bench("BenchmarkA-8 \t 1\t 1000 ns/op\n" + failure), " BenchmarkB/small failed");
+  CHECK_CONTAINS(go_bench("goos: linux\ngoarch: amd64\n" + failure), " BenchmarkB/small failed");
+  CHECK_CONTAINS(go_bench("BenchmarkA-8 \t 1\t 1000 ns/op\n--- FAIL: BenchmarkB/n-64\n"), " BenchmarkB/n-64 failed");
+}
+
+TEST_CASE("a Criterion program that panics has failed, and its other benchmarks are not missing") {
+  CHECK(outline(read_bytes("adds   time:   [1.0 ms 2.0 ms 3.0 ms]\nBenchmarking pays\n"
+                           "thread 'main' panicked at benches/b.rs:9:5:\nno till\n"
+                           "error: bench failed, to rerun pass `--bench b`\n")) ==
+        "benchmarks failed (incomplete): no till\n adds passed 0.002s\n");
+}
+
 TEST_CASE("a package that panics or does not build has failed, and its other benchmarks are not missing") {
   CHECK(outline(read_bytes("pkg: a\nBenchmarkAdds-2 \t 1\t 1000 ns/op\npanic: no till\nexit status 2\nFAIL\ta\t0.1s\n"
                            "FAIL\tb [build failed]\nok  \tc\t0.1s\n")) ==

@@ -29,6 +29,8 @@ class CargoBenchReader {
     } else if (line.starts_with("test result: ")) {
       is_running_ = false;
       explained_.reset();
+    } else if (line.starts_with("error: bench failed")) {
+      crash_ = panic_.empty() ? line : panic_;
     } else if (RE2::FullMatch(line, output_of, &name)) {
       const auto found = failures_.find(name);
       explained_ = found == failures_.end() ? std::nullopt : std::optional(found->second);
@@ -40,10 +42,16 @@ class CargoBenchReader {
   }
 
   void end_program() {
-    builder_.add_target({.name = benchmark_target_name(program_, builder_),
-                         .cases = medians_of(std::exchange(cases_, {})),
-                         .complete = !is_running_ && name_.empty(),
-                         .benchmark = true});
+    Target target{.name = benchmark_target_name(program_, builder_),
+                  .cases = medians_of(std::exchange(cases_, {})),
+                  .complete = !is_running_ && name_.empty(),
+                  .benchmark = true};
+    if (!crash_.empty() && failures_.empty()) {
+      fail_target(target, crash_);
+    }
+    builder_.add_target(std::move(target));
+    panic_.clear();
+    crash_.clear();
     is_running_ = false;
     name_.clear();
     failures_.clear();
@@ -70,6 +78,9 @@ class CargoBenchReader {
       builder_.add_case(cases_, {.name = std::exchange(name_, {}), .status = Status::failed});
     } else if (trim(rest) == "ok" || rest.starts_with("ignored")) {
       name_.clear();  // an ordinary test
+    }
+    if (previous_line_.starts_with("thread '") && contains(previous_line_, " panicked at ")) {
+      panic_ = previous_line_.ends_with(':') ? line : previous_line_;
     }
     if (!trim(line).empty() && !line.starts_with("Benchmarking ")) {
       previous_line_ = trim(line);
@@ -99,11 +110,14 @@ class CargoBenchReader {
   std::optional<size_t> explained_;         // the failure whose output is being read
   std::string name_;                        // of the benchmark that awaits its result
   std::string previous_line_;
+  std::string panic_;  // its message
+  std::string crash_;  // why the program failed, if it did
   bool is_running_ = false;
 };
 
 bool is_cargo_bench(const FileHead& file_head) {
-  static const Pattern result(R"((?m)(^|\.\.\. )bench: +[\d,.]+ [nuµm]?s/iter|\stime: +\[([\d.]+ [pnuµm]?s ?){3}\])");
+  static const Pattern result(R"((?m)(^|\.\.\. )bench: +[\d,.]+ [nuµm]?s/iter|\stime: +\[([\d.]+ [pnuµm]?s ?){3}\])"
+                              R"(|^error: bench failed)");
   return file_head.syntax == Syntax::text && result.found_in(file_head.head);
 }
 

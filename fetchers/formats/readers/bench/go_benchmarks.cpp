@@ -24,20 +24,26 @@ void GoBenchmarks::read_line(std::string_view line, ReportBuilder& builder) {
 
 // Go appends "-8" to every name on a machine with eight processors, and nothing if it has one. An ending that only
 // some names have is therefore their own, or was asked for with -cpu.
-void GoBenchmarks::remove_processor_count() {
+void GoBenchmarks::remove_processor_count(std::span<Case> failures) {
   static const Pattern count(R"(-\d+$)");
-  const std::string ending = results_.empty() ? "" : count.capture(results_.front().name).value_or("");
+  const std::string ending = count.capture(results_.empty() ? running_ : results_.front().name).value_or("");
   const auto has_ending = [&](const Case& record) { return record.name.ends_with(ending); };
   const auto is_plain = [&](const Case& record) { return plain_names_.contains(record.name); };
-  if (std::ranges::all_of(results_, has_ending) && !std::ranges::all_of(results_, is_plain)) {
-    for (Case& record : results_) {
+  if (!std::ranges::all_of(results_, has_ending) || (!results_.empty() && std::ranges::all_of(results_, is_plain))) {
+    return;
+  }
+  for (Case& record : results_) {
+    record.name.resize(record.name.size() - ending.size());
+  }
+  for (Case& record : failures) {
+    if (has_ending(record) && !is_plain(record)) {
       record.name.resize(record.name.size() - ending.size());
     }
   }
 }
 
-std::vector<Case> GoBenchmarks::take_cases() {
-  remove_processor_count();
+std::vector<Case> GoBenchmarks::take_cases(std::span<Case> failures) {
+  remove_processor_count(failures);
   return medians_of(std::exchange(*this, {}).results_);
 }
 

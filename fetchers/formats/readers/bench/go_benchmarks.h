@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,11 +18,11 @@ class GoBenchmarks {
 
   void read_line(std::string_view line, ReportBuilder& builder);
 
-  // One case for each benchmark, however often it was repeated.
-  std::vector<Case> take_cases();
+  // One case for each benchmark, however often it was repeated. `failures` are renamed as those are.
+  std::vector<Case> take_cases(std::span<Case> failures = {});
 
  private:
-  void remove_processor_count();
+  void remove_processor_count(std::span<Case> failures);
 
   std::set<std::string> plain_names_;
   std::string running_;  // the benchmark whose name has been printed, but not yet its result

@@ -39,6 +39,7 @@ class GoBenchReader {
     } else if (RE2::FullMatch(line, plain_name, &name)) {
       benchmarks_.note_plain_name(name);
     } else if (RE2::PartialMatch(line, failure, &name)) {
+      benchmarks_.read_line(line, builder_);
       add_failure(name);
     } else {
       benchmarks_.read_line(line, builder_);
@@ -49,7 +50,7 @@ class GoBenchReader {
   void end_package() {
     Package package = std::exchange(package_, {});
     Target target{.name = benchmark_target_name(package.name, builder_),
-                  .cases = benchmarks_.take_cases(),
+                  .cases = benchmarks_.take_cases(package.failures),
                   .complete = package.has_ended && !package.has_failed,
                   .benchmark = true};
     if (package.has_failed && package.failures.empty()) {
