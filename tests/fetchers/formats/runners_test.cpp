@@ -60,23 +60,25 @@ TEST_CASE("a Go test that -count repeats is not retried") {
 }
 
 TEST_CASE("a page or a runner's JSON beside JUnit XML of the same tests changes nothing") {
+  const std::string gradle =
+      "<testsuite name='shop.CartTest'><testcase classname='shop.CartTest' name='adds()'/>"
+      "<testcase classname='shop.CartTest' name='rounds()'><failure/></testcase></testsuite>";
   const std::pair<std::string, const char*> pairs[] = {
       {fixture("recorded/playwright.xml"), "playwright.json"},
-      {fixture("recorded/playwright.xml"), "playwright-unloadable.json"},
-      {suite_of("<testcase classname='shop.CartTest' name='adds()'/>"), "gradle8-class.html"},
-      {suite_of("<testcase classname='shop.CartTest' name='adds()'/>"), "gradle9-index.html"},
-      {suite_of("<testcase name='cart &gt; adds'/><testcase name='cart &gt; rounds'/><testcase name='cart &gt; ships'/>"
-                "<testcase name='cart &gt; syncs'/>"),
+      {gradle, "gradle8-class.html"},
+      {gradle, "gradle9-index.html"},
+      {suite_of("<testcase name='cart &gt; adds'/><testcase name='cart &gt; rounds'><failure/></testcase>"
+                "<testcase name='cart &gt; ships'/><testcase name='cart &gt; syncs'/>"),
        "vitest.json"},
       {suite_of(
-           "<testcase classname='m' name='test_adds'/><testcase classname='m' name='test_rounds'/>"
+           "<testcase classname='m' name='test_adds'/><testcase classname='m' name='test_rounds'><failure/></testcase>"
            "<testcase classname='m' name='test_ships'/><testcase classname='m.TestTax' name='test_applies[&lt;5%]'/>"),
        "pytest-html.html"},
   };
   for (const auto& [junit, copy] : pairs) {
     INFO(std::string(copy));
-    CHECK(outline(read_bytes(zip_of({{"a", fixture("recorded/" + std::string(copy))}, {"b.xml", junit}}))) ==
-          outline(read_bytes(junit)));
+    CHECK(read_bytes(zip_of({{"a", fixture("recorded/" + std::string(copy))}, {"b.xml", junit}})) ==
+          read_bytes(zip_of({{"b.xml", junit}})));
   }
 }
 
@@ -85,6 +87,19 @@ TEST_CASE("a runner's JSON of other tests is read beside JUnit XML") {
   const std::string jest = fixture("recorded/jest.json");
   CHECK(count_cases(read_bytes(zip_of({{"a.xml", junit}, {"b.json", jest}}))) ==
         count_cases(read_bytes(junit)) + count_cases(read_bytes(jest)));
+}
+
+TEST_CASE("a report is no copy if its names are other ones, or if it alone has a failure") {
+  const auto targets_beside = [](const std::string& cases, const std::string& other) {
+    return read_bytes(zip_of({{"a.xml", suite_of(cases)}, {"b", other}})).targets.size() - 1;
+  };
+  const std::string table = "<table><tr><th>Test<th>Status<tr><td>login<td>Failed</table>";
+  CHECK(targets_beside("<testcase classname='api' name='login'><failure/></testcase>", table) == 0);
+  CHECK(targets_beside("<testcase classname='api' name='test_login'><failure/></testcase>", table) == 1);
+  CHECK(targets_beside("<testcase classname='api' name='login'/>", table) == 1);
+  CHECK(targets_beside("<testcase name='a'><failure/></testcase>", fixture("recorded/playwright-unloadable.json")) ==
+        2);
+  CHECK(count_cases(read_bytes(zip_of({{"a", "BenchmarkA-8 \t 1\t 9 ns/op\nPASS\n"}, {"b", table}}))) == 2);
 }
 
 TEST_CASE("Gradle's index adds nothing to its pages of classes") {

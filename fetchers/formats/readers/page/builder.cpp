@@ -90,7 +90,7 @@ void PageBuilder::add_text(const std::string& line) {
   } else if (read_label(line) || read_title(line) ||
              (continues && (read_label(previous_text_) || read_title(previous_text_)))) {
     previous_text_.clear();
-    has_seen_page_ = true;
+    has_seen_page_ = has_named_target_ = true;
   }
 }
 

@@ -20,6 +20,9 @@ class PageBuilder {
   // Whether anything so far shows that this is a result page.
   bool has_seen_page() const { return has_seen_page_; }
 
+  // Whether it has had a first or last line that names its target.
+  bool has_named_target() const { return has_named_target_; }
+
  private:
   struct PageSoFar {
     Target target;
@@ -41,6 +44,7 @@ class PageBuilder {
   PageSoFar page_;
   std::string previous_text_;
   bool has_seen_page_ = false;
+  bool has_named_target_ = false;
 };
 
 }  // namespace regressbot::formats

@@ -25,6 +25,8 @@ struct HtmlLine {
   std::vector<std::string> cells;
   std::vector<CellMarkup> markup;  // of each cell of a row
   size_t table = 0;                // of a row: tables are numbered as they open
+  size_t depth = 0;                // of a row: how many tables it is in
+  bool is_hidden = false;          // a row or subheading in a closed tab, or behind a filter
 };
 
 struct HtmlFacts {
@@ -36,8 +38,10 @@ struct HtmlFacts {
 };
 
 // Gives `take` the lines of a page, with the rows of tables and ARIA grids as cells. `also` sees the page as it is
-// written.
+// written. A row of a table that `holds_results` comes whole, after the rows of any table in it. Other tables may lay
+// out the page, so their rows end where a table begins.
 HtmlFacts read_html_lines(TextStream& text, const ReadOptions& options,
-                          const std::function<void(const HtmlLine&)>& take, HtmlHandler& also);
+                          const std::function<void(const HtmlLine&)>& take,
+                          const std::function<bool(size_t table)>& holds_results, HtmlHandler& also);
 
 }  // namespace regressbot::formats

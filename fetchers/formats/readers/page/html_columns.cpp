@@ -13,9 +13,10 @@ namespace {
 constexpr std::array<std::string_view, 10> header_words{
     "testname testcasename test testcase testmethod testtitle scenario scenarioname spec case casename methodname "
     "method name title check testid testcaseid testdescription description",
-    "teststatus testresult status result outcome verdict passfail state results",
+    "teststatus testresult executionstatus executionresult status result outcome verdict passfail state results",
     "duration testduration elapsed elapsedtime executiontime exectime timetaken runtime time seconds ms",
-    "classname class testclass suite testsuite suitename testsuitename file testfile module feature child package",
+    "classname class testclass suite testsuite suitename testsuitename file testfile module feature child package "
+    "target",
     "variant browser platform os device configuration environment project",
     "errormessage failuremessage failurereason message error failure reason details",
     "total tests count",
@@ -24,16 +25,35 @@ constexpr std::array<std::string_view, 10> header_words{
     "skipped skip ignored",
 };
 
+struct HeaderUnit {
+  Pattern words;
+  double per_second = 1;
+};
+
+// From "Duration (min)", "duration_ms" or "timeInSeconds". Null if the header names none.
+const HeaderUnit* unit_in(const std::string& cell) {
+  const auto ending = [](const std::string& words) {
+    return Pattern("(?i)(^|[^a-z]|duration|time|elapsed)(?:in[ _]?)?(?:" + words + ")[^a-z]*$");
+  };
+  static const std::array units{
+      HeaderUnit{ending("ns|nanos(econds)?"), 1e9},         HeaderUnit{ending("[uµμ]s|micros(econds)?"), 1e6},
+      HeaderUnit{ending("ms|msecs?|millis(econds)?"), 1e3}, HeaderUnit{ending("s|secs?|seconds"), 1},
+      HeaderUnit{ending("m|mins?|minutes"), 1.0 / 60},      HeaderUnit{ending("h|hrs?|hours"), 1.0 / 3600}};
+  const auto* found = std::ranges::find_if(units, [&](const HeaderUnit& unit) { return unit.words.found_in(cell); });
+  return found == units.end() ? nullptr : found;
+}
+
 // "Duration (ms) ▲" is "duration".
 std::string header_word(const std::string& cell) {
-  static const Pattern noise(R"([(\[].*|[ ,]+(in )?(m?s|secs?|(milli)?seconds)\W*$|[^a-z])");
-  return noise.replace_all(to_lower(cell), "");
+  static const Pattern noise(R"([(\[].*|[^a-z])");
+  static const Pattern of_time("(?i)duration|time|elapsed");
+  const HeaderUnit* unit = of_time.found_in(cell) ? unit_in(cell) : nullptr;
+  return noise.replace_all(to_lower(unit == nullptr ? cell : unit->words.replace_all(cell, R"(\1)")), "");
 }
 
 }  // namespace
 
 std::optional<HtmlColumns> HtmlColumns::from_header(std::span<const std::string> cells) {
-  static const Pattern in_milliseconds(R"((?i)\b(ms|msecs?|millis(econds)?)\b)");
   // Every row of every table comes here, and a coverage report has a great many.
   static const Pattern likely("(?i)status|state|result|outcome|verdict|fail");
   if (!likely.found_in(join(cells, " "))) {
@@ -51,16 +71,22 @@ std::optional<HtmlColumns> HtmlColumns::from_header(std::span<const std::string>
     }
   }
   const auto has = [&](Meaning meaning) { return columns.place_of(meaning).has_value(); };
-  columns.has_status_ = has(Meaning::test) && has(Meaning::status);
-  if (!columns.has_status_ &&
-      !((has(Meaning::test) || has(Meaning::group)) && has(Meaning::total) && has(Meaning::failures))) {
+  const auto word_of = [&](Meaning meaning) { return has(meaning) ? words[*columns.place_of(meaning)] : ""; };
+  const bool has_counts = (has(Meaning::test) || has(Meaning::group)) && has(Meaning::total) && has(Meaning::failures);
+  if (!has(Meaning::test) && !has(Meaning::failures) && word_of(Meaning::total) == "tests") {
+    columns.places_.at(static_cast<size_t>(Meaning::test)) = columns.place_of(Meaning::total);
+  }
+  // Many a table that is not about tests gives the status of files, modules or features.
+  const bool lists_suites = contains(word_of(Meaning::group), "suite") || word_of(Meaning::group) == "target";
+  columns.has_status_ = has(Meaning::status) && (has(Meaning::test) || (lists_suites && !has_counts));
+  if (!columns.has_status_ && !has_counts) {
     return std::nullopt;
   }
   columns.width_ = cells.size();
-  columns.lists_packages_ = !has(Meaning::test) && words[*columns.place_of(Meaning::group)] == "package";
-  if (has(Meaning::time) && in_milliseconds.found_in(cells[*columns.place_of(Meaning::time)])) {
-    columns.time_unit_ = TimeUnit::milliseconds;
-  }
+  columns.lists_packages_ = !has(Meaning::test) && word_of(Meaning::group) == "package";
+  const HeaderUnit* unit = has(Meaning::time) ? unit_in(cells[*columns.place_of(Meaning::time)]) : nullptr;
+  columns.units_per_second_ = unit == nullptr ? 1 : unit->per_second;
+  columns.may_be_time_of_day_ = unit == nullptr && word_of(Meaning::time) == "time";
   return columns;
 }
 

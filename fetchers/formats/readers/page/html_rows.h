@@ -7,6 +7,7 @@
 
 #include "fetchers/formats/readers/page/html.h"
 #include "fetchers/formats/readers/page/html_columns.h"
+#include "fetchers/formats/report_builder.h"
 
 namespace regressbot::formats {
 
@@ -18,7 +19,7 @@ struct ResultRow {
   std::string name;
   std::string status;
   std::string time;
-  TimeUnit time_unit = TimeUnit::seconds;
+  double units_per_second = 1;  // of a time that is a bare number
   std::string message;
   std::string variant;
   std::string group;    // from a column of its own
@@ -34,6 +35,11 @@ class HtmlRows {
 
   void add_line(const HtmlLine& line);
 
+  bool holds_results(size_t table) const;
+
+  // Whether a table of tests has a column for their target or variant.
+  bool has_groups() const { return has_groups_; }
+
   std::vector<ResultRow>& rows() { return rows_; }
   const std::string& first_heading() const { return first_heading_; }
   const std::optional<ShownRows>& shown() const { return shown_; }
@@ -47,17 +53,24 @@ class HtmlRows {
     size_t rows_left = 0;
   };
 
-  HtmlLine spread(const HtmlLine& line);
+  struct Table {
+    size_t number = 0;
+    size_t depth = 0;
+    HtmlColumns columns;
+    std::optional<size_t> last_row;  // its place in `rows_`
+    std::vector<Spanning> spanning;  // by column, the cells of earlier rows that reach down
+  };
+
+  static HtmlLine spread(const HtmlLine& line, std::vector<Spanning>& spanning);
+  Table& start_table(const HtmlLine& line, HtmlColumns columns);
+  Table* table_of(const HtmlLine& line);
   void add_table_row(const HtmlLine& line);
-  std::optional<ResultRow> read_row(const HtmlLine& line) const;
-  void add_note(const HtmlLine& line);
+  void add_note(const HtmlLine& line, const Table& table);
 
   const ReadOptions& options_;
   std::vector<ResultRow> rows_;
-  std::optional<HtmlColumns> columns_;
-  size_t table_ = 0;  // the one that `columns_` describes
-  bool table_has_rows_ = false;
-  std::vector<Spanning> spanning_;  // by column, the cells of earlier rows that reach down
+  std::vector<Table> tables_;  // the latest with a header, and those that may be around it
+  bool has_groups_ = false;
   std::string heading_;
   std::string first_heading_;
   std::map<std::string, std::string> texts_;  // by heading

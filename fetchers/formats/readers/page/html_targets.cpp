@@ -21,10 +21,15 @@ std::optional<std::string> class_named_in(const std::string& text) {
   return with_word.found_in(text) ? with_word.capture(text) : alone.capture(text);
 }
 
-// Without the counts and times that change from run to run: "Cart (2 failed)", "Cart - 3/4 passed".
+// Without the counts and times that change from run to run: "Cart (2 failed)", "Cart - 3/4 passed". "(Python 3.11)"
+// stays.
 std::string heading_as_name(const std::string& heading) {
   static const Pattern changing(
-      R"((?i)\s*([(\[][^(\[]*\d.*|[-–—:,]\s+[\d.]+\s*(/|m?s\b|tests?|passed|failed).*|[-–—:(\[]\s*(passed|failed)\W*)$|^[^\pL\pN/._]+)");
+      R"((?i)\s*([(\[]([\d/ ]+[)\]]|[^()\[\]]*(\d:\d\d|\d{4}-\d\d-\d\d|\d%|)"
+      R"(\b(tests?|pass\w*|fail\w*|errors?|skip\w*|total)[:= ]+\d|)"
+      R"(\b\d[\d.,]*\s*(tests?|cases?|specs?|scenarios?|pass\w*|fail\w*|errors?|skip\w*|flaky|ok|of|)"
+      R"(m?s|secs?|seconds?|m|mins?|minutes?|h)(\b|\d))).*)"
+      R"(|[-–—:,]\s+[\d.]+\s*(/|m?s\b|tests?|passed|failed).*|[-–—:(\[]\s*(passed|failed)\W*)$|^[^\pL\pN/._]+)");
   return stable_name(changing.replace_all(heading, ""));
 }
 
@@ -79,7 +84,8 @@ std::optional<double> seconds_in(const ResultRow& row, ReportBuilder& builder) {
   if (nothing.found_in(row.time)) {
     return std::nullopt;
   }
-  return builder.seconds(row.time, unit.found_in(row.time) ? TimeUnit::seconds : row.time_unit);
+  const std::optional<double> amount = builder.seconds(row.time);
+  return amount && !unit.found_in(row.time) ? std::optional(*amount / row.units_per_second) : amount;
 }
 
 }  // namespace
@@ -108,6 +114,9 @@ bool add_html_targets(HtmlRows& page, const std::string& title, ReportBuilder& b
     const auto [place, is_new] = places.try_emplace({name, row.variant}, targets.size());
     Target& target =
         is_new ? targets.emplace_back(Target{.name = name, .variant = row.variant}) : targets[place->second];
+    if (!row.variant.empty()) {
+      target.former_variant = "";  // so that a sender's variant goes before this one, and does not replace it
+    }
     target.rows_digest += row.digest;
     if (is_test) {
       row.message = row.message.empty() ? page.text_under(row.name) : row.message;

@@ -44,17 +44,23 @@ void read_html_page(TextStream& text, ReportBuilder& builder, const Format& want
   PageBuilder explorer(builder);
   PytestHtml pytest(options);
   HtmlRows tables(options);
+  // A result page has one target, so it would merge the tests that a Suite or Browser column tells apart.
+  const auto is_result_page = [&] {
+    return explorer.has_seen_page() &&
+           (explorer.has_named_target() || !tables.has_groups() || options.format == page_format.name);
+  };
   const auto take_line = [&](const HtmlLine& line) {
-    if (&wanted == &page_format) {
-      explorer.add_line(line.cells);
-    }
-    if (!explorer.has_seen_page()) {
+    if (!is_result_page()) {
       tables.add_line(line);
     }
+    if (&wanted == &page_format && !line.is_hidden) {
+      explorer.add_line(line.cells);
+    }
   };
-  const HtmlFacts facts = read_html_lines(text, options, take_line, pytest);
+  const auto holds_results = [&](size_t table) { return tables.holds_results(table); };
+  const HtmlFacts facts = read_html_lines(text, options, take_line, holds_results, pytest);
   const bool is_pytest = pytest.is_recognised() && &wanted != &table_format;
-  if (explorer.has_seen_page()) {
+  if (is_result_page()) {
     refuse_if_cut_off(facts, builder);
     explorer.finish();
     refuse_if_empty(builder);
