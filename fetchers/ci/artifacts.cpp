@@ -8,12 +8,16 @@
 
 #include "core/text.h"
 #include "core/utf8.h"
+#include "fetchers/formats/copies.h"
 #include "fetchers/formats/readers/job_variants.h"
 #include "fetchers/polling.h"
 #include "fetchers/web/downloads.h"
 
 namespace regressbot::fetchers {
 namespace {
+
+// The 256 jobs of GitHub's largest matrix, for two workflows that take turns.
+constexpr size_t most_job_candidates = 512;
 
 // The artifacts of one build, on their way from the server.
 struct FetchedArtifacts {
@@ -51,23 +55,75 @@ FetchedArtifacts fetch_artifacts(const std::vector<Artifact>& artifacts, bool is
   return fetched;
 }
 
-// Some artifacts get a new name in every build. As variants they would never have a history, so names that are all
-// new are only noted, and count from the next build that has one of them.
+// Some artifacts get a new name in every build, and some are uploaded only after a failure. As variants they would have
+// no history, or never recover. So a name counts once it has come before or beside a known one, and has no failure.
+void adopt_job_variants(std::span<const formats::JobTarget> targets, std::span<const std::string> variants,
+                        Build& build) {
+  std::map<std::string, bool> has_failure;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    has_failure[variants[i]] |= status_of(*targets[i].target) == Status::failed;
+  }
+  has_failure.erase("");
+  std::vector<std::string>& candidates = build.job_candidates;
+  const bool are_lasting = std::ranges::any_of(has_failure, [&](const auto& job) {
+    return build.job_variants.contains(job.first) || std::ranges::count(candidates, job.first) > 0;
+  });
+  for (const auto& [name, has_failed] : has_failure) {
+    std::erase(candidates, name);
+    if (build.is_first || (are_lasting && !has_failed)) {
+      build.job_variants.insert(name);
+    } else if (!build.job_variants.contains(name)) {
+      candidates.push_back(name);
+    }
+  }
+  if (candidates.size() > most_job_candidates) {
+    candidates.erase(candidates.begin(), candidates.end() - most_job_candidates);
+  }
+}
+
+struct JobResults {
+  std::vector<Target*> targets;
+  size_t cases = 0;
+  std::set<std::pair<std::string, std::string>> failed;  // by target and name
+
+  void add(Target& target) {
+    targets.push_back(&target);
+    cases += target.cases.size();
+    if (target.stated_status == Status::failed) {
+      failed.emplace(target.name, "");
+    }
+    for (const Case& record : target.cases) {
+      if (record.status == Status::failed) {
+        failed.emplace(target.name, record.name);
+      }
+    }
+  }
+};
+
+// A job that is no variant yet may never report again. If it only repeats the failures of variants or of larger jobs,
+// its targets are emptied.
 void split_jobs_into_variants(std::span<const formats::JobTarget> targets, Build& build) {
   const std::vector<std::string> variants = formats::find_job_variants(targets, build.job_variants);
-  std::set<std::string> names(variants.begin(), variants.end());
-  names.erase("");
-  if (names.empty()) {
-    return;
-  }
-  const auto is_known = [&](const std::string& name) { return build.job_variants.contains(name); };
-  if (!build.is_first && std::ranges::none_of(names, is_known)) {
-    build.job_variants = std::move(names);
-    return;
-  }
-  build.job_variants.merge(names);
+  adopt_job_variants(targets, variants, build);
+  JobResults kept;
+  std::map<std::string, JobResults> candidates;
   for (size_t i = 0; i < targets.size(); ++i) {
-    formats::add_job_variant(*targets[i].target, variants[i]);
+    if (build.job_variants.contains(variants[i])) {
+      formats::add_job_variant(*targets[i].target, variants[i]);
+      kept.add(*targets[i].target);
+    } else if (!variants[i].empty()) {
+      candidates[variants[i]].add(*targets[i].target);
+    }
+  }
+  std::multimap<size_t, JobResults*, std::greater<>> largest_first;
+  for (auto& [name, job] : candidates) {
+    largest_first.emplace(job.cases, &job);
+  }
+  for (const auto& [cases, job] : largest_first) {
+    if (!job->failed.empty() && std::ranges::includes(kept.failed, job->failed)) {
+      std::ranges::for_each(job->targets, [](Target* target) { *target = {}; });
+    }
+    kept.failed.merge(job->failed);
   }
 }
 
@@ -125,14 +181,20 @@ size_t Artifacts::read_into(Build& build, const std::vector<Artifact>& artifacts
   Report& report = build.run.report;
   report = {.warnings = std::move(fetched.faults), .complete = fetched.arrived.size() == artifacts.size()};
   report.unread = report.warnings.empty() ? "" : report.warnings.front();
-  std::vector<formats::JobTarget> origins;
+  std::vector<Report> reports;
+  size_t cases = 0;
   for (const Artifact* artifact : fetched.arrived) {
-    append_report(report, read(artifact->name, fetched.bodies.take(stop)));
-    origins.resize(report.targets.size(), {.job = artifact->job, .attempt = artifact->attempt});
-    if (count_cases(report) > limits_.tests) {
+    cases += count_cases(reports.emplace_back(read(artifact->name, fetched.bodies.take(stop))));
+    if (cases > limits_.tests) {
       throw OverLimit(
           fmt::format("build {}: has more than {} (limits.tests)", build.run.id, count_of(limits_.tests, "test")));
     }
+  }
+  formats::empty_copies(reports);
+  std::vector<formats::JobTarget> origins;
+  for (size_t i = 0; i < reports.size(); ++i) {
+    append_report(report, std::move(reports[i]));
+    origins.resize(report.targets.size(), {.job = fetched.arrived[i]->job, .attempt = fetched.arrived[i]->attempt});
   }
   if (!has_results(report) && fetched.unavailable) {
     throw UnavailableError(*fetched.unavailable);
@@ -147,6 +209,7 @@ size_t Artifacts::read_into(Build& build, const std::vector<Artifact>& artifacts
     split_jobs_into_variants(origins, build);
   }
   mark_retries(origins);
+  std::erase_if(report.targets, [](const Target& target) { return target.name.empty(); });
   return fetched.expired;
 }
 

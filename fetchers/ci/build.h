@@ -2,6 +2,7 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "core/model/report.h"
 
@@ -26,11 +27,12 @@ struct Build {
   Duration length{};    // from its start to its end; 0 if unknown
   Run run;
 
-  // The rest is set from the cursor before `read_build`. What that leaves in the last two is saved.
-  bool is_first = false;               // the source has no run yet
-  bool is_last_try = false;            // newer builds will wait no longer, so take what can be fetched
-  std::string memo;                    // of this build, from an earlier version
-  std::set<std::string> job_variants;  // of the source; see formats/readers/job_variants.h
+  // The rest is set from the cursor before `read_build`. What that leaves in the last three is saved.
+  bool is_first = false;                    // the source has no run yet
+  bool is_last_try = false;                 // newer builds will wait no longer, so take what can be fetched
+  std::string memo;                         // of this build, from an earlier version
+  std::set<std::string> job_variants;       // of the source; see formats/readers/job_variants.h
+  std::vector<std::string> job_candidates;  // names that may become variants if they come again, oldest first
 };
 
 }  // namespace regressbot::fetchers

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "fetchers/ci/endings.h"
 
@@ -24,6 +25,7 @@ struct BuildLedger {
   std::map<std::string, Entry> builds;
   RecentLengths lengths;
   std::set<std::string> job_variants;
+  std::vector<std::string> job_candidates;
 
   bool is_forgotten(const std::string& key) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <utility>
 
 #include "core/log.h"
 #include "core/text.h"
@@ -139,6 +140,7 @@ class BuildFetcher::Poll {
     build.is_last_try = entry.failures >= polls_of_patience;
     build.memo = entry.memo;
     build.job_variants = ledger_.job_variants;
+    build.job_candidates = ledger_.job_candidates;
     const Readiness readiness = source_.read_build(build, stop_);
     if (readiness == Readiness::not_yet) {
       entry.historic = false;
@@ -154,6 +156,7 @@ class BuildFetcher::Poll {
       return;
     }
     ledger_.job_variants = std::move(build.job_variants);
+    ledger_.job_candidates = std::move(build.job_candidates);
     if (!build.run.amends) {
       recognise_time_out(build, ledger_.lengths);
     }
@@ -168,17 +171,29 @@ class BuildFetcher::Poll {
         build.ending == Ending::passed && !build.is_first) {
       run.breakage = report_lists_no_tests;
     }
-    if (has_results(run.report) || (!run.breakage.empty() && !run.amends)) {
-      if (build.ending == Ending::timed_out && run.breakage.empty()) {
-        run.report.warnings.push_back(fmt::format("build {}: {}", run.id, build.failure));
-      }
-      entry.stored = true;
-      const std::string cursor = ledger_.to_cursor();
-      sink_.take(std::move(run), cursor);
-      saved_ = cursor;
-    } else if (!run.amends && build.ending != Ending::cancelled) {
-      logging::warning("{}: build {} has no test results", source_.name_, run.id);
+    const std::string id = run.id;
+    const bool is_expected = !run.amends && build.ending != Ending::cancelled;
+    if (build.ending == Ending::timed_out && has_results(run.report)) {
+      run.report.warnings.push_back(fmt::format("build {}: {}", id, build.failure));
     }
+    const bool is_due = has_results(run.report) || (!run.breakage.empty() && !run.amends);
+    if (!(is_due && store(std::move(run), entry)) && is_expected) {
+      logging::warning("{}: build {} has no test results", source_.name_, id);
+    }
+  }
+
+  // False if the judge has no use for a run without tests, as from a partial source.
+  bool store(Run run, BuildLedger::Entry& entry) {
+    const bool was_stored = std::exchange(entry.stored, true);
+    const std::string cursor = ledger_.to_cursor();
+    try {
+      sink_.take(std::move(run), cursor);
+    } catch (const NoResults&) {
+      entry.stored = was_stored;
+      return false;
+    }
+    saved_ = cursor;
+    return true;
   }
 
   static void close(BuildLedger::Entry& entry, const Build& build) {

@@ -33,6 +33,15 @@ bool says_nothing(const Target& target) {
 
 bool has_failed(const Target& target) { return status_of(target) == Status::failed; }
 
+// A failed case that is named after its target is judged as a set-up, so it passes in the next whole run without it.
+// It joins a variant that has results, as a variant of its own would have no next run.
+void add_time_out(Report& report, const std::string& cause) {
+  const std::string name = "time limit";
+  const std::string variant = std::ranges::min_element(report.targets, {}, &Target::variant)->variant;
+  report.targets.push_back(
+      {.name = name, .variant = variant, .cases = {{.name = name, .message = cause, .status = Status::failed}}});
+}
+
 }  // namespace
 
 void recognise_time_out(Build& build, RecentLengths& recent) {
@@ -68,6 +77,10 @@ void allow_for_ending(Build& build) {
     run.selective = true;  // the failed tests explain it, so the targets that are there are whole
   } else {
     report.complete = false;
+    // Where builds are selective, none might ever show that the time-out is over.
+    if (build.ending == Ending::timed_out && !run.selective && std::ranges::none_of(report.targets, has_failed)) {
+      add_time_out(report, build.failure);
+    }
   }
 }
 

@@ -16,6 +16,7 @@ struct RecentLengths {
 void recognise_time_out(Build& build, RecentLengths& recent);
 
 // Keeps the tests that the build did not reach from being missing, and gives it a `breakage` if it failed with none.
+// A time-out that no failed test explains becomes a failed test itself.
 void allow_for_ending(Build& build);
 
 }  // namespace regressbot::fetchers

@@ -208,7 +208,8 @@ class GitHubActionsFetcher final : public BuildFetcher {
     const size_t expired = artifacts_.read_into(build, unread_artifacts(build, stop), stop);
     const bool is_old = build.run.time && clock_.now() - *build.run.time > shortest_retention;
     const bool may_have_none = expired > 0 || !is_one_workflow_ || (is_old && build.ending == Ending::failed);
-    return !has_results(build.run.report) && may_have_none ? Readiness::nothing : Readiness::ready;
+    const Report& report = build.run.report;
+    return !has_results(report) && report.warnings.empty() && may_have_none ? Readiness::nothing : Readiness::ready;
   }
 
   forge::GithubClient github_;

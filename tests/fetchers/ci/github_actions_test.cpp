@@ -258,6 +258,96 @@ TEST_CASE_FIXTURE(Workflow, "artifacts whose names change with every run do not 
   CHECK(plain.last_results() == "t1=passed t1=passed");
 }
 
+TEST_CASE_FIXTURE(Workflow, "two sets of jobs that take turns both become variants") {
+  Watcher plain(settings(""));
+  for (int run = 1; run <= 5; ++run) {
+    const std::string job = run % 2 == 1 ? "tests-os-" : "tests-ui-";
+    set(run, {});
+    upload(run, job + "a", junit_of("P"));
+    upload(run, job + "b", junit_of("P"));
+    plain.poll();
+    CHECK(plain.last_results() ==
+          (run == 2 ? "t1=passed t1=passed" : fmt::format("{0}a:t1=passed {0}b:t1=passed", job)));
+  }
+}
+
+TEST_CASE_FIXTURE(Workflow, "an artifact that is uploaded only after a failure is no variant") {
+  Watcher plain(settings(""));
+  for (int run = 1; run <= 3; ++run) {
+    set(run, {});
+    upload(run, "tests", junit_of(run == 1 ? "P" : "F"));
+    if (run > 1) {
+      upload(run, "reports", junit_of("F"));
+    }
+    plain.poll();
+  }
+  CHECK(plain.last_results() == "t1=failed");
+}
+
+TEST_CASE_FIXTURE(Workflow, "beside variants, an artifact that only repeats their failures is left out") {
+  Watcher plain(settings(""));
+  for (int run = 1; run <= 2; ++run) {
+    set(run, {});
+    upload(run, "tests-linux", junit_of(run == 1 ? "P" : "F"));
+    upload(run, "tests-macos", junit_of("P"));
+    if (run > 1) {
+      upload(run, "reports", junit_of("F"));
+    }
+    plain.poll();
+  }
+  CHECK(plain.last_results() == "tests-linux:t1=failed tests-macos:t1=passed");
+}
+
+TEST_CASE_FIXTURE(Workflow, "a page in one artifact is a copy of the JUnit XML in another") {
+  set(1, {});
+  upload(1, "html-report", "<table><tr><th>Test<th>Status<tr><td>t1<td>Failed</table>");
+  upload(1, "junit-linux", junit_of("F"));
+  REQUIRE(watcher.poll() == "1");
+  CHECK(watcher.last_results() == "linux:t1=failed");
+}
+
+TEST_CASE_FIXTURE(Workflow, "an old failed run whose only artifact is broken is not taken for an expired one") {
+  watcher.clock.advance(std::chrono::hours(48));
+  set(1, {.conclusion = "failure"});
+  upload(1, "junit-linux", junit_of("PP").substr(0, 60));
+  REQUIRE(watcher.poll() == "1!");
+  CHECK_CONTAINS(watcher.runs[0].breakage, "junit-linux");
+}
+
+TEST_CASE_FIXTURE(Workflow, "a report that lists no tests is a run that broke, but not for a partial source") {
+  const Watcher partial(settings("partial = true"));
+  set(1, {});
+  upload(1, "junit-linux", junit_of("P"));
+  CHECK(watcher.told_by_program() == "");
+  CHECK(partial.told_by_program() == "");
+  set(2, {});
+  upload(2, "junit-linux", junit_of(""));
+  CHECK_CONTAINS(watcher.told_by_program(), report_lists_no_tests);
+  CHECK(partial.told_by_program() == "");
+}
+
+TEST_CASE_FIXTURE(Workflow, "a job that times out beside one that reports is one failure, which recovers") {
+  int run = 0;
+  const auto told_after = [&](const Run& next) {
+    set(++run, next);
+    upload(run, "junit-linux", junit_of("PP"));
+    if (next.annotation.empty()) {
+      upload(run, "junit-linux", junit_of("PP", "e2e"));
+    }
+    return watcher.told_by_program();
+  };
+  const Run hung{.conclusion = "cancelled", .annotation = job_time_out};
+  CHECK(told_after({}) == "");
+  std::string told = told_after(hung);
+  told += told_after(hung);
+  CHECK_CONTAINS(told, "time limit");
+  CHECK_CONTAINS(told, "the job \"e2e\" timed out");
+  CHECK(told_after(hung) == "");
+  told = told_after({});
+  told += told_after({});
+  CHECK_CONTAINS(to_lower(told), "recovered");
+}
+
 TEST_CASE_FIXTURE(Workflow, "a re-run that uploads under a new name holds retries, and is no variant") {
   Watcher plain(settings(""));
   set(1, {.conclusion = "failure"});
