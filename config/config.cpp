@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.h"
-#include "core/files.h"
+#include "core/system/files.h"
 #include "core/text.h"
 #include "core/url.h"
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/http.h"
-#include "core/spool.h"
+#include "core/system/spool.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "core/version.h"

@@ -11,7 +11,7 @@
 
 #include "core/clock.h"
 #include "core/errors.h"
-#include "core/spool.h"
+#include "core/system/spool.h"
 
 namespace regressbot::daemon {
 namespace {

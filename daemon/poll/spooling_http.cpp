@@ -1,7 +1,7 @@
 #include "daemon/poll/spooling_http.h"
 
 #include "core/errors.h"
-#include "core/spool.h"
+#include "core/system/spool.h"
 
 namespace regressbot::daemon {
 

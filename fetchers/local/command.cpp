@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
-#include "core/descriptor.h"
-#include "core/subprocess.h"
+#include "core/system/descriptor.h"
+#include "core/system/subprocess.h"
 #include "fetchers/input.h"
 #include "fetchers/local/file_state.h"
 #include "fetchers/polling.h"

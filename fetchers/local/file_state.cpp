@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include "core/crypto.h"
-#include "core/descriptor.h"
+#include "core/system/descriptor.h"
 
 namespace regressbot::fetchers {
 namespace {

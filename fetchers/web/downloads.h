@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "core/spool.h"
+#include "core/system/spool.h"
 #include "fetchers/fetcher.h"
 
 namespace regressbot::fetchers {

@@ -4,9 +4,9 @@
 
 #include "core/crypto.h"
 #include "core/errors.h"
-#include "core/files.h"
 #include "core/json.h"
 #include "core/pattern.h"
+#include "core/system/files.h"
 #include "core/url.h"
 #include "core/utf8.h"
 

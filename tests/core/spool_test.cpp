@@ -1,4 +1,4 @@
-#include "core/spool.h"
+#include "core/system/spool.h"
 
 #include <cstdlib>
 #include <filesystem>

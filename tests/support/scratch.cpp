@@ -5,7 +5,7 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "core/files.h"
+#include "core/system/files.h"
 
 namespace regressbot::testing {
 

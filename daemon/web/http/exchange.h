@@ -6,7 +6,7 @@
 
 #include "core/errors.h"
 #include "core/http.h"
-#include "core/spool.h"
+#include "core/system/spool.h"
 
 namespace regressbot::web {
 

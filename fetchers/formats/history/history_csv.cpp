@@ -9,9 +9,9 @@
 #include <fmt/core.h>
 
 #include "core/errors.h"
-#include "core/files.h"
 #include "core/log.h"
 #include "core/pattern.h"
+#include "core/system/files.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "fetchers/formats/history/columns.h"

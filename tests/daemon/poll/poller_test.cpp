@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "core/spool.h"
+#include "core/system/spool.h"
 #include "daemon/poll/report_limiter.h"
 #include "store/outbox.h"
 #include "store/runs.h"

@@ -1,4 +1,4 @@
-#include "core/files.h"
+#include "core/system/files.h"
 
 #include <array>
 #include <cerrno>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/spool.h"
+#include "core/system/spool.h"
 #include "core/time.h"
 
 namespace regressbot {

@@ -1,4 +1,4 @@
-#include "core/subprocess.h"
+#include "core/system/subprocess.h"
 
 #include <array>
 #include <csignal>
@@ -10,8 +10,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "core/descriptor.h"
 #include "core/errors.h"
+#include "core/system/descriptor.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
