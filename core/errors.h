@@ -34,6 +34,12 @@ class NoResults : public InputError {
   using InputError::InputError;
 };
 
+// A file that is named like a report and has nothing in it.
+class EmptyFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // Something outside did not answer as it should. A later try may work.
 class UnavailableError : public Error {
  public:

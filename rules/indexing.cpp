@@ -121,9 +121,11 @@ std::map<StreamId, IndexedRun> split_by_stream(IndexedRun run, const Catalog& ca
     share.info.breakage.clear();
     count_results(share.info, share.results, catalog);
   }
-  if (run.broken_stream != whole_source) {
-    shares[run.broken_stream].info = run.info;
+  for (const auto& [stream, breakage] : run.breakages) {
     run.info.breakage.clear();
+    shares[stream].info = run.info;
+    shares[stream].info.breakage = breakage;
+    count_results(shares[stream].info, {}, catalog);
   }
   shares[whole_source].info = std::move(run.info);
   return shares;

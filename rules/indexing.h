@@ -21,12 +21,23 @@ struct Heir {
   TestId former = no_test;
 };
 
+// Where a target came from, as in Target.
+struct Origin {
+  TestId former_variant = no_test;
+  bool is_guessed = false;
+  std::vector<std::string> places;
+};
+
 struct IndexedRun {
   RunInfo info;  // without a key
   RunResults results;
   std::vector<Heir> heirs;
-  std::map<TestId, std::vector<std::string>> places;  // of targets, as in Target
-  StreamId broken_stream = whole_source;              // whose breakage it is, if the run has one
+  std::map<StreamId, std::string> breakages;  // of variants that gave no results
+
+  // `renumber` uses these up, as they mean something only beside a source's history.
+  std::map<TestId, Origin> origins;  // by target
+  std::vector<SilentFile> silent_files;
+  std::string stated_variant;
 };
 
 // Sorts the results and notes by id, and keeps each test's first note.

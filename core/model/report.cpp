@@ -50,6 +50,7 @@ void append_report(Report& report, Report more) {
   }
   report.complete = report.complete && more.complete;
   std::ranges::move(more.targets, std::back_inserter(report.targets));
+  std::ranges::move(more.silent_files, std::back_inserter(report.silent_files));
   std::ranges::move(more.warnings, std::back_inserter(report.warnings));
 }
 

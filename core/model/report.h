@@ -64,6 +64,7 @@ struct Target {
 
   // Its variant before its environment was told apart. A history that is stored under that carries over.
   std::optional<std::string> former_variant;
+  bool is_variant_guessed = false;  // from the names of files, which may be new in every run
 
   // The folders, file and device that it came from. One that is a variant in the source's history is one here too.
   std::vector<std::string> places;
@@ -85,12 +86,22 @@ struct RunFacts {
   bool operator==(const RunFacts&) const = default;
 };
 
+// A file of a folder that gave no results. If one of its places is a variant, that variant's run broke.
+struct SilentFile {
+  std::vector<std::string> places;  // as in Target
+  std::string cause;
+
+  bool operator==(const SilentFile&) const = default;
+};
+
 struct Report {
   std::string format;
   std::vector<Target> targets;
   std::vector<std::string> warnings;
   bool complete = true;  // false: some of the input could not be read, so anything may be absent
   std::string unread;    // the first file of a folder or build that could not be read, and why
+  std::vector<SilentFile> silent_files;
+  std::vector<std::string> places;  // of the input itself, and so of every target
   RunFacts run;
 
   bool operator==(const Report&) const = default;

@@ -59,6 +59,7 @@ Report read_results(const std::vector<std::string>& inputs, const formats::ReadO
   Report report;
   if (inputs.size() == 1) {
     report = std::move(files.front().report);
+    report.places = formats::places_in(files.front().path);  // a glob may have matched one environment's file
   } else {
     for (Report& each : formats::tell_environments_apart(std::move(files))) {
       append_report(report, std::move(each));

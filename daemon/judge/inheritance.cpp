@@ -62,6 +62,10 @@ RunResults inherited_results(const RunResults& past, const Heirs& heirs, const C
       if (was_troubled && &heir != family->second.data() && heir.status != result.status) {
         own = {.test = heir.test};
       }
+      // One environment's pass has hidden that another always skips it.
+      if (is_test && heir.status == Status::skipped && family->second.front().status != Status::skipped) {
+        own = {.test = heir.test, .status = Status::skipped};
+      }
       for (const NoteList notes : note_lists) {
         if (const std::string_view text = find_note(past.*notes, result.test);
             !text.empty() && own.status == result.status) {

@@ -60,14 +60,14 @@ bool Judge::expects_tests(const config::Source& source, const Run& run) {
          store::Streams(database_, source.name).list().size() > 1;  // `whole_source` is one
 }
 
-bool Judge::push_empty(const config::Source& source, Run run) {
+bool Judge::push_empty(const config::Source& source, Run run, const std::string& cause) {
   const std::optional<store::StoredRun> known = store::Runs(database_, source.name).find(run.id);
   const auto is_its_own = [&](const store::Part& part) { return part.variant == run.variant; };
   if (!expects_tests(source, run) || role_of_branch(source, database_, run.branch) != BranchRole::own ||
       (known && std::ranges::any_of(store::Runs(database_, source.name).parts(known->info.key), is_its_own))) {
     return false;
   }
-  run.breakage = report_lists_no_tests;
+  run.breakage = cause;
   take(source, std::move(run));
   return true;
 }

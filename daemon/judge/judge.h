@@ -62,9 +62,9 @@ class Judge {
   // judged against the source's baseline, and nothing is stored or sent.
   std::variant<Intake, rules::BranchVerdict> push(const config::Source& source, PreparedRun run, Catalog names);
 
-  // For a run whose report was refused as NoResults. If it is a whole run of the source's own branch, and the source
+  // For a run whose report was refused as empty. If it is a whole run of the source's own branch, and the source
   // has had tests, it is taken as a run that broke. Returns whether it was.
-  bool push_empty(const config::Source& source, Run run);
+  bool push_empty(const config::Source& source, Run run, const std::string& cause = report_lists_no_tests);
 
   // Takes past runs, oldest first, and queues one summary for them all. It reads and checks them all before it stores
   // any, so a bad one stores nothing, and then stores them in short transactions.

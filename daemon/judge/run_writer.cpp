@@ -169,7 +169,7 @@ Intake RunWriter::take(PreparedRun run) {
     const auto share = shares.find(stored.stream);
     const bool is_last = enter_timeline(
         stored, share == shares.end() ? std::nullopt : std::optional(std::move(share->second.results)), last_runs);
-    is_late = is_late && !(is_last && (stored.stream != whole_source || shares.empty()));
+    is_late = is_late && (!is_last || (stored.stream == whole_source && !shares.empty()));
     if (run.historic && !is_last) {
       last_runs.erase(stored.stream);  // a backlog of old runs is gone through once, at its end
     }
@@ -268,7 +268,8 @@ void RunWriter::tell_of_churn(const rules::RuleContext& context) {
   const std::string_view before = catalog().name_of(context.seen.churn->from);
   const std::string_view now = catalog().name_of(context.seen.churn->to);
   const std::string text = fmt::format(
-      "Some names in {} change in every run, so those tests have no history: \"{}\" is now \"{}\". Give the source {}",
+      "Some names in {} change in every run, so those tests cannot be judged well: \"{}\" is now \"{}\". Give the "
+      "source {}",
       source_.name, printable(shorten(before, longest_name)), printable(shorten(now, longest_name)),
       rules::propose_rewrite(before, now).value_or("a rewrite that takes out the part that changes."));
   logging::warning("{}", text);

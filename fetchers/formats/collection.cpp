@@ -98,6 +98,7 @@ void Collection::read_or_note(Entry file, int layers) {
   if (is_packaged_software(file.path) || is_bazel_test_output(file.path)) {
     return;
   }
+  const std::string path = file.path;
   try {
     read(std::move(file), layers);
   } catch (const NotAReport&) {
@@ -106,6 +107,7 @@ void Collection::read_or_note(Entry file, int layers) {
     throw;
   } catch (const InputError& error) {
     add_fault(error.what());
+    silent_files_.push_back({places_in(path), error.what()});
   }
 }
 
@@ -171,6 +173,7 @@ Report Collection::finish(const TestXmlOpener& open_test_xml) && {
   join_pages(report);
   report.complete = report.complete && faults_.empty();
   report.unread = faults_.empty() ? "" : faults_.front();
+  std::ranges::move(silent_files_, std::back_inserter(report.silent_files));
   report.warnings.insert(report.warnings.begin(), faults_.begin(), faults_.end());
   return report;
 }

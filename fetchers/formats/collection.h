@@ -50,6 +50,7 @@ class Collection {
   std::vector<FoundReport> found_;
   std::set<std::string> folders_with_test_log_;
   std::vector<std::string> faults_;
+  std::vector<SilentFile> silent_files_;
 };
 
 }  // namespace regressbot::formats

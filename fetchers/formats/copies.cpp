@@ -32,10 +32,10 @@ std::vector<uint64_t> hashes_of_endings(const std::string& name) {
   const std::string plain = replace_all(name, "›", ">");
   std::vector<uint64_t> hashes;
   uint64_t hash = 0;
-  for (auto at = plain.rbegin(); at != plain.rend(); ++at) {
-    if (const auto c = static_cast<unsigned char>(*at); c >= 0x80 || std::isalnum(c) != 0) {
+  for (const char letter : std::string(plain.rbegin(), plain.rend())) {
+    if (const auto c = static_cast<unsigned char>(letter); c >= 0x80 || std::isalnum(c) != 0) {
       hash = (hash ^ c) * fnv_prime;
-    } else if (std::string_view(".:>/\\#").find(*at) != std::string_view::npos && hashes.size() < most_parts) {
+    } else if (std::string_view(".:>/\\#").find(letter) != std::string_view::npos && hashes.size() < most_parts) {
       hashes.push_back(hash);
     }
   }

@@ -58,7 +58,7 @@ void refuse_if_barely_begun(const FileHead& file_head, bool is_short, const std:
   static const Pattern named_as_report(R"((?i)\.(xml|trx|tap)(\.gz)?$)");
   if (trim(file_head.head).empty() && is_short) {
     const std::string message = fmt::format("{}: empty, so it holds no test results", name);
-    named_as_report.found_in(name) ? throw InputError(message) : throw NotAReport(message);
+    named_as_report.found_in(name) ? throw EmptyFile(message) : throw NotAReport(message);
   }
   if (file_head.syntax == Syntax::xml && file_head.root.empty() && is_short && named_as_report.found_in(name)) {
     throw InputError(fmt::format("{}: cut off: the XML ends before its first element", name));

@@ -27,7 +27,7 @@ struct Listing {
   uint32_t file_size = 0;
 };
 
-// In order of test, then of result, then from the largest file.
+// In order of test, then from the largest file.
 std::vector<Listing> list_records(std::span<const FileReport> files) {
   std::vector<Listing> listings;
   for (uint32_t file = 0; file < files.size(); ++file) {
@@ -40,40 +40,54 @@ std::vector<Listing> list_records(std::span<const FileReport> files) {
     }
   }
   std::ranges::sort(listings, [](const Listing& a, const Listing& b) {
-    return a.test != b.test ? a.test < b.test
-                            : std::tie(a.record->status, a.record->seconds, b.file_size, a.file) <
-                                  std::tie(b.record->status, b.record->seconds, a.file_size, b.file);
+    return std::tie(a.test, b.file_size, a.file) < std::tie(b.test, a.file_size, b.file);
   });
   return listings;
 }
 
-// For each file, whether all its tests failed in a larger one, or all its records are in one beside or above it.
+bool is_beside_or_above(const FileReport& file, const FileReport& other) {
+  return folder_of(other.path).starts_with(folder_of(file.path));
+}
+
+// For each file, whether it runs again what failed in another, or is a part of a larger one that sums up several.
 std::vector<bool> find_later_tries(std::span<const FileReport> files) {
+  constexpr size_t most_compared = 64;
   const std::vector<Listing> listings = list_records(files);
-  std::vector<size_t> rerun(files.size());
-  std::vector<size_t> copied(files.size());
+  std::vector<bool> is_called_rerun;
+  std::ranges::transform(files, std::back_inserter(is_called_rerun),
+                         [](const FileReport& file) { return follows_a_failure(file.path); });
+  struct Counts {
+    size_t rerun = 0;
+    size_t copied = 0;
+    bool has_time = false;  // times of 0 are the same by chance
+  };
+  std::vector<Counts> counts(files.size());
   for (auto first = listings.begin(); first != listings.end();) {
     const auto end = std::find_if(first, listings.end(), [&](const Listing& each) { return each.test != first->test; });
-    uint32_t largest_that_failed = 0;
+    const std::span<const Listing> others = std::span(first, end).first(std::min<size_t>(end - first, most_compared));
     for (const Listing& each : std::span(first, end)) {
-      largest_that_failed = std::max(largest_that_failed, each.record->status == Status::failed ? each.file_size : 0);
-    }
-    for (auto each = first; each != end; ++each) {
-      const auto is_its_original = [&](const Listing& other) {
-        return other.file != each->file && other.record->status == each->record->status &&
-               other.record->seconds == each->record->seconds && other.file_size >= each->file_size &&
-               folder_of(files[each->file].path).starts_with(folder_of(files[other.file].path));
+      // An environment that lacks a few tests is nearly as large as the one in which they all failed.
+      const auto is_first_try = [&](const Listing& other) {
+        return other.file != each.file && other.record->status == Status::failed &&
+               (is_called_rerun[each.file]
+                    ? !is_called_rerun[other.file] || other.file < each.file
+                    : other.file_size >= 2 * each.file_size && is_beside_or_above(files[other.file], files[each.file]));
       };
-      constexpr ptrdiff_t most_compared = 64;
-      rerun[each->file] += each->file_size < largest_that_failed ? 1 : 0;
-      copied[each->file] += std::any_of(each - std::min(each - first, most_compared), each, is_its_original) ? 1 : 0;
+      const auto is_original = [&](const Listing& other) {
+        return other.file_size > each.file_size && other.record->status == each.record->status &&
+               other.record->seconds == each.record->seconds && is_beside_or_above(files[other.file], files[each.file]);
+      };
+      counts[each.file].rerun += std::ranges::any_of(others, is_first_try) ? 1 : 0;
+      counts[each.file].copied += std::ranges::any_of(others, is_original) ? 1 : 0;
+      counts[each.file].has_time = counts[each.file].has_time || each.record->seconds > 0;
     }
     first = end;
   }
   std::vector<bool> is_later;
   for (size_t file = 0; file < files.size(); ++file) {
     const size_t size = count_cases(files[file].report);
-    is_later.push_back(size > 0 && std::max(rerun[file], copied[file]) == size);
+    is_later.push_back(size > 0 &&
+                       (counts[file].rerun == size || (counts[file].copied == size && counts[file].has_time)));
   }
   return is_later;
 }
@@ -86,14 +100,15 @@ struct PlacedTarget {
 };
 
 // A device stands in for the file, which is named after it and after much else.
-std::vector<std::string> places_of(const std::string& path, const Target& target) {
+std::vector<std::string> path_parts(const std::string& path, const std::string& device) {
+  static const Pattern extension(R"(\.trx$)");
   std::vector<std::string> places;
   for (const std::string_view folder : split(folder_of(path), '/')) {
     if (!folder.empty() && folder != "." && folder != "..") {
       places.push_back(to_valid_utf8(folder));
     }
   }
-  places.push_back(!target.device.empty() ? target.device : name_from_location(path));
+  places.push_back(device.empty() ? name_from_location(extension.replace_all(path, "")) : device);
   return places;
 }
 
@@ -147,6 +162,7 @@ void set_variants(std::vector<PlacedTarget>& targets) {
   std::map<std::string, std::vector<std::string>> possible_variants;
   for (PlacedTarget& each : targets) {
     add_job_variant(*each.target, each.variant);
+    each.target->is_variant_guessed = each.target->is_variant_guessed || !each.variant.empty();
     each.target->device.clear();
     for (const std::string& place : each.places) {
       const auto [known, is_new] = possible_variants.try_emplace(place);
@@ -160,13 +176,24 @@ void set_variants(std::vector<PlacedTarget>& targets) {
 
 }  // namespace
 
+std::vector<std::string> places_in(const std::string& path) {
+  std::vector<std::string> places;
+  for (const std::string& part : path_parts(path, "")) {
+    std::ranges::move(possible_variants_of(part), std::back_inserter(places));
+  }
+  return places;
+}
+
 std::vector<Report> tell_environments_apart(std::vector<FileReport> files) {
   const std::vector<bool> is_later = files.size() > 1 ? find_later_tries(files) : std::vector<bool>(files.size());
   std::vector<PlacedTarget> targets;
   for (size_t i = 0; i < files.size(); ++i) {
+    if (Report& report = files[i].report; report.format == "junit" && report.targets.empty() && files.size() > 1) {
+      report.silent_files = {{places_in(files[i].path), printable(files[i].path) + ": holds no test results"}};
+    }
     for (Target& target : is_result_page(files[i]) ? std::span<Target>() : files[i].report.targets) {
       if (!files[i].path.empty() || !target.device.empty()) {
-        targets.push_back({&target, places_of(files[i].path, target), is_later[i]});
+        targets.push_back({&target, path_parts(files[i].path, target.device), is_later[i]});
       }
       for (Case& record : is_later[i] ? target.cases : std::span<Case>()) {
         record.retry = true;

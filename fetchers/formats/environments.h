@@ -18,4 +18,7 @@ struct FileReport {
 // Returns the reports, with such later files last.
 std::vector<Report> tell_environments_apart(std::vector<FileReport> files);
 
+// The variants that a report at this path may be of, as in `Target::places`.
+std::vector<std::string> places_in(const std::string& path);
+
 }  // namespace regressbot::formats

@@ -69,17 +69,18 @@ std::set<std::string, std::less<>> key_paths(std::string_view json) {
 FileHead file_head_of(std::string_view head) {
   FileHead file_head{.head = head};
   const std::string_view start = trim(head);
-  if (start.substr(0, 2).find('\0') != std::string_view::npos) {
-    file_head.syntax = Syntax::binary;
-  } else if (start.starts_with('<')) {
+  const bool has_wide_characters = start.substr(0, 2).find('\0') != std::string_view::npos;
+  if (start.starts_with('<') && !has_wide_characters) {
     std::string_view rest = start;
     file_head.root = next_element(rest);
     file_head.second = next_element(rest);
     file_head.syntax = is_html(head, file_head.root) ? Syntax::html : Syntax::xml;
-  } else if (start.starts_with('{') || (start.starts_with('[') && trim(start.substr(1)).starts_with('{'))) {
+  } else if (!has_wide_characters &&
+             (start.starts_with('{') || (start.starts_with('[') && trim(start.substr(1)).starts_with('{')))) {
     file_head.syntax = Syntax::json;
     file_head.keys = key_paths(start);
-  } else if (std::ranges::count_if(head.substr(0, 512), [](char c) { return c >= 0 && c < '\a'; }) > 2) {
+  } else if (has_wide_characters ||
+             std::ranges::count_if(head.substr(0, 512), [](char c) { return c >= 0 && c < '\a'; }) > 2) {
     file_head.syntax = Syntax::binary;
   }
   return file_head;

@@ -69,10 +69,15 @@ std::string lasting_name(std::string_view name) {
   return simplified(stored, table).value_or(stored);
 }
 
+bool is_unnamed_parameter(std::string_view test) {
+  static const Pattern numbered(R"((^|\.)\[\d+\] )");
+  return numbered.found_in(test);
+}
+
 bool is_set_up_name(std::string_view test, std::string_view target) {
   static const Pattern made_up(
       R"((^|\.)(initializationError|executionError|classMethod|failed to execute tests)$)"   // JUnit, Gradle
-      R"(|(^|\.)(setUp|tearDown)(Class|Module)\b)"                                           // unittest
+      R"(|(^|\.)(setUp|tearDown)(Class|Module)\b|\._FailedTest\.)"                           // unittest
       R"(|(^|\.)TestMain$|\[(build|setup) failed\]|\[(Synchronized)?(Before|After)Suite\])"  // Go, Ginkgo
       R"(|^(PHPUnit.*\.)?(Error|Warning)$)"                                                  // PHPUnit
       R"(|^Test suite failed to run|Test execution failure: could be caused by test hooks)"  // Jest

@@ -22,6 +22,9 @@ std::optional<std::string> without_worker_number(std::string_view target);
 // Two names that are the same in this are one test's, and the change is not told.
 std::string lasting_name(std::string_view name);
 
+// Gradle names a JUnit 5 parameter "[1] value", without its method.
+bool is_unnamed_parameter(std::string_view test);
+
 // Whether a runner makes up a case of this name to report a failure outside any test.
 bool is_set_up_name(std::string_view test, std::string_view target);
 

@@ -26,7 +26,7 @@ struct RepeatedRecord {
   size_t suite = 0;
   uint32_t file = 0;  // a hash of its name
   bool is_retry = false;
-  bool is_namesake = false;  // its name differed until an object's id was taken out
+  bool is_namesake = false;  // its name is one that several tests are likely to have
   std::string message;
   std::string location;
 };

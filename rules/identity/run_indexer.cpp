@@ -64,10 +64,10 @@ void RunIndexer::note_heir(TestId heir, TestId former) {
   }
 }
 
-void RunIndexer::add_case(const Case& record, TestId target, TestId former_target, bool is_benchmark) {
+void RunIndexer::add_case(const Case& record, TestId target, bool is_benchmark) {
   const auto [id, lost_an_object_id] = name_test(target, record.name);
-  if (record.former_name || former_target != target) {
-    note_heir(id, name_test(former_target, record.former_name.value_or(record.name)).id);
+  if (record.former_name) {
+    note_heir(id, name_test(target, *record.former_name).id);
   }
   RepeatedRecord kept{.result = {.test = id,
                                  .time = Elapsed(record.seconds),
@@ -93,6 +93,8 @@ void RunIndexer::add_case(const Case& record, TestId target, TestId former_targe
     const bool is_retry = record.retry || source_.repeats == Repeats::retries;
     earlier = is_retry ? as_retry(earlier, kept.result) : as_repeat(earlier, kept.result);
   } else {
+    kept.is_namesake =
+        kept.is_namesake || (suites_.back().repeats == Repeats::guessed && is_unnamed_parameter(record.name));
     repeats_[id].push_back(std::move(kept));
     return;
   }
@@ -107,12 +109,12 @@ void RunIndexer::add(const Target& target) {
   // The sender's variant replaces one that the format states, and goes before an environment that we told apart.
   const bool is_replaced = !stated_variant_.empty() && !target.former_variant;
   const TestId id = name_target(is_replaced ? stated_variant_ : join_variants(stated_variant_, target.variant), target);
-  const TestId former = target.former_variant
-                            ? name_target(stated_variant_.empty() ? *target.former_variant : stated_variant_, target)
-                            : id;
-  note_heir(id, former);
-  if (!target.places.empty()) {
-    indexed_.places.try_emplace(id, target.places);
+  if (target.former_variant || !target.places.empty()) {
+    const TestId former =
+        !target.former_variant
+            ? no_test
+            : catalog_.find_or_add(no_test, stated_variant_.empty() ? *target.former_variant : stated_variant_);
+    indexed_.origins.try_emplace(id, Origin{former, target.is_variant_guessed, target.places});
   }
   RunResults& run = indexed_.results;
   const bool stands_alone = target.cases.empty();
@@ -132,7 +134,7 @@ void RunIndexer::add(const Target& target) {
                      target.cases.size()});
   suite_starts_.push_back(run.results.size());
   for (const Case& record : target.cases) {
-    add_case(record, id, former, target.benchmark);
+    add_case(record, id, target.benchmark);
   }
 }
 
@@ -193,6 +195,9 @@ IndexedRun RunIndexer::finish(Run& run) && {
   for (Result& result : results) {
     if (catalog_.level_of(result.test) != Catalog::Level::test) {
       result.incomplete = result.incomplete || !run.report.complete;
+      if (!run.report.places.empty()) {
+        std::ranges::copy(run.report.places, std::back_inserter(indexed_.origins[result.test].places));
+      }
       continue;
     }
     Result& target = results[places_[catalog_.parent_of(result.test)] - 1];
@@ -205,8 +210,12 @@ IndexedRun RunIndexer::finish(Run& run) && {
     indexed_.heirs.push_back({heir, former});
   }
   if (!run.breakage.empty() && results.empty() && !stated_variant_.empty()) {
-    indexed_.broken_stream = catalog_.find_or_add(no_test, stated_variant_);
+    indexed_.breakages[catalog_.find_or_add(no_test, stated_variant_)] = kept_message(run.breakage, Status::failed);
   }
+  for (SilentFile& file : run.report.silent_files) {
+    indexed_.silent_files.push_back({std::move(file.places), kept_message(file.cause, Status::failed)});
+  }
+  indexed_.stated_variant = stated_variant_;
   indexed_.info = {.id = run.id,
                    .time = run.time.value_or(TimePoint()),
                    .commit = run.commit,

@@ -28,21 +28,29 @@ std::vector<TestId> find_absent(const Memory& memory, const ObservedRun& observe
   });
 }
 
-// Takes out of `absent` what left when a failure that `may_stop` tests began, for as long as there is such a failure.
+void mark_unreached(TestState& state, const Memory& memory) {
+  state.absent_after = state.unreached ? state.absent_after : memory.totals.last_run;
+  state.unreached = true;
+}
+
+// Takes out of `absent` what left when a failure that `may_stop` tests began, until that and any later one have ended.
 template <typename MayStop>
 void excuse_stopped(std::vector<TestId>& absent, Memory& memory, const ObservedRun& observed, MayStop may_stop) {
-  bool begins = false;
-  bool lasts = false;
+  std::optional<RunKey> latest_began_after;
   for (const Result& result : absent.empty() ? std::span<const Result>() : observed.results) {
     if (result.status == Status::failed && may_stop(result)) {
-      lasts = true;
-      begins = begins || memory.tests[result.test].failing == 0 || memory.tests[result.test].failed_in_outage;
+      const TestState& state = memory.tests[result.test];
+      latest_began_after = std::max(latest_began_after.value_or(RunKey::none),
+                                    state.failing == 0 ? memory.totals.last_run : state.failing_after);
     }
   }
   std::erase_if(absent, [&](TestId id) {
     TestState& state = memory.tests[id];
-    const bool is_excused = state.absent == 0 && (begins || (lasts && state.unreached));
-    state.unreached = state.unreached || is_excused;
+    const bool is_excused =
+        state.absent == 0 && latest_began_after >= (state.unreached ? state.absent_after : memory.totals.last_run);
+    if (is_excused) {
+      mark_unreached(state, memory);
+    }
     return is_excused;
   });
 }
@@ -93,7 +101,9 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Observe
   }
   std::erase_if(absent, [&](TestId id) {
     const bool is_excused = unreached.contains({catalog.parent_of(id), memory.tests[id].shard});
-    memory.tests[id].unreached = memory.tests[id].unreached || is_excused;
+    if (is_excused) {
+      mark_unreached(memory.tests[id], memory);
+    }
     return is_excused;
   });
 }
@@ -110,15 +120,18 @@ std::optional<Rename> find_churn(const Memory& memory, const Catalog& catalog, s
   return Rename{*brief, *next};
 }
 
-// A partial source has no absences, but a failing test that it has stopped running must come to an end.
+// Neither a set-up nor a test of a partial source is ever missing, but a failure of one that is gone must come to an
+// end.
 void count_runs_without_failing_tests(Memory& memory, const ObservedRun& observed, const RunIndex& index) {
-  for (const TestId id :
-       memory.tests.ids_where([](TestId /*id*/, const TestState& state) { return state.failing > 0; })) {
+  for (const TestId id : memory.tests.ids_where([&](TestId /*id*/, const TestState& state) {
+         return state.failing > 0 && (state.set_up || observed.settings.partial);
+       })) {
     TestState& state = memory.tests[id];
     const TestId target = observed.catalog.target_of(id);
     if (index.is_present(id)) {
       memory.totals.longest_gap = std::max<uint32_t>(memory.totals.longest_gap, std::exchange(state.absent, 0));
-    } else if (state.absent < UINT8_MAX && (index.lists_all(target) || memory.tests[target].set_up)) {
+    } else if (state.absent < UINT8_MAX && ((index.lists_all(target) && index.has_passed_test(target)) ||
+                                            (observed.settings.partial && memory.tests[target].set_up))) {
       ++state.absent;
     }
   }
@@ -198,7 +211,7 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
   follow_renames(memory, observed, seen.absent, seen);
   excuse_stopped(seen.absent, memory, observed, [](const Result& result) { return result.ends_report; });
   count_lacking_tests(memory, observed, index, seen);
-  if (observed.settings.partial) {
+  if (observed.settings.partial || memory.totals.set_ups > 0) {
     count_runs_without_failing_tests(memory, observed, index);
   }
 

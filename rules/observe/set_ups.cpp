@@ -60,6 +60,7 @@ void mark_new_failures(Memory& memory, const ObservedRun& observed, std::span<co
     return result.status == Status::skipped && memory.tests[result.test].skipping == 0 &&
            memory.tests[result.test].has_run;
   });
+  const Scopes skipped(catalog, not_run);
   std::ranges::copy_if(absent, std::back_inserter(not_run), [&](TestId id) { return memory.tests[id].absent == 0; });
   const Scopes scopes(catalog, not_run);
   // By target: how many more tests it lost than it has now. It is 0 once one of them is an ordinary test.
@@ -74,9 +75,11 @@ void mark_new_failures(Memory& memory, const ObservedRun& observed, std::span<co
   }
   for (const TestId id : newly_failed) {
     const TestId target = catalog.parent_of(id);
+    const std::string_view name = catalog.name_of(id);
     const bool is_new = !memory.tests[id].seen;
-    if ((is_new || !not_run.empty()) && (is_set_up_name(catalog.name_of(id), catalog.name_of(target)) ||
-                                         (is_new && (shrinkage[target] > 0 || scopes.has(catalog.name_of(id)))))) {
+    if ((is_new || !not_run.empty()) &&
+        (is_set_up_name(name, catalog.name_of(target)) ||
+         (is_new && (shrinkage[target] > 0 || scopes.has(name) || skipped.has(name.substr(0, name.rfind('.'))))))) {
       mark(memory, id);
       memory.tests[target].set_up = memory.tests[target].set_up || !memory.tests[target].seen;
     }
@@ -101,15 +104,16 @@ void mark_fixed_newcomers(Memory& memory, const ObservedRun& observed, std::vect
   std::erase_if(absent, [&](TestId id) { return memory.tests[id].set_up; });
 }
 
-// A partial source may have left out the module, though the one suite that holds every module is there.
+// The one suite that holds every module may be there without this module.
 bool module_has_run(const ObservedRun& observed, TestId set_up) {
   const Catalog& catalog = observed.catalog;
-  const std::string name = std::string(catalog.name_of(set_up)) + ".";
-  const std::string_view target = catalog.name_of(catalog.parent_of(set_up));
-  const std::string_view module = module_of(name, target);
-  return module == target || std::ranges::any_of(observed.results, [&](const Result& result) {
-           return catalog.name_of(result.test).starts_with(module);
-         });
+  const TestId target = catalog.target_of(set_up);
+  const std::string_view module = module_of(catalog.name_of(set_up), catalog.name_of(target));
+  const bool is_whole_target = module == catalog.name_of(target);
+  return std::ranges::any_of(observed.results, [&](const Result& result) {
+    return catalog.parent_of(result.test) == target && result.status != Status::skipped &&
+           (is_whole_target || catalog.name_of(result.test).starts_with(module));
+  });
 }
 
 }  // namespace
@@ -129,11 +133,10 @@ std::vector<TestId> find_passed_set_ups(const Memory& memory, const ObservedRun&
       return false;
     }
     const TestId target = catalog.target_of(id);
-    if (observed.settings.partial) {
+    if (index.is_present(target)) {
       return index.lists_all(target) && (state.failing == 0 || module_has_run(observed, id));
     }
-    return index.lists_all(target) ||
-           (!index.is_present(target) && !observed.run.selective && memory.tests[target].set_up);
+    return !observed.settings.partial && !observed.run.selective && memory.tests[target].set_up;
   });
 }
 

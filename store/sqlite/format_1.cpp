@@ -2,10 +2,10 @@
 #include "store/sqlite/migrations.h"
 
 namespace regressbot::store {
+namespace {
 
 // Times are milliseconds since 1970. A `run` column holds a RunKey; blobs are described in store/blocks.h.
-void create_format_1(Database& database) {
-  database.connection().execute_script(R"sql(
+constexpr const char* format_1_tables = R"sql(
 CREATE TABLE sources (
   name TEXT PRIMARY KEY,
   cursor TEXT NOT NULL DEFAULT '',
@@ -118,7 +118,10 @@ CREATE TABLE outbox (
   parked_reason TEXT
 );
 CREATE INDEX outbox_by_destination ON outbox (destination, id);
-)sql");
-}
+)sql";
+
+}  // namespace
+
+void create_format_1(Database& database) { database.connection().execute_script(format_1_tables); }
 
 }  // namespace regressbot::store

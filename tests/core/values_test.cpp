@@ -74,6 +74,7 @@ TEST_CASE("short names under neighbouring parents are all different tests") {
   Catalog catalog;
   const TestId variant = catalog.find_or_add(no_test, "");
   std::vector<TestId> targets;
+  targets.reserve(40);
   for (int target = 0; target < 40; ++target) {
     targets.push_back(catalog.find_or_add(variant, "db" + std::to_string(target)));
   }

@@ -3,6 +3,26 @@
 
 namespace regressbot::testing {
 
+TEST_CASE("an empty file is refused, and is an outage for a source that has had tests") {
+  World world;
+  world.ingest({}, 2);
+  world.folder.write("1.xml", SampleRun().junit());
+  world.folder.write("2.xml", "");
+  CHECK(world.call({"ingest", "1.xml", "2.xml", "--source", "ci", "--run", "3"}).status == 2);
+  CHECK_CONTAINS(world.succeed({"alerts"}), "2.xml: empty");
+  world.succeed({"ingest", "1.xml", "--source", "ci", "--run", "3"});
+  CHECK(world.open_findings().empty());
+}
+
+TEST_CASE("a file stays its folder's variant when it is the only input") {
+  World world;
+  world.folder.write("linux/j.xml", SampleRun().junit());
+  world.folder.write("mac/j.xml", SampleRun().junit());
+  world.succeed({"ingest", "linux/j.xml", "mac/j.xml", "--source", "ci"});
+  world.folder.write("linux/j.xml", SampleRun{.failed = {3}}.junit());
+  CHECK_CONTAINS(world.succeed({"ingest", "linux/j.xml", "--source", "ci"}), "is failing on linux");
+}
+
 TEST_CASE("parse lists the records as the input has them, with null for what is absent") {
   const World world;
   Launch launch = world.launch({"parse", "-", "--json"});

@@ -49,7 +49,7 @@ std::vector<TestMatch> find_tests(const Arguments& arguments, const config::Conf
     if (arguments.has("--source") && &source != &config.source(arguments.text("--source"))) {
       continue;
     }
-    const daemon::SourceView view(config, source, database);
+    daemon::SourceView view(config, source, database);
     const Catalog& catalog = view.catalog();
     for (const TestId id : catalog.ids()) {
       const Closeness closeness = closeness_of(wanted, lower_wanted, catalog.name_of(id));
@@ -61,6 +61,9 @@ std::vector<TestMatch> find_tests(const Arguments& arguments, const config::Conf
         matches.push_back({&source, id});
       }
     }
+    // A name that has handed its history to another comes last.
+    std::ranges::stable_partition(
+        matches, [&](const TestMatch& match) { return match.source != &source || view.summary(match.id).is_current; });
   }
   return matches;
 }

@@ -21,11 +21,11 @@ namespace {
 
 using Outcome = daemon::Intake::Outcome;
 
-void note_empty_report(const config::Config& config, const config::Source& source, Run run) {
+void note_empty_report(const config::Config& config, const config::Source& source, Run run, const Error& cause) {
   if (std::filesystem::exists(config.database)) {
     store::Database database(config.database);
     const SystemClock clock;
-    if (daemon::Judge(config, database, clock).push_empty(source, std::move(run))) {
+    if (daemon::Judge(config, database, clock).push_empty(source, std::move(run), cause.what())) {
       logging::warning("{} has had tests, so this is stored as a run that broke", source.name);
     }
   }
@@ -42,8 +42,11 @@ daemon::PreparedRun read_one_run(const Arguments& arguments, const config::Confi
   }
   try {
     daemon::attach_report(run, read_results(arguments.texts("INPUT"), options));
-  } catch (const NoResults&) {
-    note_empty_report(config, source, std::move(run));
+  } catch (const NoResults& error) {
+    note_empty_report(config, source, std::move(run), error);
+    throw;
+  } catch (const EmptyFile& error) {
+    note_empty_report(config, source, std::move(run), error);
     throw;
   }
   return std::move(preparer).finish(std::move(run), config.limits);

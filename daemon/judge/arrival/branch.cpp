@@ -130,7 +130,7 @@ rules::BranchVerdict compare_with_source(const config::Config& config, const con
   info.key = static_cast<RunKey>(UINT32_MAX);
   info.id = info.id.empty() ? info.branch : info.id;
   info.time = run.stated_time.value_or(now);
-  rules::renumber(run.indexed, names, history.catalog());
+  rules::renumber(run.indexed, names, history.catalog(), rules::Purpose::compare);
   if (!run.part.name.empty()) {
     // One part of a run says nothing about the tests of the other parts.
     info.selective = true;

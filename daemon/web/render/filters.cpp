@@ -53,7 +53,8 @@ std::string mark_of(const Filtered& in) {
 
 // The class that style.css has for a kind's colour.
 std::string colour_class(const Filtered& in) {
-  switch (traits_of(parse_kind(in.value).value()).colour) {
+  const KindColour colour = traits_of(parse_kind(in.value).value()).colour;
+  switch (colour) {
     case KindColour::red:
       return "bad";
     case KindColour::orange:

@@ -38,12 +38,6 @@ std::string lasting_job_name(const std::string& job) {
   return lasting == job ? job : without_loose_separators(lasting);
 }
 
-// Such a job reports only after a failure, so as a variant it would never recover.
-bool follows_a_failure(const std::string& job) {
-  static const Pattern words(R"((?i)(^|[^a-z])(retry|retries|re-?runs?|failed|failures?)($|[^a-z]))");
-  return words.found_in(job);
-}
-
 // Nothing if the name has too few numbers. The last is number 0.
 std::optional<std::string> without_number(const std::string& name, int from_end) {
   constexpr const char* digits = "0123456789";
@@ -140,6 +134,11 @@ std::set<std::string> jobs_that_share_most_tests(const TestsByJob& tests) {
 }
 
 }  // namespace
+
+bool follows_a_failure(const std::string& job) {
+  static const Pattern words(R"((?i)(^|[^a-z])(retry|retries|re-?runs?|failed|failures?)($|[^a-z]))");
+  return words.found_in(job);
+}
 
 std::vector<std::string> find_job_variants(std::span<const JobTarget> targets, const std::set<std::string>& known) {
   std::vector<std::string> jobs(targets.size());

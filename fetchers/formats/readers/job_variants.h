@@ -16,6 +16,9 @@ struct JobTarget {
   int attempt = 0;  // a test that comes again in another attempt was retried
 };
 
+// By its name. Such a job reports only after a failure, so as a variant it would never recover.
+bool follows_a_failure(const std::string& job);
+
 // The variant for each of `targets`, or "" for none: its job's name without any shard number.
 // `known` are the variants of earlier builds. They stay variants in a build where the other jobs left nothing.
 std::vector<std::string> find_job_variants(std::span<const JobTarget> targets, const std::set<std::string>& known);

@@ -99,7 +99,8 @@ class PlaywrightReader {
   }
 
   void end_group(const std::string& title, size_t depth) {
-    for (size_t i = cases_.size(); i-- > 0 && places_[i].depth == depth;) {
+    for (size_t end = cases_.size(); end > 0 && places_[end - 1].depth == depth; --end) {
+      const size_t i = end - 1;
       --places_[i].depth;
       if (!title.empty()) {
         cases_[i].name = fmt::format("{} › {}", title, cases_[i].name);

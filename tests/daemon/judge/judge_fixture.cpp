@@ -43,6 +43,7 @@ std::vector<std::string> JudgeFixture::findings() {
     }
   }
   std::vector<std::string> lines;
+  lines.reserve(by_id.size());
   for (const auto& [id, line] : by_id) {
     lines.push_back(line);
   }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "fetchers/input.h"
+#include "rules/compare.h"
 #include "store/alerts.h"
 #include "store/outbox.h"
 #include "tests/daemon/judge/judge_fixture.h"
@@ -153,6 +154,66 @@ TEST_CASE("a folder stays a variant in a run in which the other left nothing") {
   take_times(fixture, 3, folder_of({{"linux-1841/j.xml", "pytest/ok"}, {"windows-1841/j.xml", "pytest/retry-fails"}}));
   take_times(fixture, 1, folder_of({{"linux-1842/j.xml", "pytest/retry-fails"}}));
   CHECK(fixture.findings() == Findings{"failure test_cart.test_removes [linux] 4"});
+}
+
+TEST_CASE("files whose names are new in every run are no variants") {
+  JudgeFixture fixture;
+  for (int run = 0; run < 6; ++run) {
+    take_times(fixture, 1,
+               folder_of({{fmt::format("host{}-a.xml", run), "pytest/ok"},
+                          {fmt::format("host{}-b.xml", run), run < 4 ? "pytest/ok" : "pytest/retry-fails"}}));
+  }
+  CHECK(fixture.findings() == Findings{"failure test_cart.test_removes 5"});
+}
+
+TEST_CASE("an environment that leaves an empty report has an outage of its own") {
+  for (const char* empty : {"", "rspec/empty"}) {
+    JudgeFixture fixture;
+    take_times(fixture, 3, folder_of({{"linux/j.xml", "rspec/ok"}, {"mac/j.xml", "rspec/ok"}}));
+    take_times(fixture, 1, folder_of({{"linux/j.xml", "rspec/ok"}, {"mac/j.xml", empty}}));
+    CHECK(fixture.open_titles() == Findings{"ci: the run broke on mac"});
+  }
+}
+
+TEST_CASE("compare finds a new failure whichever environments each side has") {
+  const auto titles = [](const std::map<std::string, std::string>& base,
+                         const std::map<std::string, std::string>& head) {
+    const std::vector<Alert> alerts = rules::compare(folder_of(base), folder_of(head), JudgeFixture().config);
+    return alerts.empty() ? "" : alerts.front().title;
+  };
+  const std::string bad = "pytest/retry-fails";
+  const std::string ok = "pytest/ok";
+  CHECK(titles({{"linux/j.xml", ok}, {"mac/j.xml", ok}}, {{"linux/j.xml", bad}}) ==
+        "test_cart.test_removes is failing on linux");
+  CHECK(titles({{"linux/j.xml", ok}}, {{"linux/j.xml", bad}, {"mac/j.xml", bad}}) ==
+        "test_cart.test_removes is failing");
+  CHECK(titles({{"p71.xml", ok}, {"q72.xml", ok}}, {{"p85.xml", ok}, {"q86.xml", bad}}) ==
+        "test_cart.test_removes is failing");
+}
+
+TEST_CASE("a pull request just after an upgrade is judged against the history from before") {
+  Upgraded source("quiet");
+  Catalog names;
+  const config::Source& settings = source.config.sources[0];
+  daemon::PreparedRun run =
+      daemon::prepare_run({.branch = "fix", .report = recorded("playwright/one-red")}, names, settings, {});
+  const auto verdict = std::get<rules::BranchVerdict>(source.judge.push(settings, std::move(run), std::move(names)));
+  CHECK(verdict.alerts.at(0).title == "cart.spec.js.removes is failing");
+}
+
+TEST_CASE("an environment that has always skipped a test is not told once it is told apart") {
+  JudgeFixture fixture;
+  for (int run = 0; run < 8; ++run) {
+    Run both = net_run('P');
+    append_report(both.report, net_run('S').report);
+    if (run >= 5) {
+      both.report.targets[0].variant = "linux";
+      both.report.targets[1].variant = "mac";
+      both.report.targets[0].former_variant = both.report.targets[1].former_variant = "";
+    }
+    fixture.take(both);
+  }
+  CHECK(fixture.findings().empty());
 }
 
 TEST_CASE("a shard that keeps leaving an empty file is told, and one that does so once is not") {

@@ -33,6 +33,7 @@ std::string variants_of(const NamedFiles& tests_by_path) {
 TEST_CASE("folders and files with the same tests are variants, and shards are not") {
   CHECK(variants_of({{"out/linux/j.xml", "abc"}, {"out/mac/j.xml", "abd"}}) == "linux mac");
   CHECK(variants_of({{"py311.xml", "abc"}, {"py312.xml", "abc"}}) == "py311 py312");
+  CHECK(variants_of({{"linux/j.xml", "ABCD"}, {"mac/j.xml", "ab"}}) == "linux mac");
   CHECK(variants_of({{"1/j.xml", "abcx"}, {"2/j.xml", "defx"}}) == "- -");
   CHECK(variants_of({{"linux-1/j.xml", "ab"}, {"linux-2/j.xml", "cd"}, {"mac-1/j.xml", "ab"}, {"mac-2/j.xml", "cd"}}) ==
         "linux linux mac mac");

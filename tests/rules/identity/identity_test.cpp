@@ -63,6 +63,17 @@ TEST_CASE("namesakes are numbered with the worst first, in whichever order they 
   CHECK(indexed(Repeats::guessed, {"aF aP", "aP"}) == "aR a (2)P");
 }
 
+TEST_CASE("parameters that Gradle lists without their method are namesakes") {
+  Story story;
+  for (int run = 0; run < 5; ++run) {
+    Target& target = story.target(run, "Cart");
+    target.repeats = Repeats::guessed;
+    target.cases = {{.name = "Cart.[1] null", .status = run < 4 ? Status::passed : Status::failed},
+                    {.name = "Cart.[1] null", .status = Status::passed}};
+  }
+  CHECK(story.findings() == Lines{"failure Cart.[1] null 4 raised 4"});
+}
+
 TEST_CASE("a shard that lists another's tests as skipped makes no namesakes") {
   CHECK(indexed(Repeats::guessed, {"aP bS cS", "aS bF cS"}) == "aP bF cS");
 }
@@ -113,6 +124,34 @@ TEST_CASE("a new module that cannot load recovers when its tests come") {
       .test("pytest/tests.test_new.test_a", "-----PPP")
       .steady(3, 8, "pytest");
   CHECK(story.findings() == Lines{"failure tests.test_new 3 raised 3 recovered 6"});
+}
+
+TEST_CASE("a set-up does not recover by being deleted or skipped") {
+  Story deleted;
+  deleted.test("pytest/test_new", "---FF").steady(3, 9, "pytest");
+  CHECK(deleted.findings() == Lines{"failure test_new 3 raised 3 removed 6"});
+
+  Story disabled;
+  disabled.test("Cart/Cart.adds", "PPP--SSS").test("Cart/Cart.initializationError", "---FF").steady(3, 8);
+  CHECK(disabled.findings().at(0) == "failure Cart.initializationError 3 raised 3");
+}
+
+TEST_CASE("a new failure whose class is skipped as it comes is a set-up, as TestNG writes it") {
+  Story story;
+  story.test("TestSuite/shop.Cart.adds", "PPPPSSSPPPP")
+      .test("TestSuite/shop.Cart.setUp", "----FFF")
+      .steady(3, 11, "TestSuite");
+  CHECK(story.findings() == Lines{"failure shop.Cart.setUp 4 raised 4 recovered 8"});
+}
+
+TEST_CASE("an old failure at the end of a report does not hide tests that left later") {
+  Story story;
+  story.test("a/gone", "PPPP").test("b/fluke", "PPPPFPPPP").test("c/old", "FFFFFFFFF");
+  story.target(4, "b").cases.back().ends_report = true;
+  for (int run = 0; run < 9; ++run) {
+    story.target(run, "c").cases.back().ends_report = true;
+  }
+  CHECK(story.findings().back() == "missing a 5 raised 6");
 }
 
 TEST_CASE("a failing test that a partial source has long stopped running is removed") {

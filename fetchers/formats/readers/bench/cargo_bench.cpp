@@ -31,7 +31,7 @@ class CargoBenchReader {
       explained_.reset();
     } else if (line.starts_with("error: bench failed")) {
       crash_ = panic_.empty() ? line : panic_;
-    } else if (RE2::FullMatch(line, output_of, &name)) {
+    } else if (RE2::FullMatch(trim(line), output_of, &name)) {
       const auto found = failures_.find(name);
       explained_ = found == failures_.end() ? std::nullopt : std::optional(found->second);
     } else if (explained_) {
@@ -96,9 +96,10 @@ class CargoBenchReader {
   void explain_failure(std::string_view line) {
     static const Pattern place(R"(^thread '.*panicked at .*:$)");
     std::string& message = cases_[*explained_].message;
-    if (line == "failures:") {
+    if (trim(line) == "failures:") {
       explained_.reset();
-    } else if (!trim(line).empty() && !place.found_in(line) && message.size() + line.size() < kept_message_bytes) {
+    } else if (!trim(line).empty() && !place.found_in(trim(line)) &&
+               message.size() + line.size() < kept_message_bytes) {
       message.append(message.empty() ? "" : "\n").append(line);
     }
   }

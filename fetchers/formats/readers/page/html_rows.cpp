@@ -30,7 +30,7 @@ std::string status_shown(const std::string& cell, const CellMarkup& markup) {
   static const Pattern tick_icon(R"((?i)(^|[^a-z])(check|checkmark|tick)($|[^a-z]))");
   static const Pattern cross_icon(R"((?i)(^|[^a-z])(times|xmark|cross|(bi|icon|octicon)-x)($|[^a-z]))");
   const std::string text = plain_cell(cell);
-  const std::string phrase = words.capture(text).value_or("");
+  std::string phrase = words.capture(text).value_or("");
   if (expected_failure.found_in(text)) {
     return "passed";
   }

@@ -29,7 +29,7 @@ constexpr std::string_view run_time_syntax =
 constexpr std::string_view status_syntax = R"([a-z_]+(?: (?:out|failed|run|to build))?)";
 
 // Longer names first, so that a header without tabs is split rightly.
-constexpr std::array<std::pair<std::string_view, PageColumn>, 13> column_names{{
+constexpr std::array<std::pair<std::string_view, PageColumn>, 13> page_column_names{{
     {"status", &PageRow::status},
     {"test case", &PageRow::test},
     {"test name", &PageRow::test},
@@ -166,7 +166,7 @@ bool PageTable::read_header(std::span<const std::string> cells) {
   bool has_time_columns = false;
   // Takes one column's name off the front of `text`.
   const auto take = [&](std::string_view& text) {
-    for (const auto& [name, column] : column_names) {
+    for (const auto& [name, column] : page_column_names) {
       if (equals_ignoring_case(text.substr(0, name.size()), name) &&
           (text.size() == name.size() || text[name.size()] == ' ')) {
         columns.push_back(std::ranges::count(columns, column) == 0 ? column : nullptr);
@@ -181,7 +181,7 @@ bool PageTable::read_header(std::span<const std::string> cells) {
     const std::string plain = plain_cell(written);
     std::string_view cell = plain;
     if (cells.size() == 1) {
-      while (columns.size() < column_names.size() && take(cell)) {
+      while (columns.size() < page_column_names.size() && take(cell)) {
       }
       columns.resize(cell.empty() ? columns.size() : 0);
     } else if (!take(cell)) {
