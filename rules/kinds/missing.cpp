@@ -45,6 +45,9 @@ void raise_absent(const RuleContext& context, std::vector<NewFinding>& raised) {
 }
 
 void raise_renames(const RuleContext& context, std::vector<NewFinding>& raised) {
+  if (context.memory.totals.churning_runs > 1) {
+    return;  // that is told once, with its remedy
+  }
   const std::vector<Rename>& renames = context.seen.renames;
   for (const auto [from, to] : renames) {
     const bool with_its_target = std::ranges::binary_search(renames, context.catalog.parent_of(to), {}, &Rename::to);

@@ -109,6 +109,14 @@ TEST_CASE("a suite may be named after any of its classes") {
   CHECK(story.findings().empty());
 }
 
+TEST_CASE("a suite that has a new name in every run is told as renamed only once") {
+  Story story;
+  for (int run = 0; run < 10; ++run) {
+    story.target(run, fmt::format("run-{}", static_cast<char>('a' + run))).cases = {{.name = "adds", .status = Status::passed}};
+  }
+  CHECK(story.findings().size() == 1);
+}
+
 TEST_CASE("one suite for everything is no common cause") {
   Story story;
   story.test("pytest/tests.test_cart.TestA.test_adds", "PPPF", "wrong total")
