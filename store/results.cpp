@@ -1,6 +1,7 @@
 #include "store/results.h"
 
 #include <algorithm>
+#include <future>
 
 #include "store/blocks.h"
 #include "store/sqlite/connection.h"
@@ -35,6 +36,22 @@ std::span<const Entry> take_block(std::span<const Entry>& rest, uint32_t block) 
   const std::span<const Entry> taken(rest.begin(), end);
   rest = rest.subspan(taken.size());
   return taken;
+}
+
+std::vector<std::string> encode_on_two_cores(std::span<const std::span<const Result>> blocks) {
+  constexpr size_t blocks_worth_a_thread = 16;
+  std::vector<std::string> encoded(blocks.size());
+  const auto encode = [&](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) {
+      encoded[i] = encode_results(blocks[i]);
+    }
+  };
+  std::future<void> second_half =
+      std::async(blocks.size() < blocks_worth_a_thread ? std::launch::deferred : std::launch::async, encode,
+                 blocks.size() / 2, blocks.size());
+  encode(0, blocks.size() / 2);
+  second_half.get();
+  return encoded;
 }
 
 }  // namespace
@@ -92,11 +109,16 @@ void Results::save(RunKey run, const RunResults& results) {
   std::span<const Note> messages = results.messages;
   std::span<const Note> links = results.links;
   std::span<const Note> locations = results.locations;
+  std::vector<std::span<const Result>> blocks;
   while (!rest.empty()) {
-    const uint32_t block = block_of(rest.front().test);
+    blocks.push_back(take_block(rest, block_of(rest.front().test)));
+  }
+  const std::vector<std::string> encoded = encode_on_two_cores(blocks);
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const uint32_t block = block_of(blocks[i].front().test);
     connection_.execute(
         "INSERT INTO results (source, stream, run, block, results, notes) VALUES (?, ?, ?, ?, ?, ?)", source_, stream_,
-        run, block, Blob{encode_results(take_block(rest, block))},
+        run, block, Blob{encoded[i]},
         Blob{encode_notes(take_block(messages, block), take_block(links, block), take_block(locations, block))});
   }
 }

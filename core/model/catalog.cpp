@@ -5,6 +5,12 @@
 #include <xxhash.h>
 
 namespace regressbot {
+namespace {
+
+// A target's tests come after it. While few ids do, reading them all is quicker than keeping a large table.
+constexpr TestId most_ids_scanned = 256;
+
+}  // namespace
 
 NameKey NameKey::of(TestId parent, std::string_view name) {
   const XXH128_hash_t digest = XXH3_128bits(name.data(), name.size());
@@ -36,24 +42,47 @@ TestId Catalog::find_key(const NameKey& key) const {
   if (key.parent == no_test && keys_[0] == key) {
     return 0;  // most sources have one variant, which is looked up again for each target
   }
-  if (slots_.size() < 2 * ids_.size() + 2) {
-    slots_.assign(std::bit_ceil(2 * ids_.size() + 2), no_test);
-    indexed_ = 0;
-  }
-  const auto slot_for = [&](const NameKey& wanted) -> TestId& {
-    constexpr uint64_t odd_multiplier = 0x9E3779B97F4A7C15;  // spreads namesakes in different targets
-    size_t at = (wanted.hash + wanted.parent * odd_multiplier) & (slots_.size() - 1);
-    while (slots_[at] != no_test && keys_[slots_[at]] != wanted) {
-      at = (at + 1) & (slots_.size() - 1);
-    }
-    return slots_[at];
-  };
-  for (; indexed_ < ids_.size(); ++indexed_) {
-    slot_for(keys_[ids_[indexed_]]) = ids_[indexed_];
-  }
-  const TestId found = slot_for(key);
+  const bool is_test = key.parent != no_test && parent_of(key.parent) != no_test;
+  const TestId found =
+      is_test && next_id() - key.parent <= most_ids_scanned ? scan_after_parent(key) : look_up(key, is_test);
   likely_next_ = found == no_test ? likely_next_ : found + 1;
   return found;
+}
+
+TestId Catalog::scan_after_parent(const NameKey& key) const {
+  for (TestId id = key.parent + 1, end = next_id(); id < end; ++id) {
+    if (keys_[id].hash == key.hash && keys_[id] == key) {
+      return id;
+    }
+  }
+  return no_test;
+}
+
+TestId Catalog::look_up(const NameKey& key, bool is_test) const {
+  Index& index = is_test ? tests_ : targets_;
+  std::vector<TestId>& slots = index.slots;
+  // Reading a key is likely to miss the cache, so `is_wanted` is asked as seldom as can be.
+  const auto slot_for = [&](const NameKey& wanted, auto is_wanted) -> TestId& {
+    constexpr uint64_t odd_multiplier = 0x9E3779B97F4A7C15;  // spreads namesakes in different targets
+    size_t at = (wanted.hash + wanted.parent * odd_multiplier) & (slots.size() - 1);
+    while (slots[at] != no_test && !is_wanted(slots[at])) {
+      at = (at + 1) & (slots.size() - 1);
+    }
+    return slots[at];
+  };
+  for (; index.ids_seen < ids_.size(); ++index.ids_seen) {
+    if ((level_of(ids_[index.ids_seen]) == Level::test) == is_test) {
+      index.members.push_back(ids_[index.ids_seen]);
+    }
+  }
+  if (slots.size() < 2 * index.members.size() + 2) {
+    slots.assign(std::bit_ceil(2 * index.members.size() + 2), no_test);
+    index.placed = 0;
+  }
+  for (; index.placed < index.members.size(); ++index.placed) {
+    slot_for(keys_[index.members[index.placed]], [](TestId /*other*/) { return false; }) = index.members[index.placed];
+  }
+  return slot_for(key, [&](TestId id) { return (id > key.parent || key.parent == no_test) && keys_[id] == key; });
 }
 
 TestId Catalog::find(TestId parent, std::string_view name) const { return find_key(NameKey::of(parent, name)); }

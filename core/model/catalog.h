@@ -79,7 +79,16 @@ class Catalog {
   Subject subject_of(TestId id) const;
 
  private:
+  struct Index {
+    size_t ids_seen = 0;
+    std::vector<TestId> members;
+    size_t placed = 0;
+    std::vector<TestId> slots;  // an open hash table of the first `placed` members
+  };
+
   TestId find_key(const NameKey& key) const;
+  TestId scan_after_parent(const NameKey& key) const;
+  TestId look_up(const NameKey& key, bool is_test) const;
   NameBlock& names_in(uint32_t block) const;
 
   IdMap<NameKey> keys_;
@@ -88,8 +97,8 @@ class Catalog {
 
   // Filled on demand, so a Catalog is for one thread at a time even when const.
   mutable std::unordered_map<uint32_t, NameBlock> names_;
-  mutable std::vector<TestId> slots_;  // an open hash table of the first `indexed_` ids
-  mutable size_t indexed_ = 0;
+  mutable Index targets_;  // and variants
+  mutable Index tests_;
   mutable TestId likely_next_ = 0;  // reports list their tests in much the same order every time
 };
 

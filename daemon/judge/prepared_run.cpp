@@ -21,7 +21,7 @@ void RunPreparer::add(Target target) {
   wait_for_batch();
   cases_in_next_batch_ = 0;
   // The batch comes back to be freed by the thread that allocated it, so that the two do not contend for the heap.
-  batch_ = std::async([this, targets = std::exchange(next_batch_, {})]() mutable {
+  batch_ = std::async(std::launch::async, [this, targets = std::exchange(next_batch_, {})]() mutable {
     for (const Target& each : targets) {
       indexer_.add(each);
     }
