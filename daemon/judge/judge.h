@@ -38,7 +38,7 @@ struct BacklogIntake {
   size_t repeated = 0;
 };
 
-// How much of the past is gone through at a time, in results. About ten million take a second.
+// How much of the past is gone through at a time, in results. Several million take a second.
 struct WorkLimits {
   size_t under_lock = 2'000'000;
   size_t in_a_step = 20'000'000;  // outside the lock, between two checkpoints
