@@ -83,29 +83,19 @@ Finding RuleContext::draft(TestId id, RunKey first_run) const {
   return finding;
 }
 
-Review RuleContext::correct_start(const Finding& finding, Status bad) const {
-  if (!past_changed) {
+Review RuleContext::correct_start(const Finding& finding, Status bad, RunKey began_after) const {
+  if (!past_changed || began_after == RunKey::none) {
     return {};
   }
-  const std::span<const RunKey> timeline = history.timeline();
-  size_t first = position_of(history, *finding.first_run);
-  while (first < timeline.size() && result_in(timeline[first], finding.series).status != bad) {
-    ++first;  // a re-run has changed the result that it began with
-  }
-  if (first == timeline.size()) {
+  const Finding now = draft(finding.series, run_after(history, began_after));
+  // The streak is a later one if the test passed in between, but too briefly to recover.
+  const bool is_later = comes_before(*finding.first_run, *now.first_run);
+  const Result first = result_in(finding.first_run->key, finding.series);
+  if (is_later && (first.status == bad || !first.is_present())) {
     return {};
   }
-  RunRef first_run = history.run(timeline[first]);
-  for (size_t at = first; at > 0 && first - at < furthest_look_back; --at) {
-    const Status status = result_in(timeline[at - 1], finding.series).status;
-    if (status == bad) {
-      first_run = history.run(timeline[at - 1]);
-    } else if (is_verdict(status)) {
-      return {.first_run = first_run,
-              .last_good_run = has_passed(status) ? history.run(timeline[at - 1]) : finding.last_good_run};
-    }
-  }
-  return {};
+  const bool has_good_run = now.last_good_run && has_passed(result_in(now.last_good_run->key, finding.series).status);
+  return {.first_run = now.first_run, .last_good_run = has_good_run ? now.last_good_run : finding.last_good_run};
 }
 
 std::optional<Finding> RuleContext::last_accepted(Kind kind, TestId id) const {

@@ -39,8 +39,8 @@ struct RuleContext {
   // A finding raised now, with its runs, its recent statuses, and this run's message and link.
   Finding draft(TestId id, RunKey first_run) const;
 
-  // Where an open finding starts by the history as it now stands: at the first of the `bad` results that lead up to it.
-  Review correct_start(const Finding& finding, Status bad) const;
+  // Where an open finding starts by the history as it now stands. Its streak of `bad` results began after that run.
+  Review correct_start(const Finding& finding, Status bad, RunKey began_after) const;
 
   // Under whichever name the test had then.
   std::optional<Finding> last_accepted(Kind kind, TestId id) const;

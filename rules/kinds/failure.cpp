@@ -142,7 +142,8 @@ Review review_failure(const RuleContext& context, const Finding& finding, const 
       context.open_alerts.open_finding(Kind::flaky, finding.series) == nullptr) {
     return {Resolution::superseded, "it turned out to be flaky"};
   }
-  Review review = context.correct_start(finding, Status::failed);
+  Review review =
+      context.correct_start(finding, Status::failed, state.failing > 0 ? state.failing_after : RunKey::none);
   const bool is_expected = find_result(context.results.results, finding.series).expected_failure;
   review.note = state.skipping == 0
                     ? ""

@@ -49,7 +49,7 @@ Review review_skip(const RuleContext& context, const Finding& finding, const con
   if (context.memory.tests[finding.series].skipping == 0) {
     return {Resolution::recovered};
   }
-  return context.correct_start(finding, Status::skipped);
+  return context.correct_start(finding, Status::skipped, context.memory.tests[finding.series].skipping_after);
 }
 
 std::string explain_skip(const RuleContext& context, TestId id, const config::RuleSettings& settings) {

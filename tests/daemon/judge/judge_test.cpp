@@ -3,6 +3,7 @@
 #include "store/alerts.h"
 #include "store/runs.h"
 #include "store/sources.h"
+#include "store/sqlite/connection.h"
 #include "tests/daemon/judge/judge_fixture.h"
 #include "tests/support/checks.h"
 
@@ -249,6 +250,15 @@ TEST_CASE_FIXTURE(JudgeFixture, "a rewrite that is added later carries the histo
     take(seeded);
   }
   CHECK(open_titles().empty());
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "a rebuild does not date a target's crash back to when only its test failed") {
+  take_runs("PPPFF");
+  Run crash{.report = {.targets = {{.name = "net", .stated_status = Status::failed}}}};
+  take(crash);
+  database.connection().execute("DELETE FROM derived");
+  take(crash);
+  CHECK(findings() == std::vector<std::string>{"failure dns 4", "failure net 6"});
 }
 
 }  // namespace regressbot::testing
