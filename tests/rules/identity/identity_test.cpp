@@ -112,7 +112,8 @@ TEST_CASE("a suite may be named after any of its classes") {
 TEST_CASE("a suite that has a new name in every run is told as renamed only once") {
   Story story;
   for (int run = 0; run < 10; ++run) {
-    story.target(run, fmt::format("run-{}", static_cast<char>('a' + run))).cases = {{.name = "adds", .status = Status::passed}};
+    story.target(run, fmt::format("run-{}", static_cast<char>('a' + run))).cases = {
+        {.name = "adds", .status = Status::passed}};
   }
   CHECK(story.findings().size() == 1);
 }
