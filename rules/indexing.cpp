@@ -48,14 +48,7 @@ template <typename Combine>
 RunResults unite(const RunResults& first, const RunResults& second, const RunResults& preferred, Combine combine) {
   std::vector<Result> all;
   std::ranges::merge(first.results, second.results, std::back_inserter(all), {}, &Result::test, &Result::test);
-  RunResults united;
-  for (const Result& result : all) {
-    if (!united.results.empty() && united.results.back().test == result.test) {
-      united.results.back() = combine(united.results.back(), result);
-    } else {
-      united.results.push_back(result);
-    }
-  }
+  RunResults united{.results = combine_by_test(all, combine)};
   const RunResults& other = &preferred == &first ? second : first;
   for (const NoteList notes : note_lists) {
     united.*notes = preferred.*notes;

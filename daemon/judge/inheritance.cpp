@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/judge/stored_alerts.h"
+#include "rules/identity/repeats.h"
 #include "store/streams.h"
 
 namespace regressbot::daemon {
@@ -19,10 +20,6 @@ constexpr size_t most_results_copied = 2'000'000;
 // By former test. The heir that does worst in the run comes first.
 using Heirs = std::map<TestId, std::vector<Result>>;
 
-bool does_worse(const Result& a, const Result& b) {
-  return a.status != b.status ? worst_of(a.status, b.status) == a.status : a.time.seconds() > b.time.seconds();
-}
-
 // A former test that is still in the run is one of its own heirs.
 Heirs heirs_in(const rules::IndexedRun& run) {
   Heirs heirs;
@@ -33,7 +30,7 @@ Heirs heirs_in(const rules::IndexedRun& run) {
     if (const Result itself = find_result(run.results.results, former); itself.is_present()) {
       results.insert(results.begin(), itself);
     }
-    std::ranges::stable_sort(results, does_worse);
+    std::ranges::stable_sort(results, rules::does_worse);
   }
   return heirs;
 }
@@ -139,7 +136,7 @@ class Handover {
         copy_accepts(alerts, former, results);
       }
       Result& so_far = worst_in_stream.try_emplace(catalog_.variant_of(former), worst).first->second;
-      so_far = does_worse(worst, so_far) ? worst : so_far;
+      so_far = rules::does_worse(worst, so_far) ? worst : so_far;
     }
     // An outage can end only in a stream that goes on.
     for (const auto& [stream, worst] : worst_in_stream) {

@@ -5,7 +5,6 @@
 #include <span>
 #include <tuple>
 
-#include "core/crypto.h"
 #include "core/pattern.h"
 #include "core/text.h"
 #include "core/utf8.h"
@@ -33,9 +32,9 @@ std::vector<Listing> list_records(std::span<const FileReport> files) {
   for (uint32_t file = 0; file < files.size(); ++file) {
     const auto size = static_cast<uint32_t>(count_cases(files[file].report));
     for (const Target& target : files[file].report.targets) {
-      const uint64_t parent = stable_hash(target.name) ^ (3 * stable_hash(target.variant));
+      const uint64_t parent = target_hash(target);
       for (const Case& record : target.cases) {
-        listings.push_back({5 * parent + stable_hash(record.name), &record, file, size});
+        listings.push_back({test_hash(parent, record), &record, file, size});
       }
     }
   }

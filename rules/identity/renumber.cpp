@@ -77,7 +77,9 @@ class Renumbering {
       }
     }
     if (!parents_.empty()) {
-      merge_results_of_one_test();
+      // Two of the report's targets may now be one.
+      std::ranges::stable_sort(run_.results.results, {}, &Result::test);
+      run_.results.results = combine_by_test(run_.results.results, as_repeat);
     }
     put_in_order(run_.results);
   }
@@ -128,18 +130,6 @@ class Renumbering {
     }
     if (former < first_new_) {
       run_.heirs.push_back({*new_ids_[id], former});
-    }
-  }
-
-  void merge_results_of_one_test() {
-    std::vector<Result> all = std::exchange(run_.results.results, {});
-    std::ranges::stable_sort(all, {}, &Result::test);
-    for (const Result& result : all) {
-      if (std::vector<Result>& merged = run_.results.results; merged.empty() || merged.back().test != result.test) {
-        merged.push_back(result);
-      } else {
-        merged.back() = as_repeat(merged.back(), result);
-      }
     }
   }
 

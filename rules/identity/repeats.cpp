@@ -73,13 +73,7 @@ void add_tests(Namesakes& tests, Records records, Meaning meaning) {
 }
 
 bool comes_first(const RepeatedRecord& a, const RepeatedRecord& b) {
-  if (a.file != b.file) {
-    return a.file < b.file;
-  }
-  if (a.result.status != b.result.status) {
-    return worst_of(a.result.status, b.result.status) == a.result.status;
-  }
-  return a.result.time.seconds() > b.result.time.seconds();
+  return a.file != b.file ? a.file < b.file : does_worse(a.result, b.result);
 }
 
 }  // namespace
@@ -109,6 +103,10 @@ Result as_retry(const Result& first, Result second) {
   }
   const bool says_less = second.status == Status::skipped || second.status == Status::unknown;
   return says_less && first.status != Status::unknown ? first : second;
+}
+
+bool does_worse(const Result& a, const Result& b) {
+  return a.status != b.status ? worst_of(a.status, b.status) == a.status : a.time.seconds() > b.time.seconds();
 }
 
 void merge_tries(std::span<Namesakes> names, std::span<const Suite> suites) {

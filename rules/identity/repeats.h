@@ -16,6 +16,23 @@ Result as_repeat(Result first, const Result& second);
 // The later result counts, and fail-then-pass is flaky.
 Result as_retry(const Result& first, Result second);
 
+// By status, and then the slower first.
+bool does_worse(const Result& a, const Result& b);
+
+// One result for each test. `in_order` is sorted by id, and `combine` is `as_repeat` or `as_retry`.
+template <typename Combine>
+std::vector<Result> combine_by_test(std::span<const Result> in_order, Combine combine) {
+  std::vector<Result> combined;
+  for (const Result& result : in_order) {
+    if (!combined.empty() && combined.back().test == result.test) {
+      combined.back() = combine(combined.back(), result);
+    } else {
+      combined.push_back(result);
+    }
+  }
+  return combined;
+}
+
 struct Suite {
   Repeats repeats = Repeats::stated;
   size_t records = 0;

@@ -66,11 +66,11 @@ TestsByJob tests_by_job(std::span<const JobTarget> targets, std::span<const std:
       continue;
     }
     const Target& target = *targets[i].target;
-    const uint64_t parent = stable_hash(target.name) ^ (3 * stable_hash(target.variant)) ^ targets[i].attempt;
+    const uint64_t parent = target_hash(target) ^ targets[i].attempt;
     std::vector<uint64_t>& of_job = tests[jobs[i]];
     for (const Case& record : target.cases) {
       if (record.status != Status::skipped) {
-        of_job.push_back(5 * parent + stable_hash(record.name));
+        of_job.push_back(test_hash(parent, record));
       }
     }
   }
@@ -134,6 +134,10 @@ std::set<std::string> jobs_that_share_most_tests(const TestsByJob& tests) {
 }
 
 }  // namespace
+
+uint64_t target_hash(const Target& target) { return stable_hash(target.name) ^ (3 * stable_hash(target.variant)); }
+
+uint64_t test_hash(uint64_t target, const Case& record) { return 5 * target + stable_hash(record.name); }
 
 bool follows_a_failure(const std::string& job) {
   static const Pattern words(R"((?i)(^|[^a-z])(retry|retries|re-?runs?|failed|failures?)($|[^a-z]))");

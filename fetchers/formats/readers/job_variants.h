@@ -16,6 +16,10 @@ struct JobTarget {
   int attempt = 0;  // a test that comes again in another attempt was retried
 };
 
+// Stand for a target and for one of its tests when reports are compared. Not to be stored.
+uint64_t target_hash(const Target& target);
+uint64_t test_hash(uint64_t target, const Case& record);
+
 // By its name. Such a job reports only after a failure, so as a variant it would never recover.
 bool follows_a_failure(const std::string& job);
 
