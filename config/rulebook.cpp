@@ -31,8 +31,7 @@ std::string spell(double value) { return fmt::format("{:g}", value); }
 std::string spell(std::optional<int> value) { return value ? spell(*value) : std::string(automatic); }
 std::string spell(std::optional<TimePoint> time) { return time ? format_time(*time) : ""; }
 std::string spell(std::optional<double> seconds) {
-  return toml_string(
-      replace_all(format_seconds(seconds.value_or(RuleSettings::Slower{}.min_delta_for(false))), " ", ""));
+  return seconds ? toml_string(replace_all(format_seconds(*seconds), " ", "")) : "";
 }
 std::string spell(std::optional<Duration> value) {
   return value ? spell(std::optional(to_seconds(*value))) : std::string(automatic);
@@ -79,6 +78,8 @@ std::vector<Setting> make_settings() {
   };
   const auto seconds = std::mem_fn(&Table::seconds);
   const auto texts = std::mem_fn(&Table::texts);
+  Setting min_delta = setting("slower", "min_delta", field(&S::slower, &S::Slower::min_delta), seconds);
+  min_delta.show = [](const S& settings) { return spell(std::optional(settings.slower.min_delta_for(false))); };
   return {
       setting("failure", "enabled", field(&S::failure, &S::Failure::enabled), flag),
       setting("failure", "confirm", field(&S::failure, &S::Failure::confirm), runs_or_auto),
@@ -93,10 +94,11 @@ std::vector<Setting> make_settings() {
       setting("missing", "confirm", field(&S::missing, &S::Missing::confirm), whole(1, longest_confirm)),
       setting("slower", "enabled", field(&S::slower, &S::Slower::enabled), flag),
       setting("slower", "min_ratio", field(&S::slower, &S::Slower::min_ratio), real(1, 1000)),
-      setting("slower", "min_delta", field(&S::slower, &S::Slower::min_delta), seconds),
+      min_delta,
       setting("slower", "confirm", field(&S::slower, &S::Slower::confirm), whole(1, 20)),
       setting("slower", "recover", field(&S::slower, &S::Slower::recover), whole(1, 20)),
       setting("slower", "evidence", field(&S::slower, &S::Slower::evidence), real(1, 100)),
+      setting("slower", "budget", field(&S::slower, &S::Slower::budget), seconds),
       setting("outage", "enabled", field(&S::outage, &S::Outage::enabled), flag),
       setting("outage", "min_tests", field(&S::outage, &S::Outage::min_tests), whole(1, 100'000'000)),
       setting("outage", "min_share", field(&S::outage, &S::Outage::min_share), real(0, 1)),

@@ -46,6 +46,7 @@ struct RuleSettings {
     int confirm = 3;
     int recover = 3;
     double evidence = 12;
+    std::optional<double> budget;  // seconds
 
     double min_delta_for(bool benchmark) const { return min_delta.value_or(benchmark ? 1e-9 : 0.25); }
   } slower;

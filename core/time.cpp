@@ -115,4 +115,9 @@ std::string format_seconds(double seconds) {
   return fmt::format("{:.3g} ns", seconds * 1e9);
 }
 
+std::string format_ratio(double ratio) {
+  const double change = std::abs(ratio - 1);
+  return fmt::format("{:.{}f}×", ratio, ratio >= 10 ? 0 : change >= 0.15 ? 1 : change >= 0.05 ? 2 : 3);
+}
+
 }  // namespace regressbot

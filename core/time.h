@@ -25,6 +25,9 @@ std::optional<double> parse_seconds(std::string_view text);
 // About three digits in the unit that fits: "840 ns", "250 ms", "3.5 s", "2m 5s", "3d 4h".
 std::string format_seconds(double seconds);
 
+// How many times as long something takes: "1.015×", "1.5×", "12×".
+std::string format_ratio(double ratio);
+
 inline double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 inline Duration from_seconds(double seconds) {
   return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));

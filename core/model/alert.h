@@ -52,9 +52,11 @@ struct Evidence {
   std::string renamed_to;  // for a rename
   std::string recent;      // a letter a run, oldest first: P passed, F failed, S skipped, R passed on a retry,
                            // ? unknown, - absent
-  std::vector<double> recent_seconds;  // for `slower`, oldest first
-  std::optional<double> before_seconds;
+  std::vector<double> recent_seconds;    // for `slower`, oldest first
+  std::optional<double> before_seconds;  // as measured, like `after_seconds`
   std::optional<double> after_seconds;
+  std::optional<double> budget_seconds;  // if it was raised for passing `slower.budget`
+  uint32_t settings_digest = 0;          // of its rule's settings when it was last judged by them; 0 if unknown
 
   bool operator==(const Evidence&) const = default;
 };

@@ -22,6 +22,7 @@ Json json_of(const Evidence& evidence) {
   put("recent_seconds", evidence.recent_seconds.empty() ? Json() : Json(evidence.recent_seconds));
   put("before_seconds", json_or_null(evidence.before_seconds));
   put("after_seconds", json_or_null(evidence.after_seconds));
+  put("budget_seconds", json_or_null(evidence.budget_seconds));
   return json;
 }
 
@@ -81,6 +82,9 @@ std::string evidence_to_json(const Evidence& evidence) {
     json["file"] = evidence.file;
     json["line"] = json_or_null(evidence.line);
   }
+  if (evidence.settings_digest != 0) {
+    json["settings"] = evidence.settings_digest;
+  }
   return dump_json(json);
 }
 
@@ -96,7 +100,9 @@ Evidence evidence_from_json(std::string_view text) {
                     .renamed_to = json_text(json, "renamed_to"),
                     .recent = json_text(json, "recent"),
                     .before_seconds = json_number(json, "before_seconds"),
-                    .after_seconds = json_number(json, "after_seconds")};
+                    .after_seconds = json_number(json, "after_seconds"),
+                    .budget_seconds = json_number(json, "budget_seconds"),
+                    .settings_digest = static_cast<uint32_t>(json_number(json, "settings").value_or(0))};
   for (const Json& seconds : json_list(json, "recent_seconds")) {
     evidence.recent_seconds.push_back(seconds.is_number() ? seconds.get<double>() : 0);
   }

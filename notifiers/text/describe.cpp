@@ -214,7 +214,7 @@ std::string describe_times(const Evidence& evidence) {
   const double before = *evidence.before_seconds;
   const double after = *evidence.after_seconds;
   const std::string times = fmt::format("{} → {}", format_seconds(before), format_seconds(after));
-  return before > 0 ? fmt::format("{} ({:.1f}×)", times, after / before) : times;
+  return before > 0 ? fmt::format("{} ({})", times, format_ratio(after / before)) : times;
 }
 
 std::vector<const Finding*> findings_to_tell(const Alert& alert) {

@@ -99,10 +99,6 @@ std::string title_of_many(const Alert& alert) {
 
 }  // namespace
 
-std::string format_ratio(double ratio) {
-  return ratio >= 10 ? fmt::format("{:.0f}×", ratio) : fmt::format("{:.1f}×", ratio);
-}
-
 std::string title_of(const Alert& alert) {
   const bool is_about_one =
       all_share(alert, [](const Finding& f) { return std::tie(f.subject.target, f.subject.test); });

@@ -9,7 +9,4 @@ namespace regressbot::rules {
 // One line that says what is wrong. An alert about one test has that test in it.
 std::string title_of(const Alert& alert);
 
-// "1.5×"
-std::string format_ratio(double ratio);
-
 }  // namespace regressbot::rules
