@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "rules/numbers/levels.h"
 #include "rules/numbers/steps.h"
 #include "rules/rule.h"
 #include "rules/timing/slowdown.h"
@@ -30,7 +31,7 @@ std::optional<Baseline> baseline_of(const RuleContext& context, TestId id, const
   for (Sample& sample : exact) {
     sample.value = std::log(std::max(sample.seconds, 1e-12));
   }
-  const Noise noise(PaceFit(exact).adjust(exact), 0);
+  const Noise noise(PaceFit(exact).adjust(exact), {.least = least_noise_for(std::log(settings.slower.min_ratio))});
   const double seconds = std::exp(noise.level());
   return seconds < 1e-11 ? Baseline{.runs = series.size()} : Baseline{seconds, noise.spread(), series.size()};
 }

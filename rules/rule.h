@@ -18,6 +18,13 @@ struct Rule {
 
   // Why the test has no open finding of this kind, in a sentence. Null for a rule that never speaks of one test.
   std::string (*explain)(const RuleContext&, TestId, const config::RuleSettings&);
+
+  // Whether these settings, which are not those that raised an open finding, would have raised it too. Null for a rule
+  // whose findings end with the next good run anyway.
+  bool (*would_raise)(const RuleContext&, const Finding&, const config::RuleSettings&) = nullptr;
+
+  // Brings the figures of an open finding up to date, each time that its age has doubled. Null if it has none.
+  void (*measure_again)(const RuleContext&, Finding&, const config::RuleSettings&) = nullptr;
 };
 
 // Each file of rules/kinds defines this for its kind. A kind without one does not link.
@@ -28,6 +35,9 @@ const Rule& rule_of(Kind kind);
 
 // Applies every rule to the latest run of each of these streams. `open_alerts` is the contexts' own.
 OpenAlerts::Changes apply_rules(std::span<const RuleContext> streams, OpenAlerts& open_alerts, TimePoint now);
+
+// Whether the settings that decide on such a finding have changed since it was last judged.
+bool has_new_settings(Kind kind, const Finding& finding, const config::RuleSettings& settings);
 
 // Resolves the findings whose rule is now off for them.
 Review review_if_disabled(Kind kind, const config::RuleSettings& settings);

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "rules/numbers/absences.h"
+#include "rules/observe/selection.h"
 
 namespace regressbot::rules {
 namespace {
@@ -109,11 +110,20 @@ bool RuleContext::was_accepted(Kind kind, TestId id, RunKey began_after) const {
   return accepted && (began_after == RunKey::none || comes_before(*history.run(began_after), *accepted->resolved_run));
 }
 
+bool RuleContext::is_picked(const TestState& state) const {
+  return source.partial || may_be_left_out(memory.totals, state);
+}
+
+int RuleContext::absences_needed(const TestState& state, const config::RuleSettings& settings) const {
+  return std::max({settings.missing.confirm, state.absences.streak_needed(), memory.totals.absences.streak_needed()});
+}
+
 bool RuleContext::is_removed(TestId id, const config::RuleSettings& settings) const {
   const auto is_gone = [&](const TestState& state) {
     const int twice_the_gap = std::min<int>(2 * static_cast<int>(memory.totals.longest_gap), UINT8_MAX);
-    return state.absent >= (source.partial ? std::max(runs_until_gone_from_a_partial_source, twice_the_gap)
-                                           : std::max(settings.missing.confirm, state.absences.streak_needed()));
+    return state.absent > 0 &&
+           state.absent >= (is_picked(state) ? std::max(runs_until_gone_from_a_selective_source, twice_the_gap)
+                                             : absences_needed(state, settings));
   };
   // An id that is no longer seen handed its state to a new name.
   return !memory.tests[id].seen || is_gone(memory.tests[id]) || is_gone(memory.tests[catalog.target_of(id)]);

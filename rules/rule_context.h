@@ -48,6 +48,12 @@ struct RuleContext {
   // Whether a person accepted the trouble that began after that run. An accept covers all that had begun by then.
   bool was_accepted(Kind kind, TestId id, RunKey began_after) const;
 
+  // Whether the source is declared or found to be selective, and picks this test for some runs only.
+  bool is_picked(const TestState& state) const;
+
+  // How many complete reports in a row must lack a regular test before it is missing.
+  int absences_needed(const TestState& state, const config::RuleSettings& settings) const;
+
   // Whether the test or its target has been absent for long enough to call it gone.
   bool is_removed(TestId id, const config::RuleSettings& settings) const;
 };

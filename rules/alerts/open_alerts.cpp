@@ -10,14 +10,17 @@
 #include "rules/alerts/causes.h"
 #include "rules/alerts/titles.h"
 #include "rules/identity/names.h"
+#include "rules/numbers/costs.h"
 
 namespace regressbot::rules {
 namespace {
 
 uint64_t slot_of(Kind kind, TestId series) { return static_cast<uint64_t>(kind) << 32U | series; }
 
-uint64_t first_run_number(const Finding& finding) {
-  return finding.first_run ? static_cast<uint64_t>(finding.first_run->key) : 0;
+uint64_t number_of(const RunRef& run) { return run ? static_cast<uint64_t>(run->key) : 0; }
+
+uint64_t run_of_cause(const NewFinding& raised) {
+  return raised.cause_in == RunKey::none ? number_of(raised.finding.first_run) : static_cast<uint64_t>(raised.cause_in);
 }
 
 // The same for one test in any variant and with any parameters. The source is of another family than its variants, so
@@ -29,8 +32,8 @@ uint64_t family_key(const Finding& finding) {
 }
 
 // Findings that have any of these in common began in the same run, for one likely cause.
-std::vector<uint64_t> cause_keys(const Finding& finding, bool shares_its_run) {
-  const uint64_t run = first_run_number(finding) << 8U;
+std::vector<uint64_t> cause_keys(const Finding& finding, uint64_t run_number, bool shares_its_run) {
+  const uint64_t run = run_number << 8U;
   if (finding.resolution == Resolution::renamed) {
     return {hash_within(run, "renamed")};
   }
@@ -84,6 +87,10 @@ std::function<int64_t(size_t)> ids_from_one() {
 
 }  // namespace
 
+const RunRef& opening_run_of(const Alert& alert) {
+  return std::ranges::min_element(alert.findings, {}, &Finding::id)->first_run;
+}
+
 OpenAlerts::OpenAlerts(std::string source, std::vector<Alert> open)
     : OpenAlerts(std::move(source), std::move(open), {ids_from_one(), ids_from_one()}) {}
 
@@ -97,7 +104,11 @@ OpenAlerts::OpenAlerts(std::string source, std::vector<Alert> open, IdSource ids
 
 void OpenAlerts::index_findings(const Alert& alert) {
   for (const Finding& finding : alert.findings) {
-    open_.erase(slot_of(alert.kind, finding.series));
+    // A test that has recovered here may have relapsed in another alert.
+    if (const auto place = open_.find(slot_of(alert.kind, finding.series));
+        place != open_.end() && place->second.alert == alert.id) {
+      open_.erase(place);
+    }
   }
   for (size_t i = 0; i < alert.findings.size(); ++i) {
     const Finding& finding = alert.findings[i];
@@ -130,9 +141,14 @@ void OpenAlerts::review(const Reviewer& reviewer, const std::function<RunRef(con
   for (auto& [id, alert] : alerts_) {
     for (Finding& finding : alert.findings) {
       const Review verdict = finding.is_open() ? reviewer(alert, finding) : Review{};
+      if (verdict.restated) {
+        finding = *verdict.restated;
+      }
       if (verdict.first_run) {
         finding.first_run = verdict.first_run;
         finding.last_good_run = verdict.last_good_run;
+      }
+      if (verdict.restated || verdict.first_run) {
         changed_findings_.insert(finding.id);
         changed_.try_emplace(id);
       }
@@ -177,6 +193,27 @@ void OpenAlerts::join(Alert& alert, Finding finding) {
   note_change(alert.id, Change::grew);
 }
 
+std::vector<NewFinding> OpenAlerts::join_events(Kind kind, std::vector<NewFinding> findings) {
+  std::unordered_map<uint64_t, Alert*> by_run;
+  for (Alert* alert : open_alerts_of(kind)) {
+    by_run.try_emplace(number_of(opening_run_of(*alert)), alert);
+  }
+  if (by_run.empty()) {
+    return findings;
+  }
+  std::vector<NewFinding> others;
+  for (NewFinding& raised : findings) {
+    // The steps of one slow-down stay together.
+    if (const auto event = by_run.find(run_of_cause(raised));
+        event != by_run.end() && raised.shares_its_run && open_finding(kind, raised.finding.series) == nullptr) {
+      join(*event->second, std::move(raised.finding));
+    } else {
+      others.push_back(std::move(raised));
+    }
+  }
+  return others;
+}
+
 std::vector<NewFinding> OpenAlerts::join_families(Kind kind, std::vector<NewFinding> findings) {
   std::unordered_map<uint64_t, Alert*> by_family;
   for (Alert* alert : open_alerts_of(kind)) {
@@ -208,14 +245,14 @@ void OpenAlerts::add(Kind kind, std::vector<NewFinding> findings, TimePoint now)
   for (NewFinding& raised : findings) {
     raised.finding.id = id++;
   }
-  findings = join_families(kind, std::move(findings));
+  findings = join_families(kind, join_events(kind, std::move(findings)));
   Groups groups(findings.size());
   std::unordered_map<uint64_t, size_t> first_with_key;
   std::unordered_set<uint64_t> first_runs;
   for (size_t i = 0; i < findings.size(); ++i) {
     const Finding& finding = findings[i].finding;
-    first_runs.insert(first_run_number(finding));
-    std::vector<uint64_t> keys = cause_keys(finding, findings[i].shares_its_run);
+    first_runs.insert(run_of_cause(findings[i]));
+    std::vector<uint64_t> keys = cause_keys(finding, run_of_cause(findings[i]), findings[i].shares_its_run);
     if (finding.is_open()) {
       keys.push_back(family_key(finding));
     }
@@ -225,16 +262,15 @@ void OpenAlerts::add(Kind kind, std::vector<NewFinding> findings, TimePoint now)
   }
   std::unordered_map<size_t, Alert*> alert_of_group;
   for (Alert* alert : open_alerts_of(kind)) {
-    // Only the run that an alert began with draws others in, or it would go on to swallow every later cause.
-    const uint64_t began = first_run_number(*std::ranges::min_element(alert->findings, {}, &Finding::id));
+    const uint64_t began = number_of(opening_run_of(*alert));
     if (!first_runs.contains(began)) {
       continue;
     }
     for (const Finding& known : alert->findings) {
-      if (first_run_number(known) != began) {
+      if (number_of(known.first_run) != began) {
         continue;
       }
-      for (const uint64_t key : cause_keys(known, true)) {
+      for (const uint64_t key : cause_keys(known, began, false)) {
         if (const auto match = first_with_key.find(key); match != first_with_key.end()) {
           alert_of_group.try_emplace(groups.leader_of(match->second), alert);
         }
@@ -300,6 +336,8 @@ OpenAlerts::Changes OpenAlerts::take_changes(TimePoint now) {
         changed.findings.emplace_back(id, &finding);
       }
     }
+    alert.cost =
+        alert.kind == Kind::skipped || alert.kind == Kind::missing ? cost_of_lost_coverage(alert.cost) : alert.cost;
     alert.title = title_of(alert);
     alert.key = alert.key.empty() ? key_of(alert) : alert.key;
     if (!is_open) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -15,7 +16,8 @@ namespace regressbot::rules {
 
 struct NewFinding {
   Finding finding;
-  bool shares_its_run = false;  // all that began in its first run has one cause, whatever the target or error
+  bool shares_its_run = false;     // all that began in its first run has one cause, whatever the target or error
+  RunKey cause_in = RunKey::none;  // the run of that cause, if it is an earlier one that gave this test no result
 };
 
 // What a rule makes of an open finding.
@@ -26,7 +28,13 @@ struct Review {
   // Set if a run that came late has moved the finding's start. That is corrected, and not told.
   RunRef first_run;
   RunRef last_good_run;
+
+  // Set if its evidence and cost are to be these from now on. That is not told either.
+  std::shared_ptr<Finding> restated;
 };
+
+// The run that an alert began with. Only that draws others in, or it would go on to swallow every later cause.
+const RunRef& opening_run_of(const Alert& alert);
 
 // One source's open alerts, and their life: it groups new findings by cause, and resolves an alert with its last
 // finding. Make the changes of one run, then call `take_changes`.
@@ -60,8 +68,8 @@ class OpenAlerts {
   // Puts every open finding to `reviewer`. `latest_run` gives that of the stream of a finding that ends.
   void review(const Reviewer& reviewer, const std::function<RunRef(const Finding&)>& latest_run);
 
-  // A finding joins the open alert of the same test, in any variant and with any parameters, or of the same first run
-  // and the same module or error.
+  // A finding that shares its run joins the open alert that began in that run. Otherwise it joins that of the same
+  // test, in any variant and with any parameters, or of the same first run and the same module or error.
   void add(Kind kind, std::vector<NewFinding> findings, TimePoint now);
 
   // Open findings follow a test to its new name.
@@ -85,7 +93,8 @@ class OpenAlerts {
   std::vector<Alert*> open_alerts_of(Kind kind);
   void join(Alert& alert, Finding finding);
 
-  // Returns the findings whose test has no open alert.
+  // Each returns the findings that found no open alert.
+  std::vector<NewFinding> join_events(Kind kind, std::vector<NewFinding> findings);
   std::vector<NewFinding> join_families(Kind kind, std::vector<NewFinding> findings);
 
   std::string source_;

@@ -26,19 +26,26 @@ bool all_share(const Alert& alert, Part part_of) {
   return std::ranges::all_of(alert.findings, [&](const Finding& finding) { return part_of(finding) == first; });
 }
 
-std::string slowdown_of(const Evidence& evidence) {
-  const double before = evidence.before_seconds.value_or(0);
-  const double after = evidence.after_seconds.value_or(0);
+// Over all the steps that led to the latest one, as a message dates the alert from the first.
+std::string slowdown_of(const Alert& alert, const Finding& latest) {
+  const Finding* first = &latest;
+  for (const Finding& step : alert.findings) {
+    if (step.series == latest.series && step.is_open() == latest.is_open() && step.id < first->id) {
+      first = &step;
+    }
+  }
+  const double before = first->evidence.before_seconds.value_or(latest.evidence.before_seconds.value_or(0));
+  const double after = latest.evidence.after_seconds.value_or(0);
   return fmt::format("is {}slower ({} → {})", before > 0 ? format_ratio(after / before) + " " : "",
                      format_seconds(before), format_seconds(after));
 }
 
-std::string what_happened_to_one(Kind kind, const Finding& finding) {
+std::string what_happened_to_one(const Alert& alert, const Finding& finding) {
   if (!finding.evidence.renamed_to.empty()) {
     return "was renamed to " + in_title(finding.evidence.renamed_to);
   }
-  const KindTraits& traits = traits_of(kind);
-  return traits.is_about_time ? slowdown_of(finding.evidence) : std::string(traits.trouble.one);
+  const KindTraits& traits = traits_of(alert.kind);
+  return traits.is_about_time ? slowdown_of(alert, finding) : std::string(traits.trouble.one);
 }
 
 std::string title_of_one(const Alert& alert) {
@@ -56,7 +63,7 @@ std::string title_of_one(const Alert& alert) {
   const Subject& subject = finding.subject;
   const std::string name = subject.test ? std::string(shown_name(*subject.test)) : subject.target.value_or("");
   const std::string who = in_title(name.empty() ? alert.source : name);
-  std::string title = fmt::format("{} {}", who, what_happened_to_one(alert.kind, finding));
+  std::string title = fmt::format("{} {}", who, what_happened_to_one(alert, finding));
   if (!finding.evidence.headline.empty() && headlines.size() == 1) {
     title = fmt::format("{}: {}", who, finding.evidence.headline);
   } else if (name.empty() && traits_of(alert.kind).is_about_time) {

@@ -29,6 +29,18 @@ std::optional<std::string> simplified(std::string_view name, std::span<const Sim
 
 bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
+// Cases are numbered anew when one is added before them. A number that is all there is to a case stays.
+std::string without_case_number(std::string_view test) {
+  static const std::array table{
+      // pytest calls a value that has no short form after its argument and its place: "[styles3-red]".
+      Simplification{"-", Pattern(R"(([\[-][A-Za-z_]\w*?)\d+\b)"), R"(\1#)"},
+      // JUnit 4 and 5: "adds[3: red]" and "adds(String)[3] red".
+      Simplification{"[", Pattern(R"(\[\d+(: |\] ))"), R"([#\1)"}};
+  const size_t open = std::min(test.find('['), test.size());
+  return std::string(test.substr(0, open)) +
+         simplified(test.substr(open), table).value_or(std::string(test.substr(open)));
+}
+
 }  // namespace
 
 std::string rewritten(std::string_view name, std::span<const config::Rewrite> rewrites) {
@@ -66,7 +78,7 @@ std::string lasting_name(std::string_view name) {
       Simplification{"[It] ", Pattern(R"( \[[^\[\]]*\]$)"), ""},        // Ginkgo's labels
       Simplification{"(line ", Pattern(R"(\(line \d+\))"), "(line)"}};  // Rust's doctests
   const std::string stored = without_object_ids(name).value_or(without_worker_number(name).value_or(std::string(name)));
-  return simplified(stored, table).value_or(stored);
+  return without_case_number(simplified(stored, table).value_or(stored));
 }
 
 bool is_unnamed_parameter(std::string_view test) {

@@ -18,8 +18,8 @@ std::string rewritten(std::string_view name, std::span<const config::Rewrite> re
 std::optional<std::string> without_object_ids(std::string_view test);
 std::optional<std::string> without_worker_number(std::string_view target);
 
-// Also without what is worth showing but changes now and then: a browser's version, labels, a doctest's line.
-// Two names that are the same in this are one test's, and the change is not told.
+// Also without what is worth showing but changes now and then: a browser's version, labels, a doctest's line, the
+// place of a case among its siblings. Two names that are the same in this are one test's, and the change is not told.
 std::string lasting_name(std::string_view name);
 
 // Gradle names a JUnit 5 parameter "[1] value", without its method.

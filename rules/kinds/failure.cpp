@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "core/text.h"
 #include "rules/numbers/costs.h"
+#include "rules/numbers/streaks.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
@@ -13,6 +15,12 @@ namespace {
 struct Confirmation {
   int failures = 1;
   std::string because;
+
+  // It holds for as long as the finding is open, which a count of the failures so far would not.
+  std::string describe() const {
+    return failures == 1 ? fmt::format("One failure counts: {}.", because)
+                         : fmt::format("{} failures in a row count: {}.", failures, because);
+  }
 };
 
 Confirmation confirmation_for(const RuleContext& context, const TestState& state,
@@ -26,15 +34,21 @@ Confirmation confirmation_for(const RuleContext& context, const TestState& state
   if (settings.failure.confirm) {
     return {*settings.failure.confirm, fmt::format("failure.confirm is {}", *settings.failure.confirm)};
   }
-  const int for_source = context.memory.totals.ended_failures.streak_needed();
+  const Memory::Totals& totals = context.memory.totals;
+  const int for_steady = totals.failures.streak_needed();
+  const int for_source = state.is_young() ? std::max(for_steady, totals.young_failures.streak_needed()) : for_steady;
   if (const int for_test = state.failures.streak_needed(); for_test > for_source) {
     return {for_test, fmt::format("it flaked in {} of its last {}, which explains up to {} in a row",
                                   state.failures.flukes, count_of(state.failures.chances, "run"), for_test - 1)};
   }
   if (for_source == 1) {
-    return {1, "steady tests do not flake in this source, so one failure counts"};
+    return {1, std::cmp_less(totals.runs, verdicts_to_be_steady)
+                   ? fmt::format("{} are too few to know whether this source flakes", count_of(totals.runs, "run"))
+                   : "steady tests do not flake in this source"};
   }
-  return {for_source, fmt::format("this source has had flukes of {}", for_source == 2 ? "one run" : "up to two runs")};
+  return {for_source,
+          fmt::format("{}this source {} had flukes of {}", for_source > for_steady ? "new tests of " : "",
+                      for_source > for_steady ? "have" : "has", for_source == 2 ? "one run" : "up to two runs")};
 }
 
 bool fails_in_baseline(const RuleContext& context, TestId id) {
@@ -55,7 +69,7 @@ std::vector<NewFinding> raise_broken_source(const RuleContext& context) {
   }
   Finding finding = context.draft(context.stream, run_after(context.history, totals.broken_after));
   finding.evidence = {.headline = "its runs keep breaking before any test",
-                      .reason = fmt::format("{} in a row gave no results.", count_of(totals.broken_runs, "run")),
+                      .reason = "One run after another gave no results.",
                       .error = context.run->breakage};
   finding.cost = cost_of_broken_source;
   return {{std::move(finding)}};
@@ -111,8 +125,7 @@ std::vector<NewFinding> raise_failures(const RuleContext& context) {
     }
     const bool is_new =
         !state.set_up && state.failing == state.failures.chances && finding.evidence.recent.size() == state.failing;
-    finding.evidence.reason =
-        fmt::format("{}{}; {}.", failed_so_often(state.failing), is_new ? " and has never passed" : "", needed.because);
+    finding.evidence.reason = fmt::format("{}{}", is_new ? "It has never passed. " : "", needed.describe());
     if (state.set_up) {
       finding.evidence.reason += " It is a set-up, so the tests that need it did not run.";
     }
@@ -129,7 +142,7 @@ Review review_failure(const RuleContext& context, const Finding& finding, const 
   const TestState& state = context.memory.tests[finding.series];
   if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed,
-            context.source.partial && state.absent > 0
+            context.is_picked(state) && state.absent > 0
                 ? fmt::format("it was left out of the last {}, not fixed", count_of(state.absent, "run"))
                 : "it was removed, not fixed"};
   }
@@ -149,6 +162,27 @@ Review review_failure(const RuleContext& context, const Finding& finding, const 
                     ? ""
                     : fmt::format("it is now {}, which is not a fix", is_expected ? "expected to fail" : "skipped");
   return review;
+}
+
+bool would_raise_failure(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  if (finding.series == context.stream) {
+    return true;
+  }
+  const TestState& state = context.memory.tests[finding.series];
+  const int needed = confirmation_for(context, state, settings).failures;
+  if (state.failing >= needed) {
+    return true;
+  }
+  // It may have passed since, too briefly to recover.
+  int streak = 0;
+  for (const RunKey run : context.history.timeline().subspan(position_of(context.history, *finding.first_run))) {
+    const Result result = context.result_in(run, finding.series);
+    streak = has_passed(result.status) ? 0 : streak + (result.status == Status::failed && !result.cached ? 1 : 0);
+    if (streak >= needed) {
+      return true;
+    }
+  }
+  return false;
 }
 
 std::string explain_failure(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
@@ -177,7 +211,7 @@ std::string explain_failure(const RuleContext& context, TestId id, const config:
 
 template <>
 Rule define_rule<Kind::failure>() {
-  return {raise_failures, review_failure, explain_failure};
+  return {raise_failures, review_failure, explain_failure, would_raise_failure};
 }
 
 }  // namespace regressbot::rules

@@ -19,9 +19,9 @@ int clean_stretch_needed(const TestState& state, const config::RuleSettings& set
                                                    longest_clean_stretch * settings.flaky.recover));
 }
 
-std::string flips_so_far(const TestState& state, const config::RuleSettings& settings) {
-  return fmt::format("failed and then passed, or needed a retry, {} in its last {}",
-                     count_of(state.flips_within(settings.flaky.window), "time"),
+std::string flips_so_far(const TestState& state, const config::RuleSettings& settings, std::string_view span) {
+  return fmt::format("failed and then passed, or needed a retry, {} {} {}",
+                     count_of(state.flips_within(settings.flaky.window), "time"), span,
                      count_of(std::min<int>(settings.flaky.window, state.failures.chances), "run"));
 }
 
@@ -43,6 +43,13 @@ RunKey first_flaky_run(const RuleContext& context, TestId id, int window) {
   return first;
 }
 
+// From its latest statuses.
+double cost_of_flaking(std::string_view recent) {
+  const auto count = [&](char letter) { return static_cast<double>(std::ranges::count(recent, letter)); };
+  return (cost_of_failing_test * count('F') + cost_of_retry * count('R')) /
+         static_cast<double>(std::max<size_t>(recent.size(), 1));
+}
+
 std::vector<NewFinding> raise_flaky(const RuleContext& context) {
   if (context.is_one_off) {
     return {};
@@ -59,8 +66,8 @@ std::vector<NewFinding> raise_flaky(const RuleContext& context) {
       continue;
     }
     Finding finding = context.draft(id, first_flaky_run(context, id, settings.flaky.window));
-    finding.evidence.reason = fmt::format("It {}.", flips_so_far(state, settings));
-    finding.cost = cost_of_always_flaking * flips / settings.flaky.window;
+    finding.evidence.reason = fmt::format("It {}.", flips_so_far(state, settings, "within"));
+    finding.cost = cost_of_flaking(finding.evidence.recent);
     raised.push_back({std::move(finding)});
   }
   return raised;
@@ -75,6 +82,24 @@ Review review_flaky(const RuleContext& context, const Finding& finding, const co
   return {is_steady ? Resolution::recovered : Resolution::none};
 }
 
+// As far back as the memory of its flips goes.
+bool would_raise_flaky(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  for (TestState then = context.memory.tests[finding.series]; then.flips != 0; then.flips >>= 1U) {
+    if (then.flips_within(settings.flaky.window) >= settings.flaky.flips) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void measure_flaking(const RuleContext& context, Finding& finding, const config::RuleSettings& /*settings*/) {
+  // While it fails for good, that is the failure's cost.
+  if (context.open_alerts.open_finding(Kind::failure, finding.series) == nullptr) {
+    finding.evidence.recent = context.draft(finding.series, context.run->key).evidence.recent;
+    finding.cost = cost_of_flaking(finding.evidence.recent);
+  }
+}
+
 std::string explain_flaky(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
   if (context.last_accepted(Kind::flaky, id)) {
     return "Its flaking was accepted.";
@@ -83,14 +108,15 @@ std::string explain_flaky(const RuleContext& context, TestId id, const config::R
     return fmt::format("It has not flipped in its last {}.",
                        count_of(std::min<int>(settings.flaky.window, state.failures.chances), "run"));
   }
-  return fmt::format("It {}; it takes {}.", flips_so_far(context.memory.tests[id], settings), settings.flaky.flips);
+  return fmt::format("It {}; it takes {}.", flips_so_far(context.memory.tests[id], settings, "in its last"),
+                     settings.flaky.flips);
 }
 
 }  // namespace
 
 template <>
 Rule define_rule<Kind::flaky>() {
-  return {raise_flaky, review_flaky, explain_flaky};
+  return {raise_flaky, review_flaky, explain_flaky, would_raise_flaky, measure_flaking};
 }
 
 }  // namespace regressbot::rules

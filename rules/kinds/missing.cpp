@@ -7,6 +7,7 @@
 #include "rules/numbers/absences.h"
 #include "rules/numbers/costs.h"
 #include "rules/observe/renames.h"
+#include "rules/observe/selection.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
@@ -16,13 +17,16 @@ bool was_regular(const RuleContext& context, TestId id, int runs_since) {
   if (context.pinned) {
     return context.result_in(context.pinned->key, id).is_present();
   }
+  if (context.is_picked(context.memory.tests[id])) {
+    return false;
+  }
   const FlakeCounts& absences = context.memory.tests[id].absences;
   const int runs_before = static_cast<int>(context.memory.totals.runs) - runs_since;
   return absences.chances >= std::min(runs_to_be_regular, runs_before) && absences.rate() <= most_absence_of_a_regular;
 }
 
 int absences_needed(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
-  return context.is_one_off ? 1 : std::max(settings.missing.confirm, state.absences.streak_needed());
+  return context.is_one_off ? 1 : context.absences_needed(state, settings);
 }
 
 void raise_absent(const RuleContext& context, std::vector<NewFinding>& raised) {
@@ -32,13 +36,17 @@ void raise_absent(const RuleContext& context, std::vector<NewFinding>& raised) {
       continue;
     }
     const config::RuleSettings settings = context.settings_of(id);
-    if (!settings.missing.enabled || state.absent < absences_needed(context, state, settings) ||
+    const int needed = absences_needed(context, state, settings);
+    if (!settings.missing.enabled || state.absent < needed ||
         context.was_accepted(Kind::missing, id, state.absent_after)) {
       continue;
     }
     Finding finding = context.draft(id, run_after(context.history, state.absent_after));
     finding.evidence.reason =
-        fmt::format("It used to be there, and is absent from {}.", count_of(state.absent, "complete report"));
+        needed == 1
+            ? "It used to be there, and a complete report lacks it."
+            : fmt::format("It used to be there, and counts as missing once {} complete reports in a row lack it.",
+                          needed);
     finding.cost = finding.subject.test ? cost_of_missing_test : cost_of_missing_group;
     raised.push_back({std::move(finding), true});
   }
@@ -53,6 +61,11 @@ void raise_renames(const RuleContext& context, std::vector<NewFinding>& raised) 
     const bool with_its_target = std::ranges::binary_search(renames, context.catalog.parent_of(to), {}, &Rename::to);
     if (with_its_target || is_same_test(context.catalog, {from, to}, renames) || !was_regular(context, to, 1) ||
         !context.settings_of(from).missing.enabled) {
+      continue;
+    }
+    // A name that moves back and forth was told when it first moved.
+    if (const auto former = context.memory.former_ids.find(from);
+        former != context.memory.former_ids.end() && former->second == to) {
       continue;
     }
     // A run is judged again when a later part joins it.
@@ -106,10 +119,10 @@ void raise_lost_work(const RuleContext& context, std::vector<NewFinding>& raised
   const size_t runs = lacks_a_file ? std::min<size_t>(context.memory.totals.short_runs, timeline.size()) : 1;
   Finding finding = context.draft(id, timeline[timeline.size() - runs]);
   if (lacks_a_file) {
-    finding.evidence = {.headline = "a report could not be read",
-                        .reason = fmt::format("{} had no result, and it has been so for {}.",
-                                              count_of(context.seen.lacking_tests, "test"), count_of(runs, "run")),
-                        .error = context.run->unread};
+    finding.evidence = {
+        .headline = "a report could not be read",
+        .reason = fmt::format("{} had no result because of it.", count_of(context.seen.lacking_tests, "test")),
+        .error = context.run->unread};
   } else if (shards.empty()) {
     finding.evidence = {
         .headline = count_of(context.run->lost_parts, "part") + " of the run never arrived",
@@ -135,6 +148,9 @@ std::vector<NewFinding> raise_missing(const RuleContext& context) {
   return raised;
 }
 
+// The other findings are of lost work, and say so in their headline.
+bool is_about_absence(const Finding& finding) { return finding.evidence.headline.empty(); }
+
 Review review_missing(const RuleContext& context, const Finding& finding, const config::RuleSettings& /*settings*/) {
   const TestId id = finding.series;
   const std::vector<LostShard>& shards = context.seen.lost_shards;
@@ -144,7 +160,19 @@ Review review_missing(const RuleContext& context, const Finding& finding, const 
   const bool is_back = id == context.stream ? !has_lost_work(context)
                                             : context.history.result(context.run->key, id).is_present() &&
                                                   !std::ranges::binary_search(shards, id, {}, &LostShard::target);
+  if (!is_back && is_about_absence(finding) && has_proved_selective(context.memory.totals) &&
+      context.is_picked(context.memory.tests[id])) {
+    return {Resolution::disabled, "the source turned out to run only some of its tests each time"};
+  }
   return {is_back ? Resolution::recovered : Resolution::none};
+}
+
+bool would_raise_missing(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  if (!is_about_absence(finding)) {
+    return true;
+  }
+  const TestState& state = context.memory.tests[finding.series];
+  return state.absent >= absences_needed(context, state, settings);
 }
 
 std::string explain_missing(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
@@ -160,6 +188,9 @@ std::string explain_missing(const RuleContext& context, TestId id, const config:
                ? "Its whole target is absent, and is judged as one."
                : "No complete report has left it out since it last ran.";
   }
+  if (context.is_picked(state)) {
+    return "It is absent, but this source's runs are selective: many of its tests leave and come back.";
+  }
   if (!was_regular(context, id, state.absent)) {
     return "It is absent, but was never regularly there.";
   }
@@ -174,7 +205,7 @@ std::string explain_missing(const RuleContext& context, TestId id, const config:
 
 template <>
 Rule define_rule<Kind::missing>() {
-  return {raise_missing, review_missing, explain_missing};
+  return {raise_missing, review_missing, explain_missing, would_raise_missing};
 }
 
 }  // namespace regressbot::rules

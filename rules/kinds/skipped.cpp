@@ -10,34 +10,47 @@ namespace regressbot::rules {
 namespace {
 
 int skips_needed(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
-  return context.is_one_off ? 1 : settings.skipped.confirm.value_or(state.skips.streak_needed());
+  const int learned = std::max(state.skips.streak_needed(), context.memory.totals.skips.streak_needed());
+  return context.is_one_off ? 1 : settings.skipped.confirm.value_or(learned);
 }
 
-bool ran_in_baseline(const RuleContext& context, TestId id) {
-  if (!context.pinned) {
-    return context.memory.tests[id].has_run;
+// Why it takes more than one skip.
+std::string why_patient(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
+  if (settings.skipped.confirm) {
+    return fmt::format("skipped.confirm is {}", *settings.skipped.confirm);
   }
-  return is_verdict(context.result_in(context.pinned->key, id).status);
+  return state.skips.streak_needed() >= context.memory.totals.skips.streak_needed()
+             ? "it has been skipped now and then before"
+             : "shorter stretches have ended by themselves in this source";
+}
+
+bool passed_in_baseline(const RuleContext& context, TestId id) {
+  return context.pinned ? has_passed(context.result_in(context.pinned->key, id).status)
+                        : context.memory.tests[id].has_ever_passed();
 }
 
 std::vector<NewFinding> raise_skips(const RuleContext& context) {
   std::vector<NewFinding> raised;
   for (const TestId id : context.seen.skipped) {
-    if (context.open_alerts.open_finding(Kind::skipped, id) != nullptr || !ran_in_baseline(context, id)) {
+    if (context.open_alerts.open_finding(Kind::skipped, id) != nullptr || !passed_in_baseline(context, id)) {
       continue;
     }
     const TestState& state = context.memory.tests[id];
     const config::RuleSettings settings = context.settings_of(id);
-    if (!settings.skipped.enabled || state.skipping < skips_needed(context, state, settings) ||
+    const int needed = skips_needed(context, state, settings);
+    if (!settings.skipped.enabled || state.skipping < needed ||
         context.was_accepted(Kind::skipped, id, state.skipping_after)) {
       continue;
     }
     Finding finding = context.draft(id, run_after(context.history, state.skipping_after));
     finding.evidence.reason =
-        fmt::format("It {}, and has now been skipped in {}.", state.failing > 0 ? "was failing" : "used to run",
-                    count_of(state.skipping, "run"));
+        state.failing > 0 ? "It was failing, and no longer runs." : "It used to pass, and no longer runs.";
+    if (needed > 1) {
+      finding.evidence.reason +=
+          fmt::format(" {} skips in a row count: {}.", needed, why_patient(context, state, settings));
+    }
     finding.cost = cost_of_skipped_test;
-    raised.push_back({std::move(finding)});
+    raised.push_back({std::move(finding), true});
   }
   return raised;
 }
@@ -52,27 +65,31 @@ Review review_skip(const RuleContext& context, const Finding& finding, const con
   return context.correct_start(finding, Status::skipped, context.memory.tests[finding.series].skipping_after);
 }
 
+bool would_raise_skip(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  const TestState& state = context.memory.tests[finding.series];
+  return state.skipping >= skips_needed(context, state, settings);
+}
+
 std::string explain_skip(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
   const TestState& state = context.memory.tests[id];
   if (state.skipping == 0) {
     return "It is not skipped.";
   }
-  if (!ran_in_baseline(context, id)) {
-    return context.pinned ? "It did not run in the pinned run either." : "It has never run, so nothing got worse.";
+  if (!passed_in_baseline(context, id)) {
+    return context.pinned ? "It did not pass in the pinned run either." : "It has never passed, so nothing got worse.";
   }
   if (context.was_accepted(Kind::skipped, id, state.skipping_after)) {
     return "It is skipped, and that was accepted.";
   }
-  return fmt::format("Skipped in {}, and it takes {}{}.", count_of(state.skipping, "run"),
-                     skips_needed(context, state, settings),
-                     settings.skipped.confirm ? "" : ": it has been skipped now and then before");
+  return fmt::format("Skipped in {}, and it takes {}: {}.", count_of(state.skipping, "run"),
+                     skips_needed(context, state, settings), why_patient(context, state, settings));
 }
 
 }  // namespace
 
 template <>
 Rule define_rule<Kind::skipped>() {
-  return {raise_skips, review_skip, explain_skip};
+  return {raise_skips, review_skip, explain_skip, would_raise_skip};
 }
 
 }  // namespace regressbot::rules

@@ -5,48 +5,115 @@
 
 #include "core/text.h"
 #include "rules/rule.h"
+#include "rules/timing/budget.h"
+#include "rules/timing/measured.h"
+#include "rules/timing/recovery.h"
+#include "rules/timing/shared_starts.h"
 #include "rules/timing/slowdown.h"
 
 namespace regressbot::rules {
 namespace {
 
+using Settings = config::RuleSettings::Slower;
+
 constexpr size_t seconds_shown = 20;  // the latest times that a finding carries for its chart
 
-std::string describe_slowdown(const Slowdown& slowdown, const config::RuleSettings::Slower& settings) {
+// The machine is mentioned if it accounts for more than this much of what the clock shows, in log seconds.
+constexpr double notable_part_of_machine = 0.1;
+
+std::string describe_certainty(const Slowdown& slowdown, const Settings& settings) {
   const Shift& shift = slowdown.shift;
-  const std::string runs = count_of(slowdown.series.size() - shift.start, "run");
-  const std::string noise = fmt::format("its noise is ±{:.0f}%", 100 * shift.noise);
-  const std::string evidence = fmt::format("evidence {:.1f}, needs {:g}", shift.evidence, settings.evidence);
-  const std::string rise =
-      fmt::format("{} above", format_seconds(std::max(slowdown.after_seconds - slowdown.before_seconds, 0.0)));
+  const std::string noise = fmt::format("its noise is ±{:.{}f}%", 100 * shift.noise, shift.noise < 0.0095 ? 1 : 0);
+  const bool has_evidence = slowdown.shape == Slowdown::Shape::step || slowdown.shape == Slowdown::Shape::creep;
+  return has_evidence      ? fmt::format("; {} (evidence {:.1f}, needs {:g})", noise, shift.evidence, settings.evidence)
+         : shift.noise > 0 ? "; " + noise
+                           : "";
+}
+
+// It stays true for as long as the finding is open, so it does not count the slow runs.
+std::string describe_slowdown(const Slowdown& slowdown, const Settings& settings, bool is_second_step) {
+  const std::string certainty = describe_certainty(slowdown, settings);
   switch (slowdown.shape) {
     case Slowdown::Shape::step:
-      return fmt::format("For {} it has held {} the {} before; {} ({})", runs, rise, count_of(shift.start, "run"),
-                         noise, evidence);
+      return fmt::format("It stepped up {}from the level of the {} before, and stayed there{}.",
+                         is_second_step ? "again, " : "", count_of(slowdown.shift.start, "run"), certainty);
     case Slowdown::Shape::creep:
-      return fmt::format("Over {} it has crept to {} where it was; {} ({})", runs, rise, noise, evidence);
+      return fmt::format("It has crept up run by run{}.", certainty);
     case Slowdown::Shape::from_pinned:
-      return fmt::format("For {} it has held {} the pinned run; {}", runs, rise, noise);
+      return fmt::format("It holds a higher level than the pinned run{}.", certainty);
     case Slowdown::Shape::one_run:
-      return fmt::format("This one run is {} the baseline{}", rise, shift.noise > 0 ? "; " + noise : "");
+      return fmt::format("This one run is above the baseline{}.", certainty);
   }
   return {};
 }
 
-Finding finding_of(const RuleContext& context, TestId id, const Slowdown& slowdown,
-                   const config::RuleSettings::Slower& settings) {
-  const std::span<const RunKey> timeline = context.history.timeline();
-  const Series& series = slowdown.series;
-  Finding finding = context.draft(id, timeline[series[slowdown.shift.start].position]);
-  finding.last_good_run = context.history.run(timeline[series[slowdown.shift.start - 1].position]);
+void set_times(Finding& finding, const MeasuredTimes& times, std::span<const Sample> series) {
   Evidence& evidence = finding.evidence;
-  evidence.reason = describe_slowdown(slowdown, settings) + ".";
-  evidence.before_seconds = Elapsed(slowdown.before_seconds).seconds();
-  evidence.after_seconds = Elapsed(slowdown.after_seconds).seconds();
-  for (const Sample& sample : std::span(series).last(std::min(series.size(), seconds_shown))) {
+  evidence.before_seconds = Elapsed(times.before).seconds();
+  evidence.after_seconds = Elapsed(times.after).seconds();
+  evidence.recent_seconds.clear();
+  for (const Sample& sample : series.last(std::min(series.size(), seconds_shown))) {
     evidence.recent_seconds.push_back(Elapsed(sample.seconds).seconds());
   }
-  finding.cost = (slowdown.after_seconds - slowdown.before_seconds) / 60;
+  finding.cost = std::max(times.after - times.before, 0.0) / 60;
+}
+
+Finding draft_from(const RuleContext& context, TestId id, const Series& series, size_t start) {
+  const std::span<const RunKey> timeline = context.history.timeline();
+  Finding finding = context.draft(id, timeline[series[start].position]);
+  finding.last_good_run = start == 0 ? nullptr : context.history.run(timeline[series[start - 1].position]);
+  return finding;
+}
+
+Finding finding_of(const RuleContext& context, TestId id, const Slowdown& slowdown) {
+  const std::span<const Sample> series = slowdown.series;
+  const size_t start = slowdown.shift.start;
+  Finding finding = draft_from(context, id, slowdown.series, start);
+  const size_t risen = slowdown.shape == Slowdown::Shape::creep ? series.size() - least_baseline : start;
+  const size_t level = slowdown.shape == Slowdown::Shape::from_pinned ? 1 : start;
+  const MeasuredTimes times = measure_times(context, id, series.first(level), series.subspan(risen));
+  set_times(finding, times, series);
+  const bool is_second_step = context.open_alerts.open_finding(Kind::slower, id) != nullptr;
+  finding.evidence.reason = describe_slowdown(slowdown, context.settings_of(id).slower, is_second_step);
+  const double on_usual_machine = 1 + slowdown.added_seconds / times.before;
+  if (slowdown.shape == Slowdown::Shape::step && times.before > 0 &&
+      std::abs(std::log(times.after / times.before / on_usual_machine)) > notable_part_of_machine) {
+    finding.evidence.reason +=
+        fmt::format(" Beside the other tests of the same runs, it is {} slower.", format_ratio(on_usual_machine));
+  }
+  return finding;
+}
+
+std::string describe_overrun(double seconds, double budget) {
+  return fmt::format("{} is over its budget of {}", format_seconds(seconds), format_seconds(budget));
+}
+
+// An open slow-down whose times are over the budget has said so already.
+std::optional<Finding> find_overrun(const RuleContext& context, TestId id, const Settings& settings) {
+  const Finding* open = context.open_alerts.open_finding(Kind::slower, id);
+  if (open != nullptr && (open->evidence.budget_seconds || open->evidence.after_seconds > settings.budget)) {
+    return std::nullopt;
+  }
+  const std::optional<BudgetStreak> streak = find_budget_streak(context, id, settings);
+  if (!streak || !streak->is_over || !streak->holds() || (context.is_one_off && streak->length() > 1)) {
+    return std::nullopt;
+  }
+  const std::span<const Sample> series = streak->series;
+  const RunKey last_within =
+      streak->start == 0 ? RunKey::none : context.history.timeline()[series[streak->start - 1].position];
+  if (context.was_accepted(Kind::slower, id, last_within)) {
+    return std::nullopt;
+  }
+  Finding finding = draft_from(context, id, streak->series, streak->start);
+  MeasuredTimes times = measure_times(context, id, series.first(streak->start), series.subspan(streak->start));
+  times.before = streak->start == 0 ? *settings.budget : times.before;
+  set_times(finding, times, series);
+  Evidence& evidence = finding.evidence;
+  evidence.before_seconds = streak->start == 0 ? std::nullopt : evidence.before_seconds;
+  evidence.budget_seconds = settings.budget;
+  evidence.headline = describe_overrun(times.after, *settings.budget);
+  evidence.reason = fmt::format("slower.budget is {}, and {} over it {}.", format_seconds(*settings.budget),
+                                count_of(streak->needed, "run"), streak->needed == 1 ? "counts" : "in a row count");
   return finding;
 }
 
@@ -71,20 +138,45 @@ std::vector<Suspect> suspects_of(const RuleContext& context) {
   return all;
 }
 
-std::vector<NewFinding> raise_slowdowns(const RuleContext& context) {
-  std::vector<NewFinding> raised;
+std::map<TestId, Slowdown> find_slowdowns(const RuleContext& context) {
+  std::map<TestId, Slowdown> found;
   Peers peers(context);
   for (const Suspect& suspect : suspects_of(context)) {
-    const config::RuleSettings::Slower settings = context.settings_of(suspect.id).slower;
-    if (!settings.enabled || (!raised.empty() && raised.back().finding.series == suspect.id)) {
+    const Settings settings = context.settings_of(suspect.id).slower;
+    if (!settings.enabled || found.contains(suspect.id)) {
       continue;
     }
     const SlowdownSearch search(context, suspect.id, settings);
-    if (const auto slowdown = suspect.of_creep ? search.find_creep() : search.find(peers);
+    if (auto slowdown = suspect.of_creep ? search.find_creep() : search.find(peers);
         slowdown && slowdown->is_worth_telling()) {
-      Finding finding = finding_of(context, suspect.id, *slowdown, settings);
-      const bool is_whole_variant = !finding.subject.target;
-      raised.push_back({std::move(finding), is_whole_variant});
+      found.emplace(suspect.id, std::move(*slowdown));
+    }
+  }
+  return found;
+}
+
+std::vector<NewFinding> raise_slowdowns(const RuleContext& context) {
+  std::vector<NewFinding> raised;
+  std::map<TestId, Slowdown> slowdowns = find_slowdowns(context);
+  if (!slowdowns.empty()) {
+    SharedStarts starts(context);
+    for (const auto& [id, slowdown] : slowdowns) {
+      starts.add(slowdown);
+    }
+    for (auto& [id, slowdown] : slowdowns) {
+      const RunKey cause_in = starts.settle(slowdown);
+      raised.push_back({finding_of(context, id, slowdown), true, cause_in});
+    }
+  }
+  const double least_budget = context.observe_settings.least_budget;
+  for (const Result& result : std::isinf(least_budget) ? std::span<const Result>() : context.results.results) {
+    if (result.is_timed() && result.time.seconds() > least_budget && !slowdowns.contains(result.test)) {
+      const Settings settings = context.settings_of(result.test).slower;
+      if (auto overrun = settings.enabled && settings.budget && result.time.seconds() > *settings.budget
+                             ? find_overrun(context, result.test, settings)
+                             : std::nullopt) {
+        raised.push_back({std::move(*overrun), true});
+      }
     }
   }
   return raised;
@@ -94,19 +186,76 @@ Review review_slowdown(const RuleContext& context, const Finding& finding, const
   if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed};
   }
-  const bool has_recovered = SlowdownSearch(context, finding.series, settings.slower).has_recovered(finding);
-  return {has_recovered ? Resolution::recovered : Resolution::none};
+  if (!finding.evidence.budget_seconds) {
+    return {has_recovered(context, finding, settings.slower) ? Resolution::recovered : Resolution::none};
+  }
+  const Result latest = find_result(context.results.results, finding.series);
+  const std::optional<BudgetStreak> streak =
+      latest.is_timed() && latest.time.seconds() <= *finding.evidence.budget_seconds
+          ? find_budget_streak(context, finding.series, settings.slower)
+          : std::nullopt;
+  return {streak && !streak->is_over && streak->holds() ? Resolution::recovered : Resolution::none};
 }
 
-std::string explain_slowdown(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
-  const SlowdownSearch search(context, id, settings.slower);
+bool would_raise_slowdown(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  if (finding.evidence.budget_seconds) {
+    return finding.evidence.budget_seconds == settings.slower.budget;  // a new budget raises its own finding
+  }
+  const SlowdownSearch search(context, finding.series, settings.slower);
+  if (search.baseline_of(finding).empty()) {
+    // Retention has taken the runs before it, so only the floors can be tried.
+    const double before = finding.evidence.before_seconds.value_or(0);
+    const double after = finding.evidence.after_seconds.value_or(0);
+    return after >= before * settings.slower.min_ratio &&
+           after - before >= settings.slower.min_delta_for(is_benchmark(context, finding.series));
+  }
+  // A step is told within so many samples or not at all; a creep at any time.
+  const size_t first = position_of(context.history, *finding.first_run);
+  const size_t end = context.history.timeline().size();
+  const Series since = load_series(context, finding.series, end - first, {first, end});
+  Peers peers(context);
+  for (size_t i = 0; i < since.size(); ++i) {
+    const SlowdownSearch then = search.as_of(finding, since[i].position + 1);
+    const auto step = i < most_after_step ? then.find(peers) : std::nullopt;
+    const auto creep =
+        i < creep_window && (i % least_baseline == 0 || i + 1 == since.size()) ? then.find_creep() : std::nullopt;
+    if ((step && step->is_worth_telling()) || (creep && creep->is_worth_telling())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Three runs give only a rough time. The stretch of an earlier step has ended, so its times stand.
+void measure_slowdown(const RuleContext& context, Finding& finding, const config::RuleSettings& settings) {
+  const TestId id = finding.series;
+  const size_t first = position_of(context.history, *finding.first_run);
+  const Series since = load_series(context, id, measured_samples, {first, context.history.timeline().size()});
+  const Finding* newest = context.open_alerts.open_finding(Kind::slower, id);
+  if (newest == nullptr || newest->id != finding.id || since.empty()) {
+    return;
+  }
+  const std::optional<double> budget = finding.evidence.budget_seconds;
+  const std::optional<double> before = finding.evidence.before_seconds;
+  MeasuredTimes times = measure_times(context, id, load_series(context, id, least_baseline, {0, first}), since);
+  times.before = is_group(context, id) ? times.before : before.value_or(budget.value_or(0));
+  // While it is on its way back, the times that it was told with say more.
+  if (times.after > budget.value_or(times.before * settings.slower.min_ratio)) {
+    set_times(finding, times, load_series(context, id, seconds_shown, {0, context.history.timeline().size()}));
+    finding.evidence.before_seconds = before ? finding.evidence.before_seconds : std::nullopt;
+    finding.evidence.headline = budget ? describe_overrun(times.after, *budget) : "";
+  }
+}
+
+std::string explain_step(const RuleContext& context, TestId id, const Settings& settings) {
   for (TestId group = context.catalog.parent_of(id); group != no_test; group = context.catalog.parent_of(group)) {
     if (const Finding* open = context.open_alerts.open_finding(Kind::slower, group)) {
       return fmt::format("It has no slow-down of its own, but {} has been slower since run {}.", name_of(open->subject),
                          open->first_run->id);
     }
   }
-  const size_t needed = least_before_step + settings.slower.confirm;
+  const SlowdownSearch search(context, id, settings);
+  const size_t needed = least_before_step + settings.confirm;
   if (const size_t count = search.load(needed).size(); count < needed && !context.pinned) {
     return fmt::format("It has {} at its present level, and it takes {}.",
                        count_of(count, "timed pass", "timed passes"), needed);
@@ -115,21 +264,37 @@ std::string explain_slowdown(const RuleContext& context, TestId id, const config
   const std::optional<Slowdown> slowdown = search.find(peers);
   if (!slowdown || slowdown->shift.size <= slowdown->shift.noise) {
     return fmt::format("Its time has not held a higher level for {}, once the machine's speed is taken out.",
-                       count_of(settings.slower.confirm, "run"));
+                       count_of(settings.confirm, "run"));
   }
-  const std::string floors = fmt::format("{:g}× and {}", settings.slower.min_ratio,
-                                         format_seconds(settings.slower.min_delta_for(is_benchmark(context, id))));
-  return fmt::format("{}. {}", describe_slowdown(*slowdown, settings.slower),
+  const std::string floors = fmt::format("{:g}× and {}", settings.min_ratio,
+                                         format_seconds(settings.min_delta_for(is_benchmark(context, id))));
+  return fmt::format("For {} it has held {} above the {} before{}. {}",
+                     count_of(slowdown->series.size() - slowdown->shift.start, "run"),
+                     format_seconds(std::max(slowdown->added_seconds, 0.0)), count_of(slowdown->shift.start, "run"),
+                     describe_certainty(*slowdown, settings),
                      !slowdown->is_large     ? fmt::format("That is not clearly past both floors, {}.", floors)
                      : !slowdown->is_certain ? "That could still be noise."
                                              : "The next run like these will raise it.");
+}
+
+std::string explain_slowdown(const RuleContext& context, TestId id, const config::RuleSettings& settings) {
+  std::string text = explain_step(context, id, settings.slower);
+  if (const std::optional<BudgetStreak> streak = find_budget_streak(context, id, settings.slower)) {
+    const std::string budget = format_seconds(*settings.slower.budget);
+    text += !streak->is_over ? fmt::format(" It is within its budget of {}.", budget)
+            : streak->holds()
+                ? fmt::format(" It is over its budget of {}, which was accepted or is yet to be told.", budget)
+                : fmt::format(" It has been over its budget of {} for {}, and it takes {}.", budget,
+                              count_of(streak->length(), "run"), streak->needed);
+  }
+  return text;
 }
 
 }  // namespace
 
 template <>
 Rule define_rule<Kind::slower>() {
-  return {raise_slowdowns, review_slowdown, explain_slowdown};
+  return {raise_slowdowns, review_slowdown, explain_slowdown, would_raise_slowdown, measure_slowdown};
 }
 
 }  // namespace regressbot::rules

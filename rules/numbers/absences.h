@@ -22,9 +22,25 @@ inline constexpr int least_tests_of_a_lost_shard = 2;
 inline constexpr int least_unreached_tests = 3;
 inline constexpr double least_unreached_per_present = 0.25;
 
-// A partial source leaves tests out, so a failing one is gone only when its target has run this often without it, and
-// twice as often as it took any other to come back.
-inline constexpr int runs_until_gone_from_a_partial_source = 50;
+// A run has turned over if the tests, or the targets, that it lost or brought back are this many and this share of
+// those that it has. A test or two that come and go are left to their own record.
+inline constexpr int least_turnover = 2;
+inline constexpr double least_turnover_share = 0.1;
+
+// A source is selective once three of its recent runs have brought back that many. Twice may be bad luck with a job.
+// Half of the count is forgotten in 70 runs.
+inline constexpr float returns_of_a_selective_source = 2.2F;
+inline constexpr float return_fade = 0.99F;
+
+// In its first runs that cannot have happened yet, so it is taken for selective if most of them have turned over.
+inline constexpr uint32_t runs_to_show_selection = 10;
+
+// Even a selective source may have tests that are in every run. It takes this many runs without a gap to show that.
+inline constexpr int runs_to_be_always_picked = 20;
+
+// A selective source leaves tests out, so one is gone only when its target has run this often without it, and twice as
+// often as it took any other to come back.
+inline constexpr int runs_until_gone_from_a_selective_source = 50;
 
 // Names churn if each of this many runs in a row drops one that the run before had brought. Two may be a test that its
 // author is still naming.

@@ -15,12 +15,19 @@ inline constexpr double cost_of_stale_source = 60;
 inline constexpr double cost_of_failing_test = 10;
 inline constexpr double cost_of_failing_target = 30;
 
-// A flaky test costs what a failing one does, in the share of runs in which it flips.
-inline constexpr double cost_of_always_flaking = cost_of_failing_test;
+// A flaky test costs what a failing one does in each run that it turns red, and little if a retry hides it.
+inline constexpr double cost_of_retry = 0.5;
 
 // Coverage is lost and the build stays green. It is often meant.
-inline constexpr double cost_of_skipped_test = 2;
-inline constexpr double cost_of_missing_test = 2;
-inline constexpr double cost_of_missing_group = 10;  // a target, a shard or a part
+inline constexpr double cost_of_skipped_test = 0.2;
+inline constexpr double cost_of_missing_test = 0.2;
+inline constexpr double cost_of_missing_group = 2;  // a target, a shard or a part
+
+// What an alert of those costs, from the sum of its findings. However many they are, it stays under half of one
+// failure.
+inline constexpr double cost_of_lost_coverage(double sum) {
+  constexpr double most = cost_of_failing_test / 2;
+  return sum <= most / 2 ? sum : most - most * most / (4 * sum);
+}
 
 }  // namespace regressbot::rules

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 // The quick pass over every time of a run: it finds the machine's pace, keeps a running level for each test, and picks
@@ -24,8 +25,12 @@ inline constexpr double quorum = 0.3;
 inline constexpr int pace_steps = 4;
 inline constexpr float pace_step_length = 1.5F;
 
-// No machine repeats a time more closely than 2% for long. A new test is assumed to have the 10% of a shared runner.
-inline constexpr float least_noise = 0.02F;
+// Few machines repeat a time more closely than 2% for long, however steady a series has been so far. Whoever asks for
+// small rises has one that does, so the floor is at most a ninth of the least rise that is told, and never quite zero.
+inline constexpr double least_noise = 0.02;
+inline constexpr double least_noise_for(double least_rise) { return std::clamp(least_rise / 9, 1e-4, least_noise); }
+
+// A new test is assumed to have the noise of a shared runner.
 inline constexpr float first_noise = 0.1F;
 
 // A value this many times the noise from the level is a spike, and does not move it. So many spikes in a row, all on

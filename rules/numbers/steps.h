@@ -12,9 +12,6 @@ namespace regressbot::rules {
 inline constexpr size_t least_before_step = 3;
 inline constexpr size_t least_baseline = 5;
 
-// No machine repeats a time more closely than 2% for long.
-inline constexpr double least_spread = 0.02;
-
 // Where a spread only scales other values, it needs no more than to stay clear of zero.
 inline constexpr double least_scale = 0.01;
 
@@ -63,8 +60,18 @@ inline constexpr size_t most_after_step = 24;
 // The quantile of the older samples that is taken for the old level. It is low, as a spike only ever adds time.
 inline constexpr double old_level_quantile = 0.25;
 
-// This quantile of the plain times since a step must have risen too. It is high, as some of the machines may be fast.
-inline constexpr double on_the_clock_quantile = 0.75;
+// The times in a message are the medians of at most this many samples on each side of the step.
+inline constexpr size_t measured_samples = 20;
+
+// If the machine's speed, or a cost that its neighbours share, makes up part of a lasting rise, the floors apply to the
+// whole of it. This share of min_ratio must still be the test's own.
+inline constexpr double least_own_share = 0.33;
+
+// A step's start is in doubt if another run is nearly as likely. That other run is taken if findings began in it:
+// the odds for it are the first of these times their number, but at most the second. That is less than one clear
+// sample proves, so a clean step keeps its own start.
+inline constexpr double odds_for_a_shared_start = 8;
+inline constexpr double most_odds_for_a_shared_start = 60;
 
 // On top of an open slow-down, a rise is a second step only if this share of it came at once.
 inline constexpr double sudden_share = 0.75;
@@ -133,7 +140,21 @@ inline constexpr uint32_t furthest_candidate = 1000;
 // The most samples from before a slow-down that its recovery is judged against. Retention keeps as many runs.
 inline constexpr size_t recovery_window = 40;
 
-// As a share of slower.evidence. It is less, as a short slow stretch says little of its own level.
-inline constexpr double evidence_to_recover = 0.75;
+// A fix brings back the old level half of the time, and otherwise any level that is not clearly above it.
+inline constexpr double share_of_exact_fixes = 0.5;
+
+// How often a slow test has a quick run for no lasting reason, and by how much on average: a quick machine or a warm
+// cache saves a third, and hardly ever nine tenths.
+inline constexpr double quick_run_chance = 0.04;
+inline constexpr double usual_quick_run = 0.35;
+
+// A series that is too noisy to give the evidence has recovered when this share of a whole window is near the old
+// level.
+inline constexpr double quantile_of_a_settled_recovery = 0.75;
+
+// Budgets
+
+// How often a test passes its budget by chance is read from this many samples.
+inline constexpr size_t budget_window = 60;
 
 }  // namespace regressbot::rules

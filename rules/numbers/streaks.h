@@ -33,8 +33,9 @@ inline constexpr float source_fluke_fade = 0.995F;
 // A single fluke fades to this in 280 runs, and the source is then trusted at a first failure again.
 inline constexpr float faded_fluke = 0.25F;
 
-// If more than this share of the streaks that reach two runs end there, an alert at two would too often be wrong.
-inline constexpr float most_streaks_ending_at_two = 0.25F;
+// If more than this share of the streaks that reach some length end before they have lasted, an alert at that length
+// would too often be wrong.
+inline constexpr float most_streaks_ending_soon = 0.25F;
 
 // A flaky test is steady again after a clean stretch that should have held this many flips. One that flakes as before
 // gets through that less than once in a thousand tries, as e^-7 is 0.0009.

@@ -7,6 +7,7 @@
 
 #include "rules/numbers/absences.h"
 #include "rules/observe/renames.h"
+#include "rules/observe/selection.h"
 #include "rules/observe/set_ups.h"
 
 namespace regressbot::rules {
@@ -153,7 +154,10 @@ void count_lacking_tests(Memory& memory, const ObservedRun& observed, const RunI
 void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<TestId>& absent, Observation& seen) {
   const Catalog& catalog = observed.catalog;
   std::vector<TestId> gone;
-  std::ranges::copy_if(absent, std::back_inserter(gone), [&](TestId id) { return memory.tests[id].absent == 0; });
+  std::ranges::copy_if(absent, std::back_inserter(gone), [&](TestId id) {
+    const TestState& state = memory.tests[id];
+    return state.absent == 0 && !(has_proved_selective(memory.totals) && may_be_left_out(memory.totals, state));
+  });
   std::vector<TestId> fresh;
   for (const Result& result : observed.results) {
     if (!memory.tests[result.test].seen) {
@@ -198,6 +202,30 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
   std::erase_if(absent, [&](TestId id) { return !memory.tests[id].seen; });
 }
 
+void note_absence(Memory::Totals& totals, const TestState& state) {
+  if (state.absences.flukes == 0 && !may_be_left_out(totals, state)) {
+    totals.absences.note_length(state.absent);
+  }
+  // Some runners list a case only while its suite crashes, so that is how its failure ends.
+  if (state.absent == 1 && !state.has_ever_passed() && !state.failed_from_start) {
+    totals.young_failures.note_end(state.failing);
+  }
+}
+
+void note_presence(Memory::Totals& totals, TestState& state) {
+  const int absent = std::exchange(state.absent, 0);
+  if (absent > 0 && may_be_left_out(totals, state)) {
+    totals.longest_gap = std::max<uint32_t>(totals.longest_gap, absent);
+  } else if (absent > 0 && state.absences.flukes == 0) {
+    totals.absences.note_end(absent);
+  }
+  const int gap = std::min(absent, longest_counted_gap);
+  for (int i = 0; i <= gap; ++i) {
+    state.absences.add_chance();
+  }
+  state.absences.add_flukes(gap);
+}
+
 }  // namespace
 
 Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
@@ -207,12 +235,18 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
   excuse_stopped(seen.absent, memory, observed, [&](const Result& result) {
     return memory.tests[result.test].set_up && catalog.level_of(result.test) == Catalog::Level::test;
   });
-  excuse_unreached(seen.absent, memory, observed, index, seen);
+  if (!has_proved_selective(memory.totals)) {
+    excuse_unreached(seen.absent, memory, observed, index, seen);
+  }
   follow_renames(memory, observed, seen.absent, seen);
   excuse_stopped(seen.absent, memory, observed, [](const Result& result) { return result.ends_report; });
   count_lacking_tests(memory, observed, index, seen);
   if (observed.settings.partial || memory.totals.set_ups > 0) {
     count_runs_without_failing_tests(memory, observed, index);
+  }
+
+  if (!observed.settings.partial) {
+    note_turnover(memory, observed, seen.absent);
   }
 
   Reshuffles reshuffled;
@@ -222,6 +256,7 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
     if (state.absent++ == 0) {
       state.absent_after = memory.totals.last_run;
     }
+    note_absence(memory.totals, state);
     // A test that often comes and goes is no reshuffle: the others' usual noise already holds its effect.
     if (state.absent == 1 && state.absences.flukes == 0) {
       TestId& first_gone = reshuffled[catalog.parent_of(id)].first_gone;
@@ -236,11 +271,7 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
         (!state.seen && memory.tests[parent].seen)) {
       reshuffled[parent].shards_changed |= shard_changed;
     }
-    const int gap = std::min<int>(std::exchange(state.absent, 0), longest_counted_gap);
-    for (int i = 0; i <= gap; ++i) {
-      state.absences.add_chance();
-    }
-    state.absences.add_flukes(gap);
+    note_presence(memory.totals, state);
     state.shard = result.shard;
     state.unreached = false;
     state.set_up = state.set_up && !has_passed(result.status);
@@ -248,6 +279,7 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
   for (const Rename& rename : seen.renames) {
     reshuffled.try_emplace(catalog.parent_of(rename.to));
   }
+  memory.totals.absences.finish_run();
   return reshuffled;
 }
 

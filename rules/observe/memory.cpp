@@ -56,7 +56,7 @@ int FlakeCounts::streak_needed() const {
 
 bool TimeLevel::has_risen() const { return excess >= suspect_excess; }
 
-float TimeLevel::scale() const { return std::max(noise, least_noise); }
+float TimeLevel::scale() const { return noise > 0 ? noise : static_cast<float>(least_noise); }
 
 float TimeLevel::pull(float distance) const {
   const float scaled = distance / scale();
@@ -85,7 +85,8 @@ void TimeLevel::add(float value, float least_rise) {
   } else {
     level += gain * pull(distance) * scale();
   }
-  noise = std::max(noise + gain * (std::abs(scaled) * scale() - noise), least_noise);
+  noise =
+      std::max(noise + gain * (std::abs(scaled) * scale() - noise), static_cast<float>(least_noise_for(least_rise)));
   lowest = count <= level_span / 2 ? level : std::min(level, lowest + (level - lowest) / lowest_span);
 }
 
@@ -93,17 +94,10 @@ bool TestState::may_yet_be_missed() const {
   return absent > 0 && absent <= config::longest_confirm && absences.chances > 1;
 }
 
+bool TestState::is_young() const { return failures.chances < verdicts_to_be_steady; }
+
 int TestState::flips_within(int verdicts) const {
   return std::popcount(verdicts >= 64 ? flips : flips & ((uint64_t{1} << verdicts) - 1));
-}
-
-int StreakCounts::streak_needed() const {
-  const auto [one, two, more] = ended_after;
-  // One streak of two is as likely a break that was fixed quickly, so it takes a second to count.
-  if (two > 1 && two > most_streaks_ending_at_two * (two + more)) {
-    return 3;
-  }
-  return one > faded_fluke ? 2 : 1;
 }
 
 std::string Memory::save() const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -10,6 +9,7 @@
 #include "core/model/catalog.h"
 #include "core/model/id_map.h"
 #include "core/model/run_info.h"
+#include "rules/observe/streak_record.h"
 
 namespace regressbot::rules {
 
@@ -37,7 +37,7 @@ struct TimeLevel {
   uint16_t count = 0;
   int8_t far_streak = 0;  // values in a row far above (+) or below (-) the level
 
-  // A rise of less than half of `least_rise` adds nothing to the excess.
+  // A rise of less than half of `least_rise` adds nothing to the excess, and a small one lowers the least noise.
   void add(float value, float least_rise);
   bool has_risen() const;
 
@@ -70,13 +70,17 @@ struct TestState {
   uint8_t skipping = 0;
   uint8_t absent = 0;
   bool seen : 1 = false;
-  bool has_run : 1 = false;            // it has passed or failed at least once
   bool failed_from_start : 1 = false;  // it has failed since the stream's first run
   bool failed_in_outage : 1 = false;
   bool unreached : 1 = false;  // absent because its shard was lost, a set-up failed or the runner stopped early
   bool set_up : 1 = false;     // a case, or the target of one, that a runner lists only while a set-up fails
   bool benchmark : 1 = false;
   bool timed_as_group : 1 = false;  // `time` follows its pace, not a duration of its own
+
+  bool has_ever_passed() const { return last_pass != RunKey::none; }
+
+  // It has too few verdicts to show whether it flakes.
+  bool is_young() const;
 
   int flips_within(int verdicts) const;
 
@@ -86,23 +90,20 @@ struct TestState {
   bool operator==(const TestState&) const = default;
 };
 
-// How the failures of tests with a clean record have ended, over the whole stream.
-struct StreakCounts {
-  std::array<float, 3> ended_after{};  // one run, two runs, and more
-
-  // How many failures in a row it takes before most such streaks turn out to last.
-  int streak_needed() const;
-};
-
 // The derived state of a stream: a function of its runs so far, and of nothing else but ObserveSettings.
 struct Memory {
   struct Totals {
-    StreakCounts ended_failures;
+    StreakRecord failures{lasting_failure};        // of steady tests
+    StreakRecord young_failures{lasting_failure};  // of tests with a short record
+    StreakRecord skips{lasting_skip};
+    StreakRecord absences{lasting_absence};
+    float returns = 0;       // the recent runs that brought back many tests; older ones count for less
+    uint32_t turnovers = 0;  // the first runs that lost or brought back many tests
     uint32_t runs = 0;
-    uint32_t broken_runs = 0;    // in a row
-    uint32_t short_runs = 0;     // in a row that lacked tests and had a file that could not be read
-    uint32_t churning_runs = 0;  // in a row that dropped a name which the run before had brought
-    uint32_t longest_gap = 0;    // in a partial source: the most runs that a failing test was left out of and came back
+    uint32_t broken_runs = 0;         // in a row
+    uint32_t short_runs = 0;          // in a row that lacked tests and had a file that could not be read
+    uint32_t churning_runs = 0;       // in a row that dropped a name which the run before had brought
+    uint32_t longest_gap = 0;         // in a selective source: the most runs that a test was left out of and came back
     TestId first_newcomer = no_test;  // of the last run
     uint32_t set_ups = 0;             // how many have ever failed
     RunKey broken_after = RunKey::none;

@@ -9,9 +9,11 @@
 #include <fmt/core.h>
 
 #include "core/crypto.h"
+#include "rules/numbers/absences.h"
 #include "rules/numbers/streaks.h"
 #include "rules/observe/absences.h"
 #include "rules/observe/run_index.h"
+#include "rules/observe/selection.h"
 #include "rules/observe/set_ups.h"
 #include "rules/timing/pace.h"
 
@@ -19,7 +21,7 @@ namespace regressbot::rules {
 namespace {
 
 // Raise this whenever a change to the rules would give another Memory or Pace for the same runs.
-constexpr int method_version = 4;
+constexpr int method_version = 5;
 
 template <typename Counter>
 void count_up(Counter& counter) {
@@ -29,14 +31,17 @@ void count_up(Counter& counter) {
 }
 
 int count_usual_tests(const Memory& memory, const Catalog& catalog, const RunIndex& index) {
+  const auto has_left = [&](const TestState& state) {
+    return state.absent > (may_be_left_out(memory.totals, state) ? runs_until_gone_from_a_selective_source : 0);
+  };
   const auto is_usual = [&](TestId id, const TestState& state) {
-    if (!state.seen || state.absent > 0 || state.skipping > 0 || catalog.parent_of(id) == no_test) {
+    if (!state.seen || has_left(state) || state.skipping > 0 || catalog.parent_of(id) == no_test) {
       return false;
     }
     const TestId target = catalog.target_of(id);
     // A target that gave no tests, as when it failed to build, counts in their place.
     const bool stands_alone = index.is_present(target) && !index.has_tests(target);
-    return stands_alone == (id == target) && memory.tests[target].absent == 0;
+    return stands_alone == (id == target) && !has_left(memory.tests[target]);
   };
   return static_cast<int>(memory.tests.ids_where(is_usual).size());
 }
@@ -80,7 +85,7 @@ class StatusTally {
         observed_(observed),
         index_(index),
         seen_(seen),
-        source_flakes_(memory.totals.ended_failures.streak_needed() > 1) {
+        source_flakes_(memory.totals.failures.streak_needed() > 1) {
     for (const Result& result : memory.totals.set_ups == 0 ? std::span<const Result>() : observed.results) {
       if (result.status == Status::failed && memory.tests[result.test].set_up) {
         not_set_up_.insert(observed.catalog.parent_of(result.test));
@@ -105,10 +110,9 @@ class StatusTally {
   }
 
   void finish() {
-    for (size_t i = 0; i < ended_.size(); ++i) {
-      // Tests that fail and recover together had one cause, so a run counts once.
-      float& count = memory_.totals.ended_failures.ended_after[i];
-      count = count * source_fluke_fade + (ended_[i] ? 1.0F : 0.0F);
+    Memory::Totals& totals = memory_.totals;
+    for (StreakRecord* record : {&totals.failures, &totals.young_failures, &totals.skips}) {
+      record->finish_run();
     }
     for (const Result& result : observed_.results) {
       memory_.tests[observed_.catalog.parent_of(result.test)].seen = true;
@@ -126,26 +130,36 @@ class StatusTally {
     }
     state.skipping_after = state.skipping == 0 ? memory_.totals.last_run : state.skipping_after;
     count_up(state.skipping);
-    if (state.has_run && state.skipping < UINT8_MAX && !result.expected_failure) {
+    if (state.has_ever_passed() && state.skipping < UINT8_MAX && !result.expected_failure) {
+      if (state.skips.flukes == 0) {
+        memory_.totals.skips.note_length(state.skipping);
+      }
       state.skips.add_chance();
       seen_.skipped.push_back(result.test);
     }
   }
 
-  static void end_skipping(TestState& state) {
-    if (state.has_run && state.skipping <= longest_fluke) {
+  void end_skipping(TestState& state) {
+    if (state.skipping > 0 && state.has_ever_passed() && state.skipping <= longest_fluke) {
+      if (state.skips.flukes == 0) {
+        memory_.totals.skips.note_end(state.skipping);
+      }
       state.skips.add_flukes(std::min<int>(state.skipping, most_flukes_from_a_skip));
     }
     state.skipping = 0;
-    state.has_run = true;
   }
 
-  static void add_verdict(TestState& state) {
+  void add_verdict(TestState& state) {
     end_skipping(state);
     state.skips.add_chance();
     state.failures.add_chance();
     state.flips <<= 1;
     count_up(state.unflipped);
+  }
+
+  // A test that has flaked before has its own record.
+  static bool speaks_for_the_source(const TestState& state) {
+    return state.failures.flukes == 0 && !state.failed_in_outage && !state.failed_from_start;
   }
 
   void add_failure(TestId id, TestState& state) {
@@ -158,6 +172,12 @@ class StatusTally {
     }
     count_up(state.failing);
     state.passing = 0;
+    if (speaks_for_the_source(state)) {
+      memory_.totals.failures.note_length(state.failing);
+      if (state.is_young()) {
+        memory_.totals.young_failures.note_length(state.failing);
+      }
+    }
     seen_.failing.push_back(id);
   }
 
@@ -177,9 +197,12 @@ class StatusTally {
   }
 
   void record_ended_failure(TestState& state) {
-    // Only steady tests speak for the source. A young test that failed twice in a row may simply be a flaky one.
-    if (state.failures.flukes == 0 && (state.failing != 2 || state.failures.chances >= verdicts_to_be_steady)) {
-      ended_[std::min<size_t>(state.failing, ended_.size()) - 1] = true;
+    // A young test that failed twice in a row may simply be a flaky one, which says nothing of the steady ones.
+    if (speaks_for_the_source(state) && (state.failing == 1 || !state.is_young())) {
+      memory_.totals.failures.note_end(state.failing);
+    }
+    if (speaks_for_the_source(state) && state.is_young()) {
+      memory_.totals.young_failures.note_end(state.failing);
     }
     // A longer streak was a real break, unless this source or this test is given to them.
     const int earlier_flips = state.flips_within(recent_verdicts);
@@ -191,7 +214,7 @@ class StatusTally {
   }
 
   // A revert brings back a cached pass. So it counts towards recovery, and says nothing about flaking.
-  void add_cached_pass(TestState& state) const {
+  void add_cached_pass(TestState& state) {
     end_skipping(state);
     end_failing(state);
   }
@@ -210,7 +233,6 @@ class StatusTally {
   Observation& seen_;
   bool source_flakes_;
   std::set<TestId> not_set_up_;  // the targets in which a set-up failed
-  std::array<bool, 3> ended_{};
 };
 
 Observation observe_results(Memory& memory, const ObservedRun& observed) {
@@ -257,6 +279,7 @@ ObserveSettings ObserveSettings::of(const config::Source& source, const config::
                            .benchmark_min_delta = none,
                            .rewrites = source.rewrites};
   for (const config::RuleSettings& each : all) {
+    settings.least_budget = std::min(settings.least_budget, each.slower.budget.value_or(settings.least_budget));
     settings.min_ratio = std::min(settings.min_ratio, each.slower.min_ratio);
     settings.min_delta = std::min(settings.min_delta, each.slower.min_delta_for(false));
     settings.benchmark_min_delta = std::min(settings.benchmark_min_delta, each.slower.min_delta_for(true));

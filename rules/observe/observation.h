@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct ObserveSettings {
   double min_ratio = 1;
   double min_delta = 0;
   double benchmark_min_delta = 0;
+  double least_budget = INFINITY;  // picks the tests that the rules look at, and shapes no memory
   std::span<const config::Rewrite> rewrites;
 
   double min_delta_for(bool benchmark) const { return benchmark ? benchmark_min_delta : min_delta; }

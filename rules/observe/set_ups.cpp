@@ -58,7 +58,7 @@ void mark_new_failures(Memory& memory, const ObservedRun& observed, std::span<co
   }
   std::vector<TestId> not_run = tests_where(observed, [&](const Result& result) {
     return result.status == Status::skipped && memory.tests[result.test].skipping == 0 &&
-           memory.tests[result.test].has_run;
+           (memory.tests[result.test].has_ever_passed() || memory.tests[result.test].failing > 0);
   });
   const Scopes skipped(catalog, not_run);
   std::ranges::copy_if(absent, std::back_inserter(not_run), [&](TestId id) { return memory.tests[id].absent == 0; });

@@ -66,6 +66,18 @@ Series load_series(const RuleContext& context, TestId id, size_t most, Stretch w
   return series;
 }
 
+std::vector<double> plain_values(std::span<const Sample> samples) {
+  std::vector<double> values(samples.size());
+  std::ranges::transform(samples, values.begin(), &Sample::value);
+  return values;
+}
+
+double median_seconds(std::span<const Sample> samples) {
+  std::vector<double> seconds(samples.size());
+  std::ranges::transform(samples, seconds.begin(), &Sample::seconds);
+  return median_of(seconds);
+}
+
 void drop_before_moved_cost(Series& series, double min_delta) {
   if (std::ranges::all_of(series, [](const Sample& sample) { return sample.most_moved == 0; })) {
     return;

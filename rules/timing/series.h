@@ -32,6 +32,9 @@ bool is_benchmark(const RuleContext& context, TestId id);
 // The last `most` samples in `within` that are not in `except`.
 Series load_series(const RuleContext& context, TestId id, size_t most, Stretch within, Stretch except = {});
 
+std::vector<double> plain_values(std::span<const Sample> samples);
+double median_seconds(std::span<const Sample> samples);
+
 // Drops the samples from before a set-up cost last moved to or from the test: it has had another level since.
 void drop_before_moved_cost(Series& series, double min_delta);
 

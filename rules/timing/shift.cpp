@@ -63,9 +63,9 @@ size_t start_of_rise(std::span<const double> values) {
   return best;
 }
 
-std::optional<Shift> creep_over(std::span<const double> values, double rounding) {
+std::optional<Shift> creep_over(std::span<const double> values, NoiseFloor floor) {
   const size_t part = values.size() / creep_parts;
-  const double noise = std::max({jitter_of(values), rounding, least_scale});
+  const double noise = std::max({jitter_of(values), floor.rounding, floor.least / 2});
   std::array<double, creep_parts> levels{};
   for (size_t i = 0; i < creep_parts; ++i) {
     levels[i] = robust_mean(values.last((creep_parts - i) * part).first(part), noise);
@@ -89,7 +89,7 @@ std::optional<Shift> creep_over(std::span<const double> values, double rounding)
 
 }  // namespace
 
-Noise::Noise(std::span<const double> baseline, double rounding)
+Noise::Noise(std::span<const double> baseline, NoiseFloor floor)
     : baseline_(baseline.begin(), baseline.end()), level_(median_of(baseline)) {
   const auto count = static_cast<double>(baseline.size());
   // The quantiles notice a second level that the median distance overlooks.
@@ -97,7 +97,7 @@ Noise::Noise(std::span<const double> baseline, double rounding)
   // A time near the edge of a rounding step flickers between two values.
   const bool has_flickered = std::ranges::min(baseline) != std::ranges::max(baseline);
   spread_ = std::max({measured * (1 + luck_of_short_baseline / count),
-                      has_flickered ? rounding : rounding * rounding_of_constant_time, least_spread});
+                      floor.rounding * (has_flickered ? 1 : rounding_of_constant_time), floor.least});
   level_ = robust_mean(baseline, spread_);
   // Chance alone gives a correlation of about 1 over the root of the count.
   const double correlation =
@@ -121,9 +121,13 @@ double Noise::evidence_for(double shift, std::span<const double> values) const {
   for (const double value : values) {
     sum += std::log(density(value - shift) / density(value));
   }
+  return sum * weight(values.size());
+}
+
+double Noise::weight(size_t count) const {
   // The baseline's own level is uncertain too, and no number of later values makes up for that.
   const auto before = static_cast<double>(baseline_.size());
-  return sum * independence_ * before / (before + static_cast<double>(values.size()));
+  return independence_ * before / (before + static_cast<double>(count));
 }
 
 std::optional<size_t> likeliest_step(std::span<const double> values, size_t least_after) {
@@ -155,8 +159,8 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
   return best && values.size() - *best >= least_after ? best : std::nullopt;
 }
 
-Shift weigh_step(std::span<const double> values, size_t start, double rounding) {
-  const Noise noise(values.first(start), rounding);
+Shift weigh_step(std::span<const double> values, size_t start, NoiseFloor floor) {
+  const Noise noise(values.first(start), floor);
   const std::span<const double> after = values.subspan(start);
   const double size = robust_mean(after, noise.spread()) - noise.level();
   const double doubt =
@@ -170,11 +174,23 @@ Shift weigh_step(std::span<const double> values, size_t start, double rounding) 
           .evidence = holds && size > 0 ? noise.evidence_for(size, after) : 0};
 }
 
-std::optional<Shift> find_creep(std::span<const double> values, double rounding) {
+std::vector<double> weigh_starts(std::span<const double> values, const Shift& shift, NoiseFloor floor) {
+  const Noise noise(values.first(shift.start), floor);
+  std::vector<double> odds(values.size());
+  for (size_t i = shift.start + 1; i < values.size(); ++i) {
+    odds[i] = odds[i - 1] - noise.evidence_for(shift.size, values.subspan(i - 1, 1));
+  }
+  for (size_t i = shift.start; i-- > 0;) {
+    odds[i] = odds[i + 1] + noise.evidence_for(shift.size, values.subspan(i, 1));
+  }
+  return odds;
+}
+
+std::optional<Shift> find_creep(std::span<const double> values, NoiseFloor floor) {
   std::optional<Shift> largest;
   for (size_t length = values.size(); length >= shortest_creep;
        length = static_cast<size_t>(static_cast<double>(length) * next_creep_span)) {
-    if (const std::optional<Shift> creep = creep_over(values.last(length), rounding);
+    if (const std::optional<Shift> creep = creep_over(values.last(length), floor);
         creep && (!largest || creep->sure_size > largest->sure_size)) {
       largest = creep;
     }

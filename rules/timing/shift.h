@@ -7,11 +7,17 @@
 // Changes of level in a series of log times, oldest first.
 namespace regressbot::rules {
 
+// The least noise that a series is taken to have, as standard deviations.
+struct NoiseFloor {
+  double rounding = 0;  // what rounding alone gives it
+  double least = 0;     // what any machine does
+};
+
 // What a series looks like when nothing has changed: half its own past values, smoothed, which covers two-level times
 // and lopsided noise; half a bell with heavy tails, which covers what the past has not shown yet; and a rare spike.
 class Noise {
  public:
-  Noise(std::span<const double> baseline, double rounding);
+  Noise(std::span<const double> baseline, NoiseFloor floor);
 
   double level() const { return level_; }
   double spread() const { return spread_; }
@@ -19,12 +25,14 @@ class Noise {
   // The log of how much likelier `values` are if the level is higher by `shift` than if it is unchanged.
   double evidence_for(double shift, std::span<const double> values) const;
 
-  // The same for an unchanged level against a higher one.
-  double evidence_against(double shift, std::span<const double> values) const { return -evidence_for(shift, values); }
-
- private:
+  // How likely one value is if nothing has changed.
   double density(double value) const;
 
+  // What each of `count` later values counts for: under 1 if the baseline is short, or its values resemble their
+  // neighbours.
+  double weight(size_t count) const;
+
+ private:
   std::vector<double> baseline_;
   double level_ = 0;
   double spread_ = 0;
@@ -44,9 +52,12 @@ struct Shift {
 std::optional<size_t> likeliest_step(std::span<const double> values, size_t least_after);
 
 // Weighs a step at `start`.
-Shift weigh_step(std::span<const double> values, size_t start, double rounding);
+Shift weigh_step(std::span<const double> values, size_t start, NoiseFloor floor);
+
+// The log of how much likelier the step is to have come at each index of `values` than at its own start.
+std::vector<double> weigh_starts(std::span<const double> values, const Shift& shift, NoiseFloor floor);
 
 // A steady rise that lasts to the end, if there is one. Its evidence is on the same scale as a step's.
-std::optional<Shift> find_creep(std::span<const double> values, double rounding);
+std::optional<Shift> find_creep(std::span<const double> values, NoiseFloor floor);
 
 }  // namespace regressbot::rules

@@ -9,18 +9,11 @@
 namespace regressbot::rules {
 namespace {
 
-double median_seconds(std::span<const Sample> samples) {
-  std::vector<double> seconds(samples.size());
-  std::ranges::transform(samples, seconds.begin(), &Sample::seconds);
-  return median_of(seconds);
-}
-
 // A test that only fell behind its neighbours, as one that sleeps does on new machines, costs nobody any time.
 bool shows_on_the_clock(std::span<const Sample> series, size_t start, double min_ratio) {
-  std::vector<double> values(series.size());
-  std::ranges::transform(series, values.begin(), &Sample::value);
-  const std::span<const double> after = std::span(values).subspan(start);
-  return quantile_of(after, on_the_clock_quantile) - median_of(std::span(values).first(start)) >=
+  const std::vector<double> values = plain_values(series);
+  const std::span<const double> before = std::span(values).first(start);
+  return median_of(std::span(values).subspan(start)) - median_of(before.last(std::min(start, measured_samples))) >=
          std::log(min_ratio) / 2;
 }
 
@@ -31,12 +24,6 @@ bool is_sudden(std::span<const double> values, const Shift& shift) {
   const double jump = median_of(after.first(std::max(after.size() / 2, std::min(after.size(), least_baseline)))) -
                       median_of(before.last(std::max(before.size() / 4, std::min(before.size(), least_baseline))));
   return jump >= sudden_share * shift.size;
-}
-
-// A fix may leave a test quicker than it ever was, which fits neither level and must count as the lower.
-std::vector<double> no_lower_than(double floor, std::vector<double> values) {
-  std::ranges::replace_if(values, [&](double value) { return value < floor; }, floor);
-  return values;
 }
 
 }  // namespace
@@ -65,14 +52,22 @@ SlowdownSearch::SlowdownSearch(const RuleContext& context, TestId id, const conf
   }
 }
 
+SlowdownSearch SlowdownSearch::as_of(const Finding& finding, size_t end) const {
+  SlowdownSearch then = *this;
+  then.open_ = nullptr;
+  then.within_ = {accepted_from_ < position_of(context_.history, *finding.first_run) ? accepted_from_ : 0, end};
+  return then;
+}
+
 Series SlowdownSearch::load(size_t most) const {
   Series series = load_series(context_, id_, most, within_, except_);
   drop_before_moved_cost(series, min_delta_);
   return series;
 }
 
-double SlowdownSearch::rounding_in(const Series& series) const {
-  return is_group(context_, id_) ? 0 : rounding_noise(series, series.back().seconds);
+NoiseFloor SlowdownSearch::floor_of(const Series& series) const {
+  return {.rounding = is_group(context_, id_) ? 0 : rounding_noise(series, series.back().seconds),
+          .least = least_noise_for(std::log(settings_.min_ratio))};
 }
 
 Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shift& shift) const {
@@ -91,8 +86,7 @@ Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shi
   return {.shape = shape,
           .series = std::move(series),
           .shift = shift,
-          .before_seconds = before,
-          .after_seconds = after,
+          .added_seconds = after - before,
           .is_large = is_real && shift.sure_size >= slack * std::log(settings_.min_ratio) &&
                       after - before >= slack * min_delta_ && after > before,
           .is_certain = shift.evidence >= settings_.evidence};
@@ -116,23 +110,37 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
   if (!start) {
     return std::nullopt;
   }
-  const double rounding = rounding_in(series);
+  const NoiseFloor floor = floor_of(series);
   values = PaceFit(std::span(series).first(*start)).adjust(series);
-  Shift shift = weigh_step(values, *start, rounding);
+  Shift shift = weigh_step(values, *start, floor);
   const double least_size = std::log(settings_.min_ratio);
   const bool is_in_doubt = shift.size > least_size * least_size_for_peers &&
                            shift.evidence >= least_evidence_for_peers &&
                            (shift.evidence < settings_.evidence || shift.sure_size < least_size);
   if (const auto adjusted =
           is_in_doubt && !is_group(context_, id_) ? peers.adjust(id_, series, *start) : std::nullopt) {
-    Shift among_peers = weigh_step(*adjusted, likeliest_step(*adjusted, settings_.confirm).value_or(*start), rounding);
+    Shift among_peers = weigh_step(*adjusted, likeliest_step(*adjusted, settings_.confirm).value_or(*start), floor);
     among_peers.level = shift.level;
     shift = among_peers;
+    values = *adjusted;
   }
   if (open_ != nullptr && !is_sudden(values, shift)) {
     return std::nullopt;
   }
-  return measure(Slowdown::Shape::step, std::move(series), shift);
+  if (shift.evidence >= settings_.evidence && shift.sure_size < least_size &&
+      shift.size >= least_own_share * least_size) {
+    // A cost that all the tests of a target now pay raises its pace, which hides part of it from the short ones.
+    const Shift whole = weigh_step(plain_values(series), shift.start, floor);
+    if (whole.evidence >= settings_.evidence && whole.size - shift.size < least_size) {
+      shift = whole;
+      values = plain_values(series);
+    }
+  }
+  Slowdown found = measure(Slowdown::Shape::step, std::move(series), shift);
+  if (found.is_worth_telling()) {
+    found.odds_of_starts = weigh_starts(values, shift, floor);
+  }
+  return found;
 }
 
 std::optional<Slowdown> SlowdownSearch::find_creep() const {
@@ -143,7 +151,7 @@ std::optional<Slowdown> SlowdownSearch::find_creep() const {
   if (series.size() < least_baseline) {
     return std::nullopt;
   }
-  const std::optional<Shift> shift = rules::find_creep(PaceFit(series).adjust(series), rounding_in(series));
+  const std::optional<Shift> shift = rules::find_creep(PaceFit(series).adjust(series), floor_of(series));
   return shift ? std::optional(measure(Slowdown::Shape::creep, std::move(series), *shift)) : std::nullopt;
 }
 
@@ -171,14 +179,10 @@ std::optional<Slowdown> SlowdownSearch::find_against_pinned() const {
     return std::nullopt;
   }
   const double size = median_of(std::span(values).last(std::min(values.size() - start, 2 * least_baseline))) - level;
-  const double noise = std::max(jitter_of(std::span(values).subspan(1)), rounding_in(series));
+  const double noise = std::max(jitter_of(std::span(values).subspan(1)), floor_of(series).rounding);
   Slowdown found = measure(Slowdown::Shape::from_pinned, std::move(series),
                            {.start = start, .level = level, .noise = noise, .size = size, .sure_size = size});
   found.is_certain = size >= clear_of_pinned * noise;
-  if (!is_group(context_, id_)) {
-    found.before_seconds = found.series.front().seconds;
-    found.after_seconds = std::exp(level + size);
-  }
   return found;
 }
 
@@ -200,7 +204,7 @@ std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
   }
   const std::vector<double> values = PaceFit(std::span(series).first(start)).adjust(series);
   const std::span<const double> baseline = std::span(values).first(start);
-  const Noise noise(baseline, rounding_in(series));
+  const Noise noise(baseline, floor_of(series));
   const double size = values.back() - noise.level();
   Slowdown found = measure(Slowdown::Shape::one_run, std::move(series),
                            {.start = start,
@@ -213,79 +217,17 @@ std::optional<Slowdown> SlowdownSearch::find_in_one_run() const {
   return found;
 }
 
-// The samples before that position, back to the step before if there was one.
-Series SlowdownSearch::level_before(size_t position) const {
-  Series series =
-      load_series(context_, id_, recovery_window, {accepted_from_ < position ? accepted_from_ : 0, position}, except_);
-  drop_before_moved_cost(series, min_delta_);
+Series SlowdownSearch::baseline_of(const Finding& finding) const {
+  if (const std::optional<Sample> pinned = context_.pinned && accepted_from_ == 0 ? pinned_sample() : std::nullopt) {
+    return {*pinned};
+  }
+  Series series = as_of(finding, position_of(context_.history, *finding.first_run)).load(recovery_window);
   const std::vector<double> values = series.empty() ? std::vector<double>() : PaceFit(series).adjust(series);
   if (const std::optional<size_t> start = likeliest_step(values, least_before_step);
-      start && weigh_step(values, *start, rounding_in(series)).evidence >= settings_.evidence) {
+      start && weigh_step(values, *start, floor_of(series)).evidence >= settings_.evidence) {
     series.erase(series.begin(), series.begin() + static_cast<ptrdiff_t>(*start));
   }
   return series;
-}
-
-// A shortcut for the usual case, which reads only a handful of samples.
-bool SlowdownSearch::is_plainly_still_slow(size_t first, double size) const {
-  const Series latest = load_series(context_, id_, 1, {within_.end - 1, within_.end});
-  if (latest.empty()) {
-    return true;
-  }
-  const Series before = load_series(context_, id_, least_baseline, {0, first});
-  return !before.empty() && std::ranges::all_of(before, [&](const Sample& old) {
-    return latest[0].value - latest[0].pace - (old.value - old.pace) > size / 2;
-  });
-}
-
-bool SlowdownSearch::has_recovered(const Finding& finding) const {
-  const size_t first = position_of(context_.history, *finding.first_run);
-  const double before = std::max(finding.evidence.before_seconds.value_or(0), min_delta_ / shortest_times_in_min_delta);
-  const double size = std::log(finding.evidence.after_seconds.value_or(before) / before);
-  if (is_plainly_still_slow(first, size)) {
-    return false;
-  }
-  const Series recent = load_series(context_, id_, recovery_window,
-                                    {position_of(context_.history, *finding.raised_run) + 1, within_.end});
-  const auto needed = static_cast<size_t>(settings_.recover);
-  if (recent.size() < needed) {
-    return false;
-  }
-  const std::optional<Sample> pinned = context_.pinned && accepted_from_ == 0 ? pinned_sample() : std::nullopt;
-  const Series baseline = pinned ? Series{*pinned} : level_before(first);
-  if (baseline.empty()) {
-    return false;
-  }
-  const PaceFit fit(baseline);
-  const Noise noise(fit.adjust(baseline), rounding_in(baseline));
-  const std::vector<double> values = no_lower_than(noise.level() - noise.spread(), fit.adjust(recent));
-  // Near means under half of the rise and under the floors, so that a partial fix leaves the finding open.
-  const double near =
-      noise.level() + std::min(size / 2, std::max(std::log(settings_.min_ratio), std::log1p(min_delta_ / before)));
-  const double enough = settings_.evidence * evidence_to_recover;
-  for (size_t length = needed; length <= values.size() && values.back() < near; ++length) {
-    const std::span<const double> latest = std::span(values).last(length);
-    if (pinned) {
-      return std::ranges::max(latest) < near;
-    }
-    if (median_of(latest) < near && noise.evidence_against(size, latest) >= enough &&
-        has_left_slow_level(first, std::span(recent).last(length), size)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// A slowed test may follow its machine in a new way, so a few fast machines must not pass for a fix.
-bool SlowdownSearch::has_left_slow_level(size_t first, std::span<const Sample> latest, double size) const {
-  const Series slow =
-      load_series(context_, id_, step_window, {first, std::min(first + step_window, latest.front().position)});
-  if (slow.size() < 2 * least_baseline) {
-    return true;
-  }
-  const PaceFit fit(slow);
-  const Noise noise(fit.adjust(slow), rounding_in(slow));
-  return noise.evidence_for(-size, no_lower_than(noise.level() - size, fit.adjust(latest))) >= settings_.evidence;
 }
 
 }  // namespace regressbot::rules

@@ -16,10 +16,10 @@ struct Slowdown {
   Shape shape = Shape::step;
   Series series;
   Shift shift;
-  double before_seconds = 0;
-  double after_seconds = 0;
-  bool is_large = false;    // it passes both floors
-  bool is_certain = false;  // it has enough evidence
+  double added_seconds = 0;            // on the usual machine
+  std::vector<double> odds_of_starts;  // of a step that is worth telling: see `weigh_starts`
+  bool is_large = false;               // it passes both floors
+  bool is_certain = false;             // it has enough evidence
 
   bool is_worth_telling() const { return is_large && is_certain; }
 };
@@ -33,8 +33,13 @@ class SlowdownSearch {
   std::optional<Slowdown> find(Peers& peers) const;
   std::optional<Slowdown> find_creep() const;
 
-  // Whether the latest times are back near those from before the finding.
-  bool has_recovered(const Finding& finding) const;
+  // The search as it would have been with the first `end` runs, and without that open finding.
+  SlowdownSearch as_of(const Finding& finding, size_t end) const;
+
+  // The samples that the finding rose from: back to the step before if there was one, or just the pinned run.
+  Series baseline_of(const Finding& finding) const;
+
+  NoiseFloor floor_of(const Series& series) const;
 
   // The latest samples. Those from before an accepted or open slow-down are left out, as they had another level.
   Series load(size_t most) const;
@@ -45,10 +50,6 @@ class SlowdownSearch {
   std::optional<Slowdown> find_in_one_run() const;
   std::optional<Sample> pinned_sample() const;
   Slowdown measure(Slowdown::Shape shape, Series series, const Shift& shift) const;
-  Series level_before(size_t position) const;
-  bool is_plainly_still_slow(size_t first, double size) const;
-  bool has_left_slow_level(size_t first, std::span<const Sample> latest, double size) const;
-  double rounding_in(const Series& series) const;
 
   const RuleContext& context_;
   TestId id_;
