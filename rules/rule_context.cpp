@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "rules/numbers/absences.h"
+#include "rules/numbers/streaks.h"
 #include "rules/observe/selection.h"
 
 namespace regressbot::rules {
@@ -115,15 +116,16 @@ bool RuleContext::is_picked(const TestState& state) const {
 }
 
 int RuleContext::absences_needed(const TestState& state, const config::RuleSettings& settings) const {
-  return std::max({settings.missing.confirm, state.absences.streak_needed(), memory.totals.absences.streak_needed()});
+  const bool is_cautious = state.comes_and_goes() || memory.totals.absences.has_had_lapses(memory.totals.runs);
+  return std::max({settings.missing.confirm, state.absences.streak_needed(), is_cautious ? absences_after_a_lapse : 1});
 }
 
 bool RuleContext::is_removed(TestId id, const config::RuleSettings& settings) const {
   const auto is_gone = [&](const TestState& state) {
     const int twice_the_gap = std::min<int>(2 * static_cast<int>(memory.totals.longest_gap), UINT8_MAX);
-    return state.absent > 0 &&
-           state.absent >= (is_picked(state) ? std::max(runs_until_gone_from_a_selective_source, twice_the_gap)
-                                             : absences_needed(state, settings));
+    return state.absent > 0 && state.absent >= (is_picked(state) || state.comes_and_goes()
+                                                    ? std::max(runs_until_gone_from_a_selective_source, twice_the_gap)
+                                                    : absences_needed(state, settings));
   };
   // An id that is no longer seen handed its state to a new name.
   return !memory.tests[id].seen || is_gone(memory.tests[id]) || is_gone(memory.tests[catalog.target_of(id)]);

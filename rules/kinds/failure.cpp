@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "rules/numbers/absences.h"
 #include "rules/numbers/costs.h"
 #include "rules/numbers/streaks.h"
 #include "rules/rule.h"
@@ -142,7 +143,7 @@ Review review_failure(const RuleContext& context, const Finding& finding, const 
   const TestState& state = context.memory.tests[finding.series];
   if (context.is_removed(finding.series, settings)) {
     return {Resolution::removed,
-            context.is_picked(state) && state.absent > 0
+            state.absent >= runs_until_gone_from_a_selective_source
                 ? fmt::format("it was left out of the last {}, not fixed", count_of(state.absent, "run"))
                 : "it was removed, not fixed"};
   }

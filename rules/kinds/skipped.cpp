@@ -4,24 +4,26 @@
 
 #include "core/text.h"
 #include "rules/numbers/costs.h"
+#include "rules/numbers/streaks.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
 
 int skips_needed(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
-  const int learned = std::max(state.skips.streak_needed(), context.memory.totals.skips.streak_needed());
+  const Memory::Totals& totals = context.memory.totals;
+  const int learned =
+      std::max(state.skips.streak_needed(), totals.skips.has_had_lapses(totals.runs) ? skips_after_a_lapse : 1);
   return context.is_one_off ? 1 : settings.skipped.confirm.value_or(learned);
 }
 
 // Why it takes more than one skip.
-std::string why_patient(const RuleContext& context, const TestState& state, const config::RuleSettings& settings) {
+std::string why_patient(const TestState& state, const config::RuleSettings& settings) {
   if (settings.skipped.confirm) {
     return fmt::format("skipped.confirm is {}", *settings.skipped.confirm);
   }
-  return state.skips.streak_needed() >= context.memory.totals.skips.streak_needed()
-             ? "it has been skipped now and then before"
-             : "shorter stretches have ended by themselves in this source";
+  return state.skips.flukes > 0 ? "it has been skipped now and then before"
+                                : "shorter stretches have ended by themselves in this source";
 }
 
 bool passed_in_baseline(const RuleContext& context, TestId id) {
@@ -46,8 +48,7 @@ std::vector<NewFinding> raise_skips(const RuleContext& context) {
     finding.evidence.reason =
         state.failing > 0 ? "It was failing, and no longer runs." : "It used to pass, and no longer runs.";
     if (needed > 1) {
-      finding.evidence.reason +=
-          fmt::format(" {} skips in a row count: {}.", needed, why_patient(context, state, settings));
+      finding.evidence.reason += fmt::format(" {} skips in a row count: {}.", needed, why_patient(state, settings));
     }
     finding.cost = cost_of_skipped_test;
     raised.push_back({std::move(finding), true});
@@ -82,7 +83,7 @@ std::string explain_skip(const RuleContext& context, TestId id, const config::Ru
     return "It is skipped, and that was accepted.";
   }
   return fmt::format("Skipped in {}, and it takes {}: {}.", count_of(state.skipping, "run"),
-                     skips_needed(context, state, settings), why_patient(context, state, settings));
+                     skips_needed(context, state, settings), why_patient(state, settings));
 }
 
 }  // namespace

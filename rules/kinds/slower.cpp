@@ -10,6 +10,7 @@
 #include "rules/timing/recovery.h"
 #include "rules/timing/shared_starts.h"
 #include "rules/timing/slowdown.h"
+#include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
 namespace {
@@ -75,11 +76,12 @@ Finding finding_of(const RuleContext& context, TestId id, const Slowdown& slowdo
   set_times(finding, times, series);
   const bool is_second_step = context.open_alerts.open_finding(Kind::slower, id) != nullptr;
   finding.evidence.reason = describe_slowdown(slowdown, context.settings_of(id).slower, is_second_step);
-  const double on_usual_machine = 1 + slowdown.added_seconds / times.before;
-  if (slowdown.shape == Slowdown::Shape::step && times.before > 0 &&
-      std::abs(std::log(times.after / times.before / on_usual_machine)) > notable_part_of_machine) {
-    finding.evidence.reason +=
-        fmt::format(" Beside the other tests of the same runs, it is {} slower.", format_ratio(on_usual_machine));
+  const double on_the_clock =
+      median_of(plain_values(series.subspan(start))) - median_of(plain_values(series.first(start)));
+  if (slowdown.shape == Slowdown::Shape::step &&
+      std::abs(on_the_clock - slowdown.shift.size) > notable_part_of_machine) {
+    finding.evidence.reason += fmt::format(" Beside the other tests of the same runs, it is {} slower.",
+                                           format_ratio(std::exp(slowdown.shift.size)));
   }
   return finding;
 }

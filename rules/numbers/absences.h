@@ -32,8 +32,11 @@ inline constexpr double least_turnover_share = 0.1;
 inline constexpr float returns_of_a_selective_source = 2.2F;
 inline constexpr float return_fade = 0.99F;
 
-// In its first runs that cannot have happened yet, so it is taken for selective if most of them have turned over.
+// In its first runs that cannot have happened yet, so it is taken for selective if most of them have turned over, or
+// if one has lost ten or more and kept under a third. Hardly any commit deletes so much.
 inline constexpr uint32_t runs_to_show_selection = 10;
+inline constexpr int least_mass_departure = 10;
+inline constexpr int departed_per_present = 2;
 
 // Even a selective source may have tests that are in every run. It takes this many runs without a gap to show that.
 inline constexpr int runs_to_be_always_picked = 20;

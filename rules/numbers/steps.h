@@ -60,6 +60,9 @@ inline constexpr size_t most_after_step = 24;
 // The quantile of the older samples that is taken for the old level. It is low, as a spike only ever adds time.
 inline constexpr double old_level_quantile = 0.25;
 
+// With this much noise a series is mostly waiting for something else, which tends to be slow for several runs on end.
+inline constexpr double very_noisy = 0.25;
+
 // The times in a message are the medians of at most this many samples on each side of the step.
 inline constexpr size_t measured_samples = 20;
 
@@ -67,11 +70,12 @@ inline constexpr size_t measured_samples = 20;
 // whole of it. This share of min_ratio must still be the test's own.
 inline constexpr double least_own_share = 0.33;
 
-// A step's start is in doubt if another run is nearly as likely. That other run is taken if findings began in it:
-// the odds for it are the first of these times their number, but at most the second. That is less than one clear
-// sample proves, so a clean step keeps its own start.
+// A run in which other slow-downs began is this many times likelier as a start, for each of them.
 inline constexpr double odds_for_a_shared_start = 8;
-inline constexpr double most_odds_for_a_shared_start = 60;
+
+// However many they are, they outweigh no more evidence than this. One clear sample has more, so a clean step keeps its
+// own start.
+inline constexpr double most_doubt_about_a_start = 4;
 
 // On top of an open slow-down, a rise is a second step only if this share of it came at once.
 inline constexpr double sudden_share = 0.75;
@@ -139,6 +143,11 @@ inline constexpr uint32_t furthest_candidate = 1000;
 
 // The most samples from before a slow-down that its recovery is judged against. Retention keeps as many runs.
 inline constexpr size_t recovery_window = 40;
+
+// A noisy series wanders down for a while as well as up, and a late all-clear costs less than a false one. So
+// slower.recover runs will do if the fall is this many times the noise; a smaller one takes up to four times as many.
+inline constexpr double clear_recovery_in_noise = 15;
+inline constexpr double most_patience_to_recover = 4;
 
 // A fix brings back the old level half of the time, and otherwise any level that is not clearly above it.
 inline constexpr double share_of_exact_fixes = 0.5;

@@ -33,9 +33,19 @@ inline constexpr float source_fluke_fade = 0.995F;
 // A single fluke fades to this in 280 runs, and the source is then trusted at a first failure again.
 inline constexpr float faded_fluke = 0.25F;
 
-// If more than this share of the streaks that reach some length end before they have lasted, an alert at that length
-// would too often be wrong.
-inline constexpr float most_streaks_ending_soon = 0.25F;
+// A failure that goes on for three runs was worth telling, even if it then ended. If more than this share of the
+// streaks that reach two runs end there, an alert at two would too often be wrong.
+inline constexpr int lasting_failure = 3;
+inline constexpr float most_streaks_ending_at_two = 0.25F;
+
+// A skip or an absence that ends within this many runs is a lapse: a board that was away, or a job that was off for a
+// day. A source remembers one for as long as it does a fluke.
+inline constexpr int longest_lapse = 4;
+inline constexpr unsigned runs_to_forget_a_lapse = 280;
+
+// What it then takes to be told. Tests are left out for longer than they are skipped, as nobody sees it.
+inline constexpr int skips_after_a_lapse = longest_lapse + 1;
+inline constexpr int absences_after_a_lapse = 2 * longest_lapse;
 
 // A flaky test is steady again after a clean stretch that should have held this many flips. One that flakes as before
 // gets through that less than once in a thousand tries, as e^-7 is 0.0009.

@@ -202,11 +202,8 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
   std::erase_if(absent, [&](TestId id) { return !memory.tests[id].seen; });
 }
 
+// Some runners list a case only while its suite crashes, so that is how its failure ends.
 void note_absence(Memory::Totals& totals, const TestState& state) {
-  if (state.absences.flukes == 0 && !may_be_left_out(totals, state)) {
-    totals.absences.note_length(state.absent);
-  }
-  // Some runners list a case only while its suite crashes, so that is how its failure ends.
   if (state.absent == 1 && !state.has_ever_passed() && !state.failed_from_start) {
     totals.young_failures.note_end(state.failing);
   }
@@ -214,10 +211,9 @@ void note_absence(Memory::Totals& totals, const TestState& state) {
 
 void note_presence(Memory::Totals& totals, TestState& state) {
   const int absent = std::exchange(state.absent, 0);
-  if (absent > 0 && may_be_left_out(totals, state)) {
+  if (absent > 1) {
     totals.longest_gap = std::max<uint32_t>(totals.longest_gap, absent);
-  } else if (absent > 0 && state.absences.flukes == 0) {
-    totals.absences.note_end(absent);
+    totals.absences.note_end(absent, totals.runs);
   }
   const int gap = std::min(absent, longest_counted_gap);
   for (int i = 0; i <= gap; ++i) {
@@ -231,6 +227,9 @@ void note_presence(Memory::Totals& totals, TestState& state) {
 Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunIndex& index, Observation& seen) {
   const Catalog& catalog = observed.catalog;
   seen.absent = find_absent(memory, observed, index);
+  if (!observed.settings.partial) {
+    note_turnover(memory, observed, seen.absent);
+  }
   mark_set_ups(memory, observed, seen.absent);
   excuse_stopped(seen.absent, memory, observed, [&](const Result& result) {
     return memory.tests[result.test].set_up && catalog.level_of(result.test) == Catalog::Level::test;
@@ -243,10 +242,6 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
   count_lacking_tests(memory, observed, index, seen);
   if (observed.settings.partial || memory.totals.set_ups > 0) {
     count_runs_without_failing_tests(memory, observed, index);
-  }
-
-  if (!observed.settings.partial) {
-    note_turnover(memory, observed, seen.absent);
   }
 
   Reshuffles reshuffled;
@@ -279,7 +274,6 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
   for (const Rename& rename : seen.renames) {
     reshuffled.try_emplace(catalog.parent_of(rename.to));
   }
-  memory.totals.absences.finish_run();
   return reshuffled;
 }
 

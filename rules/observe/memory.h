@@ -79,6 +79,9 @@ struct TestState {
 
   bool has_ever_passed() const { return last_pass != RunKey::none; }
 
+  // It has been left out of more than one run, and came back.
+  bool comes_and_goes() const { return absences.flukes > 1; }
+
   // It has too few verdicts to show whether it flakes.
   bool is_young() const;
 
@@ -93,17 +96,17 @@ struct TestState {
 // The derived state of a stream: a function of its runs so far, and of nothing else but ObserveSettings.
 struct Memory {
   struct Totals {
-    StreakRecord failures{lasting_failure};        // of steady tests
-    StreakRecord young_failures{lasting_failure};  // of tests with a short record
-    StreakRecord skips{lasting_skip};
-    StreakRecord absences{lasting_absence};
+    FailureRecord failures;        // of steady tests
+    FailureRecord young_failures;  // of tests with a short record
+    LapseRecord skips;
+    LapseRecord absences;    // of two runs or more
     float returns = 0;       // the recent runs that brought back many tests; older ones count for less
     uint32_t turnovers = 0;  // the first runs that lost or brought back many tests
     uint32_t runs = 0;
     uint32_t broken_runs = 0;         // in a row
     uint32_t short_runs = 0;          // in a row that lacked tests and had a file that could not be read
     uint32_t churning_runs = 0;       // in a row that dropped a name which the run before had brought
-    uint32_t longest_gap = 0;         // in a selective source: the most runs that a test was left out of and came back
+    uint32_t longest_gap = 0;         // the most runs that a test was left out of and came back
     TestId first_newcomer = no_test;  // of the last run
     uint32_t set_ups = 0;             // how many have ever failed
     RunKey broken_after = RunKey::none;

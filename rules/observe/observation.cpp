@@ -110,10 +110,8 @@ class StatusTally {
   }
 
   void finish() {
-    Memory::Totals& totals = memory_.totals;
-    for (StreakRecord* record : {&totals.failures, &totals.young_failures, &totals.skips}) {
-      record->finish_run();
-    }
+    memory_.totals.failures.finish_run();
+    memory_.totals.young_failures.finish_run();
     for (const Result& result : observed_.results) {
       memory_.tests[observed_.catalog.parent_of(result.test)].seen = true;
     }
@@ -131,9 +129,6 @@ class StatusTally {
     state.skipping_after = state.skipping == 0 ? memory_.totals.last_run : state.skipping_after;
     count_up(state.skipping);
     if (state.has_ever_passed() && state.skipping < UINT8_MAX && !result.expected_failure) {
-      if (state.skips.flukes == 0) {
-        memory_.totals.skips.note_length(state.skipping);
-      }
       state.skips.add_chance();
       seen_.skipped.push_back(result.test);
     }
@@ -141,9 +136,7 @@ class StatusTally {
 
   void end_skipping(TestState& state) {
     if (state.skipping > 0 && state.has_ever_passed() && state.skipping <= longest_fluke) {
-      if (state.skips.flukes == 0) {
-        memory_.totals.skips.note_end(state.skipping);
-      }
+      memory_.totals.skips.note_end(state.skipping, memory_.totals.runs);
       state.skips.add_flukes(std::min<int>(state.skipping, most_flukes_from_a_skip));
     }
     state.skipping = 0;

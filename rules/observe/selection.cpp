@@ -16,6 +16,7 @@ struct Turnover {
 
   bool is_many(int count) const { return count >= least_turnover && count >= least_turnover_share * present; }
   bool has_lost_many() const { return is_many(left); }
+  bool has_lost_most() const { return left >= least_mass_departure && left > present * departed_per_present; }
   bool has_regained_many() const { return is_many(returned); }
 };
 
@@ -27,7 +28,7 @@ void note_turnover(Memory& memory, const ObservedRun& observed, std::span<const 
     return levels[observed.catalog.level_of(id) == Catalog::Level::test ? 0 : 1];
   };
   for (const TestId id : absent) {
-    level_of(id).left += memory.tests[id].absent == 0 ? 1 : 0;
+    level_of(id).left += memory.tests[id].absent == 0 && !memory.tests[id].unreached ? 1 : 0;
   }
   for (const Result& result : observed.results) {
     Turnover& level = level_of(result.test);
@@ -37,7 +38,12 @@ void note_turnover(Memory& memory, const ObservedRun& observed, std::span<const 
   Memory::Totals& totals = memory.totals;
   const bool has_regained = std::ranges::any_of(levels, &Turnover::has_regained_many);
   totals.returns = totals.returns * return_fade + (has_regained ? 1.0F : 0.0F);
-  if (totals.runs < runs_to_show_selection && (has_regained || std::ranges::any_of(levels, &Turnover::has_lost_many))) {
+  if (totals.runs >= runs_to_show_selection) {
+    return;
+  }
+  if (std::ranges::any_of(levels, &Turnover::has_lost_most)) {
+    totals.turnovers = runs_to_show_selection;
+  } else if (has_regained || std::ranges::any_of(levels, &Turnover::has_lost_many)) {
     ++totals.turnovers;
   }
 }

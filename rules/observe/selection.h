@@ -7,7 +7,7 @@
 // Learning that a stream's runs are selective: each holds a pick of the tests, as under test impact analysis.
 namespace regressbot::rules {
 
-// Adds a run to the record, before the memory counts its absences. `absent` holds what it lacks for no other reason.
+// Adds a run to the record, before the memory counts its absences. `absent` holds what it lacks.
 void note_turnover(Memory& memory, const ObservedRun& observed, std::span<const TestId> absent);
 
 // Whether many tests have come back often enough to be sure.

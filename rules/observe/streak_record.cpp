@@ -1,41 +1,41 @@
 #include "rules/observe/streak_record.h"
 
-#include <numeric>
-
 #include "rules/numbers/streaks.h"
 
 namespace regressbot::rules {
 
-void StreakRecord::note_length(int length) {
-  if (length == lasting_) {
+void FailureRecord::note_length(int length) {
+  if (length == lasting_failure) {
     noted_ |= 1U << (length - 1);
   }
 }
 
-void StreakRecord::note_end(int length) {
-  if (length > 0 && length < lasting_) {
+void FailureRecord::note_end(int length) {
+  if (length > 0 && length < lasting_failure) {
     noted_ |= 1U << (length - 1);
   }
 }
 
-void StreakRecord::finish_run() {
+void FailureRecord::finish_run() {
   for (float& count : outcomes_) {
     count = count * source_fluke_fade + static_cast<float>(noted_ & 1U);
     noted_ >>= 1U;
   }
 }
 
-int StreakRecord::streak_needed() const {
-  const float lasted = outcomes_[lasting_ - 1];
-  int needed = outcomes_.front() > faded_fluke ? 2 : 1;
-  for (; needed < lasting_; ++needed) {
-    const float ended = std::accumulate(outcomes_.begin() + needed - 1, outcomes_.begin() + lasting_ - 1, 0.0F);
-    // One such streak is as likely a break that was fixed quickly, so it takes a second to count.
-    if (ended <= 1 || ended <= most_streaks_ending_soon * (ended + lasted)) {
-      break;
-    }
+int FailureRecord::streak_needed() const {
+  const auto [one, two, lasted] = outcomes_;
+  // One streak of two is as likely a break that was fixed quickly, so it takes a second to count.
+  if (two > 1 && two > most_streaks_ending_at_two * (two + lasted)) {
+    return lasting_failure;
   }
-  return needed;
+  return one > faded_fluke ? 2 : 1;
+}
+
+void LapseRecord::note_end(int length, uint32_t run) {
+  if (length <= longest_lapse) {
+    remembered_until_ = run + runs_to_forget_a_lapse;
+  }
 }
 
 }  // namespace regressbot::rules

@@ -3,36 +3,36 @@
 #include <array>
 #include <cstdint>
 
+// How a stream's streaks of a bad status have turned out. That sets the patience for the tests that have no such record
+// of their own.
 namespace regressbot::rules {
 
-// A failure, a skip or an absence that goes on for this many runs was worth telling, even if it then ended. A failure
-// turns builds red, so it is soonest. Tests are often left out for a few runs on purpose, so an absence is last.
-inline constexpr int lasting_failure = 3;
-inline constexpr int lasting_skip = 5;
-inline constexpr int lasting_absence = 8;
-
-// How a stream's streaks of one bad status have turned out: after how many runs they ended, or that they lasted. It
-// sets the patience for tests that have no such record of their own. Older runs count for less.
-class StreakRecord {
+// A failure blocks people, so it is told as soon as most streaks of its length last. Older runs count for less.
+class FailureRecord {
  public:
-  explicit StreakRecord(int lasting) : lasting_(lasting) {}
-
-  // A streak has grown to this length.
+  // A streak has grown to this length, or has ended at it.
   void note_length(int length);
-
-  // A streak of this length has ended by itself.
   void note_end(int length);
 
-  // Counts what was noted. Tests that change together had one cause, so each outcome counts once in a run.
+  // Counts what was noted. Tests that fail together had one cause, so each outcome counts once in a run.
   void finish_run();
 
-  // How many in a row it takes before most such streaks turn out to last.
   int streak_needed() const;
 
  private:
-  std::array<float, lasting_absence> outcomes_{};  // by length less one; at `lasting_`, the streaks that lasted
-  int32_t lasting_;
-  uint32_t noted_ = 0;  // a bit an outcome
+  std::array<float, 3> outcomes_{};  // ended after one run, ended after two, and lasted
+  uint32_t noted_ = 0;               // a bit an outcome
+};
+
+// A skip or an absence blocks nobody, so waiting costs little. One that would have been told and then soon ended by
+// itself is enough to make the next ones wait.
+class LapseRecord {
+ public:
+  void note_end(int length, uint32_t run);
+  bool has_had_lapses(uint32_t run) const { return run < remembered_until_; }
+
+ private:
+  uint32_t remembered_until_ = 0;  // as a count of the stream's runs, like `run`
 };
 
 }  // namespace regressbot::rules

@@ -79,9 +79,8 @@ bool has_recovered(const RuleContext& context, const Finding& finding, const con
   const Series recent =
       load_series(context, id, recovery_window,
                   {position_of(context.history, *finding.raised_run) + 1, context.history.timeline().size()});
-  const auto needed = static_cast<size_t>(settings.recover);
   const SlowdownSearch search(context, id, settings);
-  const Series baseline = recent.size() < needed ? Series() : search.baseline_of(finding);
+  const Series baseline = std::ssize(recent) < settings.recover ? Series() : search.baseline_of(finding);
   if (baseline.empty()) {
     return false;
   }
@@ -93,11 +92,12 @@ bool has_recovered(const RuleContext& context, const Finding& finding, const con
   const size_t length = likeliest_tail(values, near, size / 2);
   const std::span<const Sample> latest = std::span(recent).last(length);
   const std::span<const Sample> just_before = std::span(baseline).last(std::min(baseline.size(), measured_samples));
-  if (length < needed || values.back() >= near ||
+  const double doubt = std::clamp(clear_recovery_in_noise * old.noise.spread() / size, 1.0, most_patience_to_recover);
+  if (length < static_cast<size_t>(settings.recover * doubt) || values.back() >= near ||
       median_of(plain_values(latest)) >= median_of(plain_values(just_before)) + margin) {
     return false;
   }
-  if (baseline.size() == 1 ||
+  if ((context.pinned && baseline.size() == 1) ||
       (recent.size() == recovery_window && quantile_of(values, quantile_of_a_settled_recovery) < near)) {
     return true;  // a pinned run has no noise to weigh evidence by
   }

@@ -37,12 +37,9 @@ RunKey SharedStarts::settle(Slowdown& slowdown) {
     }
     // A test that seldom runs may have slowed in any run of its gap.
     const auto gap = static_cast<double>(series[start].position - series[start - 1].position);
-    const double prior = std::min(odds_for_a_shared_start * others / gap, most_odds_for_a_shared_start);
-    // Of two runs that both reach the most odds, the one with more findings wins.
-    const double odds = slowdown.odds_of_starts[start] + std::log(prior);
-    const double ranked = slowdown.odds_of_starts[start] + std::log(odds_for_a_shared_start * others / gap);
-    if (odds > 0 && ranked > best_odds) {
-      best_odds = ranked;
+    const double odds = slowdown.odds_of_starts[start] + std::log(odds_for_a_shared_start * others / gap);
+    if (odds > best_odds && slowdown.odds_of_starts[start] > -most_doubt_about_a_start) {
+      best_odds = odds;
       best_position = position;
       best_start = start;
     }

@@ -174,6 +174,21 @@ Shift weigh_step(std::span<const double> values, size_t start, NoiseFloor floor)
           .evidence = holds && size > 0 ? noise.evidence_for(size, after) : 0};
 }
 
+bool outlasts_slow_spells(std::span<const double> values, const Shift& shift, size_t confirm) {
+  const size_t held = values.size() - shift.start;
+  if (shift.noise >= very_noisy && held < 2 * confirm) {
+    return false;
+  }
+  if (shift.size < clear_of_noise * shift.noise) {
+    return true;  // the noise reaches such times anyway, and the evidence allows for that
+  }
+  const double level = median_of(values.first(shift.start));
+  const auto is_at_new_level = [&](double value) { return std::abs(value - level - shift.size) < shift.size / 4; };
+  const auto leaps = static_cast<size_t>(std::ranges::count_if(values.first(shift.start), is_at_new_level));
+  const size_t needed = confirm + std::min(leaps, confirm);
+  return held >= needed && std::ranges::min(values.last(needed)) > level + shift.size / 2;
+}
+
 std::vector<double> weigh_starts(std::span<const double> values, const Shift& shift, NoiseFloor floor) {
   const Noise noise(values.first(shift.start), floor);
   std::vector<double> odds(values.size());

@@ -54,6 +54,10 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
 // Weighs a step at `start`.
 Shift weigh_step(std::span<const double> values, size_t start, NoiseFloor floor);
 
+// Whether a step has held for longer than this series' own slow spells would: `confirm` values, or more if it is very
+// noisy or has leapt to that level before.
+bool outlasts_slow_spells(std::span<const double> values, const Shift& shift, size_t confirm);
+
 // The log of how much likelier the step is to have come at each index of `values` than at its own start.
 std::vector<double> weigh_starts(std::span<const double> values, const Shift& shift, NoiseFloor floor);
 

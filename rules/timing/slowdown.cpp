@@ -137,6 +137,7 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
     }
   }
   Slowdown found = measure(Slowdown::Shape::step, std::move(series), shift);
+  found.is_certain = found.is_certain && outlasts_slow_spells(values, shift, settings_.confirm);
   if (found.is_worth_telling()) {
     found.odds_of_starts = weigh_starts(values, shift, floor);
   }
