@@ -142,14 +142,13 @@ std::vector<Suspect> suspects_of(const RuleContext& context) {
 
 std::map<TestId, Slowdown> find_slowdowns(const RuleContext& context) {
   std::map<TestId, Slowdown> found;
-  Peers peers(context);
   for (const Suspect& suspect : suspects_of(context)) {
     const Settings settings = context.settings_of(suspect.id).slower;
     if (!settings.enabled || found.contains(suspect.id)) {
       continue;
     }
     const SlowdownSearch search(context, suspect.id, settings);
-    if (auto slowdown = suspect.of_creep ? search.find_creep() : search.find(peers);
+    if (auto slowdown = suspect.of_creep ? search.find_creep() : search.find();
         slowdown && slowdown->is_worth_telling()) {
       found.emplace(suspect.id, std::move(*slowdown));
     }
@@ -215,10 +214,9 @@ bool would_raise_slowdown(const RuleContext& context, const Finding& finding, co
   const size_t first = position_of(context.history, *finding.first_run);
   const size_t end = context.history.timeline().size();
   const Series since = load_series(context, finding.series, end - first, {first, end});
-  Peers peers(context);
   for (size_t i = 0; i < since.size(); ++i) {
     const SlowdownSearch then = search.as_of(finding, since[i].position + 1);
-    const auto step = i < most_after_step ? then.find(peers) : std::nullopt;
+    const auto step = i < most_after_step ? then.find() : std::nullopt;
     const auto creep =
         i < creep_window && (i % least_baseline == 0 || i + 1 == since.size()) ? then.find_creep() : std::nullopt;
     if ((step && step->is_worth_telling()) || (creep && creep->is_worth_telling())) {
@@ -262,8 +260,7 @@ std::string explain_step(const RuleContext& context, TestId id, const Settings& 
     return fmt::format("It has {} at its present level, and it takes {}.",
                        count_of(count, "timed pass", "timed passes"), needed);
   }
-  Peers peers(context);
-  const std::optional<Slowdown> slowdown = search.find(peers);
+  const std::optional<Slowdown> slowdown = search.find();
   if (!slowdown || slowdown->shift.size <= slowdown->shift.noise) {
     return fmt::format("Its time has not held a higher level for {}, once the machine's speed is taken out.",
                        count_of(settings.confirm, "run"));

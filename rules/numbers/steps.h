@@ -115,7 +115,7 @@ inline constexpr double creep_discount = 6;
 
 // Peers
 
-// They are costly to read, so they are asked only if a step has this share of min_ratio and this much evidence.
+// They are costly to read, so they are asked only if a step has this share of both floors and this much evidence.
 inline constexpr double least_size_for_peers = 0.7;
 inline constexpr double least_evidence_for_peers = 2;
 
@@ -125,8 +125,9 @@ inline constexpr size_t least_shared_runs = 12;
 // A peer may lack one run in this many. Its gaps are filled with its usual level, which takes out no noise.
 inline constexpr size_t runs_per_gap_of_peer = 10;
 
-// A little more than `step_window`, as a peer may have run when the test did not.
-inline constexpr size_t peer_window = 100;
+// All the candidates are tried on the last few runs before the step, and only this many of the best on all runs.
+inline constexpr size_t runs_to_shortlist = 16;
+inline constexpr size_t shortlisted_peers = 16;
 
 // The highest and the lowest are left out in each run, so that one that slowed too cannot hide the step. The mean of
 // the other four has half the noise of one.

@@ -185,7 +185,10 @@ class TimeObserver {
     }
     const double min_delta = observed_.settings.min_delta_for(index_.is_benchmark(pace.group));
     for (const Timing& timing : target.timings) {
-      follow(timing.test, memory_.tests[timing.test].time, timing.value - offset, timing.seconds >= min_delta);
+      // To have gained half of min_delta, it must have risen by at least this much.
+      const auto for_min_delta = static_cast<float>(min_delta / 2 / timing.seconds);
+      follow(timing.test, memory_.tests[timing.test].time, timing.value - offset,
+             timing.seconds >= min_delta ? for_min_delta : INFINITY);
     }
   }
 
@@ -194,12 +197,12 @@ class TimeObserver {
     if (time_level.count == 0) {
       time_level.add(0, least_rise_);  // the first run, which the levels were taken from
     }
-    follow(pace.group, time_level, pace.offset, true);
+    follow(pace.group, time_level, pace.offset, 0);
   }
 
-  void follow(TestId id, TimeLevel& time_level, float value, bool is_long_enough) {
+  void follow(TestId id, TimeLevel& time_level, float value, float least_height) {
     time_level.add(value, least_rise_);
-    const bool is_high = value - time_level.lowest >= least_rise_ / 2 && is_long_enough;
+    const bool is_high = value - time_level.lowest >= std::max(least_rise_ / 2, least_height);
     if (is_high && time_level.has_risen()) {
       seen_.suspects.push_back({id, false});
     }

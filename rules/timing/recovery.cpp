@@ -97,8 +97,9 @@ bool has_recovered(const RuleContext& context, const Finding& finding, const con
       median_of(plain_values(latest)) >= median_of(plain_values(just_before)) + margin) {
     return false;
   }
-  if ((context.pinned && baseline.size() == 1) ||
-      (recent.size() == recovery_window && quantile_of(values, quantile_of_a_settled_recovery) < near)) {
+  const bool has_settled = static_cast<double>(length) >= settings.recover * most_patience_to_recover &&
+                           quantile_of(std::span(values).last(length), quantile_of_a_settled_recovery) < near;
+  if (has_settled || (context.pinned && baseline.size() == 1)) {
     return true;  // a pinned run has no noise to weigh evidence by
   }
   const Series slow =

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "rules/numbers/levels.h"
+#include "rules/timing/peers.h"
 #include "rules/timing/statistics.h"
 
 namespace regressbot::rules {
@@ -92,15 +93,15 @@ Slowdown SlowdownSearch::measure(Slowdown::Shape shape, Series series, const Shi
           .is_certain = shift.evidence >= settings_.evidence};
 }
 
-std::optional<Slowdown> SlowdownSearch::find(Peers& peers) const {
+std::optional<Slowdown> SlowdownSearch::find() const {
   if (context_.is_one_off) {
     return find_in_one_run();
   }
   return context_.pinned && open_ == nullptr && within_.first == 0 && pinned_sample() ? find_against_pinned()
-                                                                                      : find_step(peers);
+                                                                                      : find_step();
 }
 
-std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
+std::optional<Slowdown> SlowdownSearch::find_step() const {
   Series series = load(step_window);
   if (series.size() < least_before_step + settings_.confirm) {
     return std::nullopt;
@@ -114,11 +115,12 @@ std::optional<Slowdown> SlowdownSearch::find_step(Peers& peers) const {
   values = PaceFit(std::span(series).first(*start)).adjust(series);
   Shift shift = weigh_step(values, *start, floor);
   const double least_size = std::log(settings_.min_ratio);
-  const bool is_in_doubt = shift.size > least_size * least_size_for_peers &&
+  const double size_to_tell = std::max(least_size, std::log1p(min_delta_ / std::exp(shift.level)));
+  const bool is_in_doubt = shift.size > size_to_tell * least_size_for_peers &&
                            shift.evidence >= least_evidence_for_peers &&
                            (shift.evidence < settings_.evidence || shift.sure_size < least_size);
   if (const auto adjusted =
-          is_in_doubt && !is_group(context_, id_) ? peers.adjust(id_, series, *start) : std::nullopt) {
+          is_in_doubt && !is_group(context_, id_) ? adjust_by_peers(context_, id_, series, *start) : std::nullopt) {
     Shift among_peers = weigh_step(*adjusted, likeliest_step(*adjusted, settings_.confirm).value_or(*start), floor);
     among_peers.level = shift.level;
     shift = among_peers;

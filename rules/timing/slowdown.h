@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "rules/numbers/steps.h"
-#include "rules/timing/peers.h"
 #include "rules/timing/series.h"
 #include "rules/timing/shift.h"
 
@@ -30,7 +29,7 @@ class SlowdownSearch {
   SlowdownSearch(const RuleContext& context, TestId id, const config::RuleSettings::Slower& settings);
 
   // A step. With a pinned baseline it is the rise since that run, and in a one-off comparison the rise of the last run.
-  std::optional<Slowdown> find(Peers& peers) const;
+  std::optional<Slowdown> find() const;
   std::optional<Slowdown> find_creep() const;
 
   // The search as it would have been with the first `end` runs, and without that open finding.
@@ -45,7 +44,7 @@ class SlowdownSearch {
   Series load(size_t most) const;
 
  private:
-  std::optional<Slowdown> find_step(Peers& peers) const;
+  std::optional<Slowdown> find_step() const;
   std::optional<Slowdown> find_against_pinned() const;
   std::optional<Slowdown> find_in_one_run() const;
   std::optional<Sample> pinned_sample() const;
