@@ -126,6 +126,19 @@ std::vector<std::string> keys_of_table(std::string_view table) {
   return keys;
 }
 
+std::vector<std::string> own_keys_of_override() {
+  std::vector<std::string> keys{"source", "variant", "target", "test", "reason"};
+  std::ranges::move(keys_of_table(""), std::back_inserter(keys));
+  return keys;
+}
+
+std::vector<std::string> with_kinds(std::vector<std::string> keys) {
+  for (const Kind kind : all_kinds) {
+    keys.emplace_back(to_string(kind));
+  }
+  return keys;
+}
+
 }  // namespace
 
 bool RuleSettings::is_enabled(Kind kind) const {
@@ -136,83 +149,66 @@ bool RuleSettings::is_enabled(Kind kind) const {
   return by_kind.at(static_cast<size_t>(kind));
 }
 
-bool fits_globs(const std::vector<std::string>& globs, std::optional<std::string_view> name) {
-  return globs.empty() ||
-         (name && std::ranges::any_of(globs, [&](const std::string& glob) { return glob_matches(glob, *name); }));
-}
-
-bool fits_test_globs(const std::vector<std::string>& globs, const std::optional<std::string>& test) {
-  return fits_globs(globs, test) || (test && fits_globs(globs, shown_name(*test)));
-}
-
-bool Rulebook::Layer::fits(std::string_view source, const Subject& subject) const {
-  // What fits "linux" also fits the environments within it, such as "linux/chromium".
-  const auto fits_a_part = [&] {
-    return std::ranges::any_of(split(subject.variant, '/'),
-                               [&](std::string_view part) { return fits_globs(variants, part); });
-  };
-  return fits_globs(sources, source) && (fits_globs(variants, subject.variant) || fits_a_part()) &&
-         fits_globs(targets, subject.target) && fits_test_globs(tests, subject.test);
-}
-
-void Rulebook::Layer::apply(RuleSettings& settings) const {
-  for (const Assignment& assignment : assignments) {
-    assignment.apply(settings);
-  }
-}
-
 Rulebook::Rulebook(const Table& root) {
-  layers_.push_back({.assignments = read_assignments(root.table("rules"), {}, false)});
+  assignments_.push_back(read_assignments(root.table("rules"), false));
+  scopes_.add({});
   for (const Table& table : root.tables("override")) {
     add_override(table);
   }
 }
 
 void Rulebook::add_override(const Table& table) {
-  layers_.push_back({.sources = table.texts("source"),
-                     .variants = table.texts("variant"),
-                     .targets = table.texts("target"),
-                     .tests = table.texts("test"),
-                     .assignments = read_assignments(table, {"source", "variant", "target", "test", "reason"}, true)});
+  Scope scope{.sources = table.texts("source"),
+              .variants = table.texts("variant"),
+              .targets = table.texts("target"),
+              .tests = table.texts("test"),
+              .origin = table.position()};
+  assignments_.push_back(read_assignments(table, true));
+  scopes_.add(std::move(scope));
 }
 
-std::vector<Rulebook::Assignment> Rulebook::read_assignments(const Table& table, std::vector<std::string> other_keys,
-                                                             bool is_override) {
-  if (is_override) {
-    std::ranges::move(keys_of_table(""), std::back_inserter(other_keys));
-  }
-  for (const Kind kind : all_kinds) {
-    other_keys.emplace_back(to_string(kind));
-    table.table(to_string(kind)).allow_only(keys_of_table(to_string(kind)));
-  }
-  table.allow_only(other_keys);
+std::vector<Rulebook::Assignment> Rulebook::read_assignments(const Table& table, bool is_override) {
+  static const std::vector<std::string> of_rules = with_kinds({});
+  static const std::vector<std::string> of_override = with_kinds(own_keys_of_override());
+  table.allow_only(is_override ? of_override : of_rules);
   std::vector<Assignment> assignments;
-  for (const Setting& each : all_settings()) {
-    const Table holder = each.table.empty() ? table : table.table(each.table);
-    if (holder.has(each.key)) {
-      assignments.push_back({each.full_key(), holder.position(each.key), each.read(holder, each.key)});
+  const auto read_table = [&](const Table& holder, std::string_view name) {
+    for (const Setting& each : all_settings()) {
+      if (each.table == name && holder.has(each.key)) {
+        assignments.push_back({each.full_key(), holder.position(each.key), each.read(holder, each.key)});
+      }
+    }
+  };
+  for (const Kind kind : all_kinds) {
+    if (const std::string_view name = to_string(kind); table.has(name)) {
+      const Table holder = table.table(name);
+      holder.allow_only(keys_of_table(name));
+      read_table(holder, name);
     }
   }
+  read_table(table, "");
   return assignments;
+}
+
+void Rulebook::apply(size_t place, RuleSettings& settings) const {
+  for (const Assignment& assignment : assignments_[place]) {
+    assignment.apply(settings);
+  }
 }
 
 RuleSettings Rulebook::settings_for(std::string_view source, const Subject& subject) const {
   RuleSettings settings;
-  for (const Layer& layer : layers_) {
-    if (layer.fits(source, subject)) {
-      layer.apply(settings);
-    }
+  for (const size_t place : scopes_.fitting(source, subject)) {
+    apply(place, settings);
   }
   return settings;
 }
 
 std::vector<SettingInForce> Rulebook::explain(std::string_view source, const Subject& subject) const {
   std::map<std::string, std::string> origins;
-  for (const Layer& layer : layers_) {
-    if (layer.fits(source, subject)) {
-      for (const Assignment& assignment : layer.assignments) {
-        origins[assignment.key] = assignment.origin;
-      }
+  for (const size_t place : scopes_.fitting(source, subject)) {
+    for (const Assignment& assignment : assignments_[place]) {
+      origins[assignment.key] = assignment.origin;
     }
   }
   const RuleSettings settings = settings_for(source, subject);
@@ -228,10 +224,10 @@ std::vector<SettingInForce> Rulebook::explain(std::string_view source, const Sub
 
 std::vector<RuleSettings> Rulebook::alternatives_for(std::string_view source) const {
   std::vector<RuleSettings> alternatives{settings_for(source, {})};
-  for (const Layer& layer : layers_) {
-    if (fits_globs(layer.sources, source) && !layer.fits(source, {})) {
+  for (size_t place = 0; place < assignments_.size(); ++place) {
+    if (const Scope& scope = scopes_.all()[place]; fits_globs(scope.sources, source) && !scope.fits(source, {})) {
       RuleSettings settings = alternatives.front();
-      layer.apply(settings);
+      apply(place, settings);
       alternatives.push_back(std::move(settings));
     }
   }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "config/scope.h"
 #include "config/table.h"
 #include "core/model/alert.h"
 
@@ -94,6 +95,9 @@ class Rulebook {
   // over all tests are among these.
   std::vector<RuleSettings> alternatives_for(std::string_view source) const;
 
+  // That of the [rules] tables, which fits everything, then that of each override.
+  const ScopeIndex& scopes() const { return scopes_; }
+
  private:
   struct Assignment {
     std::string key;
@@ -101,28 +105,12 @@ class Rulebook {
     std::function<void(RuleSettings&)> apply;
   };
 
-  // An empty list of globs fits everything.
-  struct Layer {
-    std::vector<std::string> sources;
-    std::vector<std::string> variants;
-    std::vector<std::string> targets;
-    std::vector<std::string> tests;
-    std::vector<Assignment> assignments;
+  static std::vector<Assignment> read_assignments(const Table& table, bool is_override);
 
-    bool fits(std::string_view source, const Subject& subject) const;
-    void apply(RuleSettings& settings) const;
-  };
+  void apply(size_t place, RuleSettings& settings) const;
 
-  static std::vector<Assignment> read_assignments(const Table& table, std::vector<std::string> other_keys,
-                                                  bool is_override);
-
-  std::vector<Layer> layers_;
+  ScopeIndex scopes_;
+  std::vector<std::vector<Assignment>> assignments_;  // for each scope
 };
-
-// Whether any of `globs` fits `name`, or there are none. An absent name fits no glob.
-bool fits_globs(const std::vector<std::string>& globs, std::optional<std::string_view> name);
-
-// The same for a test, whose name may also be given as it is shown.
-bool fits_test_globs(const std::vector<std::string>& globs, const std::optional<std::string>& test);
 
 }  // namespace regressbot::config
