@@ -47,14 +47,16 @@ std::string without(const std::vector<Pattern>& redactions, std::string_view tex
 }  // namespace
 
 std::vector<std::string> Audience::keys() {
-  return {"kinds", "sources", "targets", "tests", "excerpts", "redact", "mention", "handles", "remind", "digest"};
+  return {"kinds",  "sources", "targets", "tests",  "renames", "excerpts",
+          "redact", "mention", "handles", "remind", "digest"};
 }
 
-Audience Audience::read(const config::Table& table, std::vector<Kind> usual_kinds) {
+Audience Audience::read(const config::Table& table, std::vector<Kind> usual_kinds, bool usual_renames) {
   Audience audience{.kinds = table.has("kinds") ? read_kinds(table) : std::move(usual_kinds),
                     .sources = table.texts("sources"),
                     .targets = table.texts("targets"),
                     .tests = table.texts("tests"),
+                    .renames = table.flag("renames").value_or(usual_renames),
                     .excerpts = table.flag("excerpts").value_or(true),
                     .redactions = table.patterns("redact"),
                     .mention = table.texts("mention"),

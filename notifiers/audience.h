@@ -17,6 +17,7 @@ struct Audience {
   std::vector<std::string> sources;  // globs; an empty list fits everything
   std::vector<std::string> targets;
   std::vector<std::string> tests;
+  bool renames = false;
   bool excerpts = true;
   std::vector<Pattern> redactions;
   std::vector<std::string> mention;
@@ -25,7 +26,7 @@ struct Audience {
   std::optional<Duration> digest_at;  // after midnight UTC
 
   static std::vector<std::string> keys();
-  static Audience read(const config::Table& table, std::vector<Kind> usual_kinds);
+  static Audience read(const config::Table& table, std::vector<Kind> usual_kinds, bool usual_renames);
 
   // The alert with only the findings that are routed here, and their errors redacted; nothing if none is.
   // It counts as resolved once those findings are.

@@ -33,7 +33,12 @@ struct News {
   std::vector<std::string> mentions;  // from the config alone, as are the labels and assignees
   std::vector<std::string> labels;
   std::vector<std::string> assignees;
-  RunRef history_ends;  // null if its findings' histories are as of when they were raised
+  RunRef history_ends;    // null if its findings' histories are as of when they were raised
+  bool is_quiet = false;  // it changed too little for a message or a comment, as when one more test joins a known event
+  bool is_the_norm = false;  // it has been so for months, and may as well be accepted
+  bool is_old_news = false;  // a slow-down that was the norm before its runs were taken in; it gets no issue
+
+  bool deserves_a_message() const { return turn != Turn::eased && !is_quiet; }
 };
 
 // A destination that shows histories shows those of this many findings of an alert.

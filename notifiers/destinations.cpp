@@ -38,7 +38,8 @@ void check_notifier_keys(const config::Notifier& settings) {
 
 Audience read_audience(const config::Notifier& settings) {
   check_notifier_keys(settings);
-  return Audience::read(settings.table, type_of(settings).usual_kinds);
+  const NotifierType& type = type_of(settings);
+  return Audience::read(settings.table, type.usual_kinds, type.usual_renames);
 }
 
 std::unique_ptr<Notifier> make_notifier(const config::Notifier& settings) {

@@ -16,6 +16,7 @@ struct NotifierType {
   std::unique_ptr<Notifier> (*make)(const config::Table& table);
   std::vector<Kind> usual_kinds{all_kinds.begin(), all_kinds.end()};
   std::string (*repository)(const config::Table& table) = nullptr;  // the web address of code that it belongs to
+  bool usual_renames = false;
 };
 
 template <typename Concrete>

@@ -107,6 +107,10 @@ class Webhook final : public Notifier {
 
 }  // namespace
 
-NotifierType webhook_type() { return {"webhook", {"url", "webhook", "secret"}, make_from_table<Webhook>}; }
+// A program that keeps its own records by test name needs the renames, and no person is disturbed by them.
+NotifierType webhook_type() {
+  return {
+      .name = "webhook", .keys = {"url", "webhook", "secret"}, .make = make_from_table<Webhook>, .usual_renames = true};
+}
 
 }  // namespace regressbot::notifiers

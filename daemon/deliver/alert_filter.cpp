@@ -40,16 +40,23 @@ AlertFilter::AlertFilter(const config::Config& config, const notifiers::Audience
       audience_(audience),
       database_(database),
       now_(now),
-      mutes_(store::Mutes(database).in_force(now)) {}
+      mutes_(store::Mutes(database).in_force(now)),
+      norms_(database) {}
 
 std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
   std::optional<Alert> stored = store::Alerts(database_).find(id);
+  // These go by all its findings, since `accept` takes those that are routed elsewhere too.
+  const bool is_the_norm = stored && norms_.has_long_been_the_norm(*stored);
+  const bool is_old_news = is_the_norm && norms_.is_old_news(*stored);
   std::optional<Alert> routed = stored ? audience_.view_of(std::move(*stored)) : std::nullopt;
   if (!routed) {
     return std::nullopt;
   }
-  FilteredAlert filtered{.news = {.turn = routed->is_open() ? notifiers::Turn::standing : notifiers::Turn::resolved,
-                                  .alert = std::move(*routed)},
+  const bool is_open = routed->is_open();
+  FilteredAlert filtered{.news = {.turn = is_open ? notifiers::Turn::standing : notifiers::Turn::resolved,
+                                  .alert = std::move(*routed),
+                                  .is_the_norm = is_the_norm,
+                                  .is_old_news = is_old_news && is_open},
                          .is_muted = true};
   notifiers::News& news = filtered.news;
   Alert& alert = news.alert;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "config/config.h"
+#include "daemon/judge/norms.h"
 #include "notifiers/audience.h"
 #include "notifiers/bulletin.h"
 #include "store/database.h"
@@ -32,6 +33,7 @@ class AlertFilter {
   store::Database& database_;
   TimePoint now_;
   std::vector<Mute> mutes_;
+  Norms norms_;
 };
 
 }  // namespace regressbot::daemon

@@ -7,7 +7,7 @@
 
 #include "core/crypto.h"
 #include "daemon/deliver/inheritance.h"
-#include "notifiers/text/describe.h"
+#include "daemon/deliver/turn.h"
 #include "store/alerts.h"
 
 namespace regressbot::daemon {
@@ -82,70 +82,6 @@ ChangesByAlert changes_in(const DeliveryContext& context, const std::vector<stor
   return changes;
 }
 
-store::Outline outline_of(const Alert& alert) {
-  store::Outline outline;
-  for (const Finding& finding : alert.findings) {
-    if (!finding.is_open()) {
-      continue;
-    }
-    const Evidence& evidence = finding.evidence;
-    ++outline.findings;
-    outline.newest_finding = std::max(outline.newest_finding, finding.id);
-    if (!evidence.note.empty()) {
-      ++outline.notes;
-      outline.notes_digest ^= static_cast<int64_t>(stable_hash(evidence.note, finding.id));
-    }
-    if (evidence.after_seconds) {
-      outline.times_digest ^= static_cast<int64_t>(stable_hash(format_seconds(*evidence.after_seconds), finding.id));
-    }
-  }
-  return outline;
-}
-
-// The alert may have changed again since its events were queued, so it is compared with what was last told.
-std::optional<notifiers::Turn> turn_since(const store::Outline& before, const store::Outline& now,
-                                          const std::set<Change>& changes) {
-  const bool stepped = changes.contains(Change::grew) && now.times_digest != before.times_digest;
-  const bool gained =
-      (changes.contains(Change::grew) || changes.contains(Change::opened)) && now.findings > before.findings;
-  if (now.newest_finding > before.newest_finding || gained || stepped) {
-    return notifiers::Turn::grew;
-  }
-  if (now.notes_digest != before.notes_digest) {
-    return now.notes >= before.notes ? notifiers::Turn::noted : notifiers::Turn::eased;
-  }
-  return now.findings == before.findings ? std::nullopt : std::optional(notifiers::Turn::eased);
-}
-
-std::optional<notifiers::Turn> turn_of(const FilteredAlert& filtered, const std::optional<store::Told>& told,
-                                       const std::set<Change>& changes) {
-  const Alert& alert = filtered.news.alert;
-  const bool is_known_open = told && told->is_open;
-  if (!alert.is_open() && is_known_open) {
-    return notifiers::Turn::resolved;
-  }
-  if (filtered.is_muted) {
-    return std::nullopt;
-  }
-  if (alert.is_open()) {
-    return is_known_open ? turn_since(told->outline, outline_of(alert), changes) : notifiers::Turn::opened;
-  }
-  // It ended before it was announced. That is news only if it was about to be, and no person or other alert ended it.
-  const Resolution end = notifiers::resolution_of(alert);
-  const bool ended_by_itself = end == Resolution::recovered || end == Resolution::removed || end == Resolution::renamed;
-  return !told && changes.contains(Change::opened) && ended_by_itself ? std::optional(notifiers::Turn::came_and_went)
-                                                                      : std::nullopt;
-}
-
-store::Told told_after(const std::optional<store::Told>& before, const Alert& alert, TimePoint now) {
-  store::Told told = before.value_or(store::Told{.first_at = now, .reminded_at = now});
-  const int64_t newest_before = told.outline.newest_finding;
-  told.is_open = alert.is_open();
-  told.outline = outline_of(alert);
-  told.outline.newest_finding = std::max(told.outline.newest_finding, newest_before);
-  return told;
-}
-
 // Alerts that opened or grew come first. The order is then by cost, or in a backlog by age.
 // An alert that came and went several times is listed once.
 void arrange(std::vector<notifiers::News>& all_news, bool is_folded) {
@@ -171,6 +107,12 @@ std::optional<FilteredAlert> end_despite_routes(const DeliveryContext& context, 
   return filtered && !filtered->news.alert.is_open() ? std::move(filtered) : std::nullopt;
 }
 
+// An alert that an earlier release told has no tally.
+int64_t findings_announced(const store::DeliveryLog& log, AlertId id, const std::optional<store::Told>& told) {
+  const int64_t tally = told ? log.tally(announced_tally(id)) : 0;
+  return told && tally == 0 ? told->outline.findings : tally;
+}
+
 void draft_changes(const DeliveryContext& context, TimePoint now, Draft& draft) {
   const AlertFilter filter = context.filter(now);
   const store::DeliveryLog log = context.log();
@@ -188,10 +130,18 @@ void draft_changes(const DeliveryContext& context, TimePoint now, Draft& draft) 
     if (!filtered && told && told->is_open) {
       filtered = end_despite_routes(context, id, now);
     }
-    if (const std::optional<notifiers::Turn> turn = filtered ? turn_of(*filtered, told, changes) : std::nullopt) {
-      draft.told[id] = told_after(told, filtered->news.alert, now);
-      filtered->news.turn = *turn;
-      draft.bulletin.news.push_back(std::move(filtered->news));
+    if (!filtered) {
+      continue;
+    }
+    const Occasion occasion{
+        .changes = changes,
+        .told = told,
+        .findings_announced = findings_announced(log, id, told),
+        .is_unmuted = held_before.contains(id) && (!filtered->mute_ends || held_before.at(id).until <= now)};
+    if (std::optional<notifiers::News> news = news_of(std::move(*filtered), occasion, context.audience)) {
+      draft.told[id] = told_after(told, news->alert, now);
+      draft.announced[id] = news->deserves_a_message() ? draft.told[id].outline.findings : occasion.findings_announced;
+      draft.bulletin.news.push_back(std::move(*news));
     }
   }
   arrange(draft.bulletin.news, draft.events.size() > 1);
@@ -208,13 +158,16 @@ void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft)
   for (const AlertId id : ids) {
     std::optional<FilteredAlert> filtered = filter.look_at(id);
     const bool still_matters = filtered && (filtered->news.alert.is_open() || event.type == EventType::notice);
-    if (still_matters && (is_refresh || !filtered->is_muted)) {
+    const bool would_nag = filtered && filtered->news.is_old_news && event.type == EventType::reminder;
+    if (still_matters && !would_nag && (is_refresh || !filtered->is_muted)) {
       draft.bulletin.news.push_back(std::move(filtered->news));
     }
   }
 }
 
 }  // namespace
+
+std::string announced_tally(AlertId alert) { return fmt::format("announced {}", static_cast<int64_t>(alert)); }
 
 bool Draft::has_something_to_say() const { return !bulletin.news.empty() || bulletin.type == EventType::notice; }
 

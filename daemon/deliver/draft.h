@@ -28,10 +28,14 @@ struct Draft {
   std::vector<store::Event> events;
   notifiers::Bulletin bulletin;
   std::map<AlertId, store::Told> told;
+  std::map<AlertId, int64_t> announced;  // for each of `told`, its `announced_tally`
   std::map<AlertId, std::optional<store::Held>> held;
 
   bool has_something_to_say() const;
 };
+
+// Names the tally of how many findings the alert had open when it last got a message, as opposed to an edit.
+std::string announced_tally(AlertId alert);
 
 enum class Folding : uint8_t { allowed, off };
 

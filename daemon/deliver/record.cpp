@@ -17,12 +17,14 @@ constexpr std::string_view orphan_reason = "the config no longer has this destin
 // A revoked token refuses every message, and the others need not hear of each.
 constexpr Duration between_same_complaints = std::chrono::days(1);
 
-void record_told(const DeliveryContext& context, AlertId id, store::Told told,
+void record_told(const DeliveryContext& context, const Draft& draft, AlertId id,
                  const std::map<AlertId, std::string>& receipts) {
+  store::Told told = draft.told.at(id);
   if (const auto receipt = receipts.find(id); receipt != receipts.end()) {
     told.link = without_credentials(receipt->second);
   }
   context.log().set_told(id, told);
+  context.log().set_tally(announced_tally(id), draft.announced.at(id));
 }
 
 void record_held(const DeliveryContext& context, const Draft& draft) {
@@ -66,7 +68,7 @@ void complain(const DeliveryContext& context, const Draft& draft, const std::str
 void record_sent(const DeliveryContext& context, const Draft& draft, const std::map<AlertId, std::string>& receipts) {
   store::Transaction transaction(context.database, store::Lock::destination(context.destination));
   for (const auto& [id, told] : draft.told) {
-    record_told(context, id, told, receipts);
+    record_told(context, draft, id, receipts);
   }
   record_held(context, draft);
   for (const store::Event& event : draft.events) {
@@ -80,7 +82,7 @@ void record_refused(const DeliveryContext& context, const Draft& draft, const st
   store::Transaction transaction(context.database, store::Lock::destination(context.destination));
   for (const auto& [id, told] : draft.told) {
     if (receipts.contains(id)) {
-      record_told(context, id, told, receipts);
+      record_told(context, draft, id, receipts);
     }
   }
   record_held(context, draft);

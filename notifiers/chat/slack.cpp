@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -93,22 +93,24 @@ class SlackBot final : public Notifier {
         channel_(table.require(&config::Table::text, "channel")) {}
 
   void deliver(const Bulletin& bulletin, SendContext& context) const override {
-    std::set<std::string> threads;  // "" for an alert that has none
+    std::map<std::string, bool> threads;  // whether the message tells of it; "" for an alert that has none
     if (bulletin.type != EventType::digest && bulletin.type != EventType::notice) {
       for (const News& news : bulletin.news) {
-        threads.insert(context.state.get(thread_key(news.alert.id)));
+        threads[context.state.get(thread_key(news.alert.id))] |= !news.is_quiet;
       }
     }
     // Edits go first because they can be repeated, which a post cannot.
-    bool all_are_there = true;
-    for (const std::string& thread : threads) {
+    std::vector<std::string> to_answer;  // "" for one that is not there
+    for (const auto& [thread, is_told_of] : threads) {
       const bool is_unchanged = bulletin.type == EventType::reminder;
-      all_are_there =
-          !thread.empty() && (is_unchanged || rewrite(thread, bulletin.dashboard, context)) && all_are_there;
+      const bool is_there = !thread.empty() && (is_unchanged || rewrite(thread, bulletin.dashboard, context));
+      if (is_told_of) {
+        to_answer.push_back(is_there ? thread : "");
+      }
     }
     if (deserves_a_message(bulletin)) {
       // News of several threads is still one message, so it goes to the channel.
-      post(bulletin, threads.size() == 1 && all_are_there ? *threads.begin() : "", context);
+      post(bulletin, to_answer.size() == 1 ? to_answer.front() : "", context);
     }
   }
 
@@ -173,7 +175,9 @@ class SlackBot final : public Notifier {
     const std::string channel = json_text(answer, "channel");
     Json alerts = Json::array();
     for (const News& news : bulletin.news) {
-      alerts.push_back(news.alert.id);
+      if (!news.is_quiet) {
+        alerts.push_back(news.alert.id);
+      }
     }
     context.state.put(post_key(stamp), dump_json({{"channel", channel}, {"alerts", alerts}}));
     for (const News& news : bulletin.news) {

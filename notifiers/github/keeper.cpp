@@ -114,7 +114,9 @@ class IssueKeeper {
   // News that deserves a comment must be read somewhere, so it gets a new issue if its own was moved or deleted.
   void unbind_lost_issues() {
     for (auto& [number, news] : news_by_issue()) {
-      std::erase_if(news, [](const News& each) { return each.turn != Turn::grew && each.turn != Turn::noted; });
+      std::erase_if(news, [](const News& each) {
+        return each.is_quiet || (each.turn != Turn::grew && each.turn != Turn::noted);
+      });
       if (!news.empty() && !api_.find(number, context_.paced_http)) {
         for (const News& each : news) {
           ledger_.unbind(number, each.alert.id);
@@ -132,6 +134,9 @@ class IssueKeeper {
         continue;
       }
       const Placement placement = finder.place(news);
+      if (news.is_old_news && placement.action != Placement::Action::adopt) {
+        continue;
+      }
       if (placement.action == Placement::Action::file) {
         unfiled.push_back({news, placement.earlier});
       }
@@ -238,7 +243,7 @@ class IssueKeeper {
 
   void comment_on_changes(const Issue& issue, IssueRecord& record, std::vector<News> news) {
     std::erase_if(news, [&](const News& each) {
-      return each.turn == Turn::eased || (each.turn == Turn::opened && !record.must_reopen);
+      return !each.deserves_a_message() || (each.turn == Turn::opened && !record.must_reopen);
     });
     // The issue shows that the alert's start was told, perhaps by an earlier database, so only its end is news.
     for (News& each : news) {

@@ -14,9 +14,10 @@ constexpr size_t most_detailed_alerts = 5;
 constexpr size_t most_mentions = 20;
 constexpr size_t digest_ranking_size = 5;
 constexpr size_t digest_open_size = 15;
+constexpr size_t digest_norms_size = 10;
 
-Line intro_of(const Bulletin& bulletin) {
-  const std::string alerts = count_of(bulletin.news.size(), "alert");
+Line intro_of(const Bulletin& bulletin, size_t alert_count) {
+  const std::string alerts = count_of(alert_count, "alert");
   switch (bulletin.type) {
     case EventType::notice:
       return Line().words(bulletin.text);
@@ -83,6 +84,39 @@ Section rank_findings(const std::vector<News>& all_news, const Ranking& ranking)
   return section;
 }
 
+std::string accept_command_for(const News& news) {
+  return fmt::format("regressbot accept {}", static_cast<int64_t>(news.alert.id));
+}
+
+Section offer_to_accept(const std::vector<News>& all_news) {
+  Section section{.heading = Line().words("The norm for months; accept what is meant to stay")};
+  size_t norms = 0;
+  for (const News& news : all_news) {
+    if (news.is_the_norm && ++norms <= digest_norms_size) {
+      section.items.push_back(describe(news).heading.words(": ").name(accept_command_for(news)));
+    }
+  }
+  if (norms > digest_norms_size) {
+    section.items.push_back(Line()
+                                .words(fmt::format("and {} more, which ", norms - digest_norms_size))
+                                .name("regressbot tune")
+                                .words(" lists"));
+  }
+  return section;
+}
+
+Section mention_old_news(std::span<const News* const> old) {
+  const bool is_one = old.size() == 1;
+  return {.tone = Tone::neutral,
+          .heading = Line().words(fmt::format("{} {} been the norm for months", count_of(old.size(), "older slow-down"),
+                                              is_one ? "has" : "have")),
+          .facts = {Line()
+                        .name("regressbot alerts")
+                        .words(is_one ? " shows it, and " : " shows them, and ")
+                        .name(is_one ? accept_command_for(*old.front()) : "regressbot accept NUMBER")
+                        .words(is_one ? " takes it as the baseline." : " takes one as the baseline.")}};
+}
+
 std::vector<Section> digest_sections(const std::vector<News>& all_news) {
   Section open{.heading = Line().words("Still open")};
   for (const News& news : std::span(all_news).first(std::min(all_news.size(), digest_open_size))) {
@@ -96,7 +130,8 @@ std::vector<Section> digest_sections(const std::vector<News>& all_news) {
   }
   std::vector<Section> sections{
       open, rank_findings(all_news, {"Flakiest tests", Kind::flaky, flips_of, describe_flips}),
-      rank_findings(all_news, {"Largest slow-downs", Kind::slower, seconds_lost, describe_times})};
+      rank_findings(all_news, {"Largest slow-downs", Kind::slower, seconds_lost, describe_times}),
+      offer_to_accept(all_news)};
   std::erase_if(sections, [](const Section& section) { return section.items.empty(); });
   return sections;
 }
@@ -107,17 +142,27 @@ bool deserves_a_message(const Bulletin& bulletin) {
   if (bulletin.type == EventType::refresh || bulletin.type == EventType::inherited) {
     return false;
   }
-  return bulletin.type == EventType::notice ||
-         std::ranges::any_of(bulletin.news, [](const News& news) { return news.turn != Turn::eased; });
+  return bulletin.type == EventType::notice || std::ranges::any_of(bulletin.news, &News::deserves_a_message);
 }
 
 Message compose(const Bulletin& bulletin) {
-  Message message{.intro = intro_of(bulletin), .dashboard = bulletin.dashboard};
   if (bulletin.type == EventType::digest) {
-    message.sections = digest_sections(bulletin.news);
-    return message;
+    return {.intro = intro_of(bulletin, bulletin.news.size()),
+            .sections = digest_sections(bulletin.news),
+            .dashboard = bulletin.dashboard};
   }
+  Message message{.dashboard = bulletin.dashboard};
+  // Quiet news does not ride along with other news. Alone, it is put in words only for a program.
+  const bool has_other_news = deserves_a_message(bulletin);
+  std::vector<const News*> old;
   for (const News& news : bulletin.news) {
+    if (news.is_quiet && has_other_news) {
+      continue;
+    }
+    if (news.is_old_news) {
+      old.push_back(&news);
+      continue;
+    }
     Section section = describe(news);
     const bool is_brief = bulletin.type == EventType::notice || message.sections.size() >= most_detailed_alerts;
     message.sections.push_back(is_brief ? Section{section.tone, section.heading} : std::move(section));
@@ -129,6 +174,10 @@ Message compose(const Bulletin& bulletin) {
         message.mentions.push_back(handle);
       }
     }
+  }
+  message.intro = intro_of(bulletin, message.sections.size() + old.size());
+  if (!old.empty()) {
+    message.sections.push_back(mention_old_news(old));
   }
   return message;
 }

@@ -171,9 +171,9 @@ Line heading_of(const News& news) {
   const Alert& alert = news.alert;
   if (alert.is_open()) {
     return Line()
-        .words(news.turn == Turn::grew    ? "Worse: "
-               : news.turn == Turn::noted ? "Still open: "
-                                          : "")
+        .words(news.turn == Turn::grew && !news.is_quiet ? "Worse: "
+               : news.turn == Turn::noted                ? "Still open: "
+                                                         : "")
         .add(mark_names(alert));
   }
   const Resolution resolution = resolution_of(alert);

@@ -114,6 +114,21 @@ void CourierFixture::grow(AlertId id, const std::string& test) {
   });
 }
 
+void CourierFixture::add_straggler(AlertId id, const std::string& test, size_t like) {
+  amend(id, Change::grew, [&](Alert& alert, const RunRef& run) {
+    Finding finding = finding_on(test, alert.kind, nullptr, alert.findings.at(like).first_run);
+    finding.raised_run = run;
+    alert.findings.push_back(std::move(finding));
+    alert.title = count_of(alert.findings.size(), "test") + " are failing in app";
+  });
+}
+
+void CourierFixture::pass_runs(int count) {
+  for (int run = 0; run < count; ++run) {
+    next_run();
+  }
+}
+
 void CourierFixture::note(AlertId id, const std::string& text) {
   amend(id, Change::updated, [&](Alert& alert, const RunRef&) { alert.findings.front().evidence.note = text; });
 }

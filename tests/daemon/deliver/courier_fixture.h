@@ -27,6 +27,9 @@ class CourierFixture {
   AlertId raise(const Tests& tests, Kind kind = Kind::failure);
   std::vector<AlertId> raise_each(const Tests& tests);
   void grow(AlertId id, const std::string& test);
+  // The test joins late, but began when the finding at `like` did.
+  void add_straggler(AlertId id, const std::string& test, size_t like = 0);
+  void pass_runs(int count);
   void note(AlertId id, const std::string& text);
   void resolve(AlertId id, Resolution resolution = Resolution::recovered);
   void resolve_one(AlertId id, const std::string& test);
