@@ -1,6 +1,8 @@
 #include "daemon/cli/histories.h"
 
 #include "daemon/cli/settings.h"
+#include "daemon/judge/norms.h"
+#include "store/alerts.h"
 
 namespace regressbot::cli {
 
@@ -27,6 +29,23 @@ Histories::Histories(const Arguments& arguments)
 
 daemon::Replayed Histories::replay(const config::Source& source, const config::Rulebook& rulebook) {
   return csv_ ? daemon::replay(*csv_, source, rulebook) : daemon::replay(*database_, source, rulebook);
+}
+
+std::vector<Alert> Histories::alerts_to_accept() {
+  if (!database_) {
+    return {};
+  }
+  const store::Transaction snapshot(*database_);
+  const daemon::Norms norms(*database_);
+  std::vector<Alert> alerts;
+  for (const config::Source& source : sources_) {
+    for (Alert& alert : store::Alerts(*database_).list({.source = source.name})) {
+      if (norms.has_long_been_the_norm(alert)) {
+        alerts.push_back(std::move(alert));
+      }
+    }
+  }
+  return alerts;
 }
 
 }  // namespace regressbot::cli

@@ -26,6 +26,9 @@ class Histories {
 
   daemon::Replayed replay(const config::Source& source, const config::Rulebook& rulebook);
 
+  // The open alerts of these sources that have long been the norm, costliest first in each. A CSV has none.
+  std::vector<Alert> alerts_to_accept();
+
  private:
   config::Config config_;
   std::vector<config::Source> sources_;

@@ -1,6 +1,7 @@
 #include "daemon/judge/replay.h"
 
 #include <future>
+#include <utility>
 
 #include "rules/identity/run_indexer.h"
 #include "rules/replay.h"
@@ -11,17 +12,30 @@
 namespace regressbot::daemon {
 namespace {
 
-std::vector<Run> read_batch(formats::HistoryCsv& history) {
+std::vector<Run> read_batch(formats::HistoryCsv& history, std::vector<Run> spare) {
   constexpr size_t results_worth_a_thread = 10'000;
   std::vector<Run> batch;
   for (size_t results = 0; results < results_worth_a_thread; results += count_cases(batch.back().report)) {
-    std::optional<Run> run = history.next();
+    std::optional<Run> run = history.next(batch.size() < spare.size() ? std::move(spare[batch.size()].report.targets)
+                                                                      : std::vector<Target>());
     if (!run) {
       break;
     }
     batch.push_back(std::move(*run));
   }
   return batch;
+}
+
+// As `index_run`, but the run keeps its targets.
+rules::IndexedRun index_without_using_up(Run& run, Catalog& catalog, const config::Source& source) {
+  std::vector<Target> targets = std::exchange(run.report.targets, {});
+  rules::RunIndexer indexer(catalog, source, run.variant);
+  for (const Target& target : targets) {
+    indexer.add(target);
+  }
+  rules::IndexedRun indexed = std::move(indexer).finish(run);
+  run.report.targets = std::move(targets);
+  return indexed;
 }
 
 }  // namespace
@@ -31,12 +45,14 @@ Replayed replay(formats::HistoryCsv& history, const config::Source& source, cons
   rules::Replay judged(source, rulebook, catalog);
   history.rewind();
   // Reading takes about as long as judging, so the next runs are read on another core.
-  for (std::vector<Run> batch = read_batch(history); !batch.empty();) {
-    std::future<std::vector<Run>> next = std::async(std::launch::async, read_batch, std::ref(history));
+  std::vector<Run> spare;
+  for (std::vector<Run> batch = read_batch(history, {}); !batch.empty();) {
+    std::future<std::vector<Run>> next =
+        std::async(std::launch::async, read_batch, std::ref(history), std::move(spare));
     for (Run& run : batch) {
-      judged.add(rules::index_run(run, catalog, source));
+      judged.add(index_without_using_up(run, catalog, source));
     }
-    batch = next.get();
+    spare = std::exchange(batch, next.get());
   }
   return {judged.alerts(), history.size()};
 }

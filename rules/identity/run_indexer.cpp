@@ -18,17 +18,17 @@ namespace {
 constexpr double least_seconds_to_locate = 0.5;
 
 std::string kept_message(const std::string& message, Status status) {
-  return message.empty() || status == Status::passed ? "" : shorten(redact(message), kept_message_bytes);
+  return message.empty() || status == Status::passed ? std::string() : shorten(redact(message), kept_message_bytes);
 }
 
 std::string kept_location(const Case& record, bool is_benchmark) {
   const bool may_be_told = record.status != Status::passed || is_benchmark || record.seconds >= least_seconds_to_locate;
   return record.file.empty() || !may_be_told
-             ? ""
+             ? std::string()
              : fmt::format("{}:{}", shorten(record.file, 1000), record.line ? std::to_string(*record.line) : "");
 }
 
-void add_note(std::vector<Note>& notes, TestId test, std::string text) {
+void add_note(std::vector<Note>& notes, TestId test, std::string&& text) {
   if (!text.empty()) {
     notes.push_back({test, std::move(text)});
   }
@@ -37,7 +37,7 @@ void add_note(std::vector<Note>& notes, TestId test, std::string text) {
 }  // namespace
 
 RunIndexer::Named RunIndexer::name_test(TestId target, const std::string& name) {
-  const std::string changed = source_.rewrites.empty() ? "" : rewritten(name, source_.rewrites);
+  const std::string changed = source_.rewrites.empty() ? std::string() : rewritten(name, source_.rewrites);
   const std::string& own = changed.empty() ? name : changed;
   const std::optional<std::string> plain = without_object_ids(own);
   return {catalog_.find_or_add(target, plain ? *plain : own), plain.has_value()};

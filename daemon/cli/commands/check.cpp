@@ -5,6 +5,7 @@
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/output/terminal.h"
 #include "daemon/cli/settings.h"
+#include "daemon/cli/unmatched_overrides.h"
 #include "daemon/deliver/courier.h"
 #include "daemon/heartbeat.h"
 #include "daemon/web/server.h"
@@ -62,8 +63,15 @@ class Checker {
   }
 
   void check_database(Checked& checked) {
-    const store::Database database(config_.database, store::Database::Access::read);
+    store::Database database(config_.database, store::Database::Access::read);
     checked.detail = std::filesystem::exists(config_.database) ? "" : "will be made";
+    try {
+      for (const std::string& warning : describe_unmatched_overrides(config_, database)) {
+        logging::warning("{}", warning);
+      }
+    } catch (const Error& error) {
+      logging::warning("the overrides could not be compared with the stored tests: {}", error.what());
+    }
   }
 
   void check_source(Checked& checked, const config::Source& source) {
@@ -178,7 +186,8 @@ Command check_command() {
           .summary = "Check the config, and try the set-up",
           .description =
               "Reads every setting and environment variable that `run` would, and reports all that is "
-              "wrong. It makes no request unless asked to, and never changes the database.",
+              "wrong. It warns of an override that matches no stored test. It makes no request unless asked to, and "
+              "never changes the database.",
           .options = {{.name = "--send",
                        .help = "List the last five runs of each source, send each chat a test message, and ask "
                                "GitHub whether issues may be filed"},

@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "core/json.h"
+#include "core/model/commit_range.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "daemon/cli/commands/commands.h"
@@ -42,6 +43,19 @@ void print_suggestion(const rules::Suggestion& suggestion) {
   print(suggestion.toml);
 }
 
+void print_offers_to_accept(std::span<const Alert> alerts) {
+  if (alerts.empty()) {
+    return;
+  }
+  print("\n# These open alerts have been the norm for months. Accept those that are meant to stay:");
+  for (const Alert& alert : alerts) {
+    const std::string day = format_time(earliest_finding(alert).first_run->time).substr(0, 10);
+    const std::string about = fmt::format("# {} ({}, since {})", shorten(alert.title, 200), alert.source, day);
+    print(fmt::format("#   regressbot accept {}  {}", static_cast<int64_t>(alert.id),
+                      paint(Tone::faint, printable(about))));
+  }
+}
+
 Exit run_tune(const Arguments& arguments) {
   const int64_t most = parse_integer(arguments.text("--top")).value_or(0);
   if (most < 1) {
@@ -69,6 +83,7 @@ Exit run_tune(const Arguments& arguments) {
   } else if (shown.size() < suggestions.size()) {
     print(fmt::format("# {} more; --top shows them.", suggestions.size() - shown.size()));
   }
+  print_offers_to_accept(histories.alerts_to_accept());
   return Exit::done;
 }
 
@@ -83,7 +98,8 @@ Command tune_command() {
           .description =
               "Replays the history, finds the tests whose alerts most often cleared by themselves, and prints for each "
               "the mildest override that would have kept it quiet, with its replayed effect. The output is TOML, to "
-              "paste at the end of the config.",
+              "paste at the end of the config. For a stored history, its last comments offer to accept the open alerts "
+              "that have been the norm for months.",
           .options = std::move(options),
           .examples = {{"What is worth changing?", "tune"}, {"For a history that is not stored", "tune history.csv"}},
           .run = run_tune};

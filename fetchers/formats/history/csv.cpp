@@ -55,26 +55,49 @@ std::string_view CsvReader::read_plain() {
   return trim(cell);
 }
 
-bool CsvReader::read_simple_row() {
+std::string_view CsvReader::simple_row() const {
   constexpr size_t longest_simple_row = 1024;
-  std::string_view row = text_.substr(at_, longest_simple_row);
-  const size_t end = row.find('\n');
+  const std::string_view rest = text_.substr(at_, longest_simple_row);
+  const size_t end = rest.find('\n');
   if (end == std::string_view::npos) {
-    return false;
+    return {};
   }
-  row = row.substr(0, end > 0 && row[end - 1] == '\r' ? end - 1 : end);
-  if (row.find('"') != std::string_view::npos || row.find('\r') != std::string_view::npos) {
-    return false;
-  }
-  for (size_t start = 0, stop = 0; stop < row.size(); start = stop + 1) {
+  const std::string_view row(rest.data(), end + 1);
+  const bool has_lone_return = end > 0 && row.find('\r') < end - 1;
+  return has_lone_return || row.find('"') != std::string_view::npos ? std::string_view() : row;
+}
+
+void CsvReader::split_simple_row(std::string_view row) {
+  at_ += row.size();
+  row.remove_suffix(row.size() > 1 && row[row.size() - 2] == '\r' ? 2 : 1);
+  for (size_t start = 0, stop = 0; start <= row.size(); start = stop + 1) {
     stop = std::min(row.find(separator_, start), row.size());
-    const std::string_view cell = row.substr(start, stop - start);
-    const bool is_bare = cell.empty() || (cell.front() > '\'' && cell.back() > ' ');
-    cells_.push_back(is_bare ? cell : without_formula_guard(trim(cell)));
+    std::string_view& cell = cells_.emplace_back(row.data() + start, stop - start);
+    if (const bool is_bare = cell.empty() || (cell.front() > '\'' && cell.back() > ' '); !is_bare) {
+      cell = without_formula_guard(trim(cell));
+    }
   }
-  cells_.resize(std::max<size_t>(cells_.size(), 1));
-  at_ += end + 1;
-  return true;
+}
+
+void CsvReader::skip_rows_alike_through(size_t place) {
+  const std::string_view current = text_.substr(row_start_, at_ - row_start_);
+  size_t size = 0;
+  for (size_t cell = 0; cell <= place; ++cell) {
+    const size_t end = current.find(separator_, size);
+    if (end == std::string_view::npos) {
+      return;
+    }
+    size = end + 1;
+  }
+  // If a quote made us miscount the cells, the start has that quote, and no simple row starts so.
+  const std::string_view start = current.substr(0, size);
+  while (text_.substr(at_).starts_with(start)) {
+    const std::string_view row = simple_row();
+    if (row.empty()) {
+      return;
+    }
+    at_ += row.size();
+  }
 }
 
 bool CsvReader::next() {
@@ -83,7 +106,8 @@ bool CsvReader::next() {
     unescaped_.clear();
   }
   row_start_ = at_;
-  if (read_simple_row()) {
+  if (const std::string_view row = simple_row(); !row.empty()) {
+    split_simple_row(row);
     return true;
   }
   for (bool more = at_ < text_.size(); more; at_ = std::min(at_ + 1, text_.size())) {

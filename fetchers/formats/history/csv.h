@@ -19,6 +19,10 @@ class CsvReader {
   // Reads the next row; false at the end. Throws InputError, without a place, on a quote that is never closed.
   bool next();
 
+  // Passes over rows that follow and start just as the current one does, up to and with that cell. It may stop early.
+  // This is several times quicker than reading them.
+  void skip_rows_alike_through(size_t place);
+
   // Valid until `next`.
   const std::vector<std::string_view>& cells() const { return cells_; }
 
@@ -31,8 +35,9 @@ class CsvReader {
   size_t line() const;
 
  private:
-  // The quick way, for a short row without quotes. False if this is not one.
-  bool read_simple_row();
+  // The next row with its line end, if it is short and has no quotes; else empty. Such a row is read the quick way.
+  std::string_view simple_row() const;
+  void split_simple_row(std::string_view row);
   std::string_view read_quoted();
   std::string_view read_plain();
 

@@ -64,25 +64,30 @@ class HistoryCsv::Reader {
   size_t size() const { return runs_.size(); }
   void rewind() { next_ = 0; }
 
-  std::optional<Run> next() {
+  std::optional<Run> next(std::vector<Target> spare) {
     if (next_ == runs_.size()) {
       return std::nullopt;
     }
     const Listed& listed = runs_[next_++];
     run_ = {.id = listed.id, .time = listed.time, .report = {.format = "csv"}};
     targets_.clear();
-    said_complete_.clear();
+    progress_.clear();
+    spare_ = std::move(spare);
     for (const auto& [start, end] : listed.stretches) {
       rows_.seek(start);
       with_place([&, stop = end] {
         while (rows_.position() < stop && rows_.next()) {
-          add_row();
+          if (!holds_no_result()) {
+            check_row_shape();
+            add_row();
+          }
         }
       });
     }
     // One row with `complete` false makes every target incomplete, except those whose own rows say true.
     for (size_t i = 0; i < run_.report.targets.size(); ++i) {
-      run_.report.targets[i].complete = said_complete_[i].value_or(!run_.selective);
+      run_.report.targets[i].complete = progress_[i].said_complete.value_or(!run_.selective);
+      run_.report.targets[i].cases.resize(progress_[i].cases);
     }
     return std::move(run_);
   }
@@ -93,6 +98,11 @@ class HistoryCsv::Reader {
     std::string id;
     std::optional<TimePoint> time;
     std::vector<std::pair<size_t, size_t>> stretches;
+  };
+
+  struct Progress {
+    size_t cases = 0;  // how many are read; any after them are spare
+    std::optional<bool> said_complete;
   };
 
   HistoryHeader read_header() const {
@@ -119,8 +129,11 @@ class HistoryCsv::Reader {
     }
   }
 
-  std::string_view cell(Column column) const {
-    const size_t place = header_.places[static_cast<size_t>(column)];
+  size_t place_of(Column column) const { return header_.places[static_cast<size_t>(column)]; }
+
+  // It is called twenty times a row, and g++ would not inline it.
+  [[gnu::always_inline]] std::string_view cell(Column column) const {
+    const size_t place = place_of(column);
     return place < rows_.cells().size() ? rows_.cells()[place] : std::string_view();
   }
 
@@ -169,13 +182,16 @@ class HistoryCsv::Reader {
       if (run->stretches.empty() || run->stretches.back().second != rows_.row_start()) {
         run->stretches.emplace_back(rows_.row_start(), 0);
       }
-      run->stretches.back().second = rows_.position();
       if (!run->time && !means_nothing(cell(Column::time))) {
         run->time = parse_time(replace_all(plain_cell(cell(Column::time)), "/", "-"));
         if (!run->time) {
           refuse(Column::time, "a time with the year first, such as 2026-12-01T03:00:00Z or 2026-12-01 03:00");
         }
       }
+      if (run->time || place_of(Column::time) == SIZE_MAX) {
+        rows_.skip_rows_alike_through(place_of(Column::run));
+      }
+      run->stretches.back().second = rows_.position();
     }
   }
 
@@ -195,8 +211,12 @@ class HistoryCsv::Reader {
 
   std::optional<bool> flag(Column column) const {
     const std::string_view text = cell(column);
-    if (text == "true" || text == "false" || text.empty()) {
-      return text.empty() ? std::nullopt : std::optional(text == "true");
+    return text.empty() ? std::nullopt : read_flag(text, column);
+  }
+
+  std::optional<bool> read_flag(std::string_view text, Column column) const {
+    if (text == "true" || text == "false") {
+      return text == "true";
     }
     const std::string word = fmt::format(" {} ", to_lower(plain_cell(text)));
     if (const bool is_true = contains(" true yes y t 1 1.0 ", word);
@@ -211,7 +231,11 @@ class HistoryCsv::Reader {
 
   std::optional<double> number(Column column) const {
     const std::string_view text = cell(column);
-    std::optional<double> value = text.empty() ? std::nullopt : parse_double(text);
+    return text.empty() ? std::nullopt : read_number(text, column);
+  }
+
+  std::optional<double> read_number(std::string_view text, Column column) const {
+    std::optional<double> value = parse_double(text);
     if (!value && !means_nothing(text)) {
       value = read_spreadsheet_number(text, header_.separator);
       value = value || column != Column::seconds ? value : parse_seconds(plain_cell(text));
@@ -239,7 +263,7 @@ class HistoryCsv::Reader {
     return known.value_or(Status::unknown);
   }
 
-  std::string name(Column column) {
+  std::string_view name(Column column) {
     if (cell(column).size() > limits_.name_size) {
       throw InputError(fmt::format("a name is longer than limits.name_size ({})", count_of(limits_.name_size, "byte")));
     }
@@ -247,17 +271,21 @@ class HistoryCsv::Reader {
       logging::warning("{}:{}: the name '{}' {}, or two names may become one", name_, rows_.line(),
                        shorten(cell(column), 200), decoder_.spoilt_cause());
     }
-    return std::string(cell(column));
+    return cell(column);
   }
 
   size_t target_of_row() {
     std::vector<Target>& targets = run_.report.targets;
     if (last_target_ >= targets.size() || targets[last_target_].name != cell(Column::target) ||
         targets[last_target_].variant != cell(Column::variant)) {
-      const auto [entry, is_new] = targets_.try_emplace({name(Column::target), name(Column::variant)}, targets.size());
+      const auto [entry, is_new] =
+          targets_.try_emplace({std::string(name(Column::target)), std::string(name(Column::variant))}, targets.size());
       if (is_new) {
         targets.push_back({.name = entry->first.first, .variant = entry->first.second});
-        said_complete_.emplace_back();
+        progress_.emplace_back();
+        if (entry->second < spare_.size()) {
+          targets.back().cases = std::move(spare_[entry->second].cases);
+        }
       }
       last_target_ = entry->second;
     }
@@ -265,10 +293,10 @@ class HistoryCsv::Reader {
   }
 
   void add_row() {
-    if (run_.commit.empty()) {
+    if (run_.commit.empty() && !cell(Column::commit).empty()) {
       run_.commit = cell(Column::commit);
     }
-    if (run_.url.empty()) {
+    if (run_.url.empty() && !cell(Column::url).empty()) {
       run_.url = cell(Column::url);
     }
     const std::optional<bool> complete = flag(Column::complete);
@@ -279,25 +307,35 @@ class HistoryCsv::Reader {
       return;
     }
     const size_t index = target_of_row();
+    Progress& progress = progress_[index];
     if (complete) {
-      said_complete_[index] = *complete && said_complete_[index].value_or(true);
+      progress.said_complete = *complete && progress.said_complete.value_or(true);
     }
     Target& target = run_.report.targets[index];
     target.benchmark = flag(Column::benchmark).value_or(target.benchmark);
-    Case record{.name = name(Column::test),
-                .message = std::string(cell(Column::message)),
-                .seconds = number(Column::seconds),
-                .shard = whole_number(Column::shard),
-                .status = status(),
-                .cached = flag(Column::cached).value_or(false)};
-    if (!record.name.empty()) {
-      target.cases.push_back(std::move(record));
+    if (!cell(Column::test).empty()) {
+      if (progress.cases == target.cases.size()) {
+        target.cases.emplace_back();
+      }
+      read_case(target.cases[progress.cases++]);
     } else if (!cell(Column::status).empty()) {
-      target.stated_status = record.status;
-      target.message = std::move(record.message);
-      target.seconds = record.seconds;
-      target.cached = record.cached;
+      Case own;
+      read_case(own);
+      target.stated_status = own.status;
+      target.message = std::move(own.message);
+      target.seconds = own.seconds;
+      target.cached = own.cached;
     }
+  }
+
+  // `record` may be a spare one, so every field that a history has is written.
+  void read_case(Case& record) {
+    record.name = name(Column::test);
+    record.message = cell(Column::message);
+    record.seconds = number(Column::seconds);
+    record.shard = whole_number(Column::shard);
+    record.status = status();
+    record.cached = flag(Column::cached).value_or(false);
   }
 
   std::string name_;
@@ -314,7 +352,8 @@ class HistoryCsv::Reader {
   // The run being read.
   Run run_;
   std::map<std::pair<std::string, std::string>, size_t> targets_;
-  std::vector<std::optional<bool>> said_complete_;  // for each of its targets
+  std::vector<Progress> progress_;  // for each of its targets
+  std::vector<Target> spare_;
   size_t last_target_ = 0;
 };
 
@@ -343,6 +382,6 @@ HistoryCsv::~HistoryCsv() = default;
 
 void HistoryCsv::rewind() { reader_->rewind(); }
 size_t HistoryCsv::size() const { return reader_->size(); }
-std::optional<Run> HistoryCsv::next() { return reader_->next(); }
+std::optional<Run> HistoryCsv::next(std::vector<Target> spare) { return reader_->next(std::move(spare)); }
 
 }  // namespace regressbot::formats

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/limits.h"
 #include "core/model/report.h"
@@ -24,8 +25,9 @@ class HistoryCsv {
   // The number of runs.
   size_t size() const;
 
-  // The runs, oldest first.
-  std::optional<Run> next();
+  // The runs, oldest first. `spare` may be the targets of a run that it gave earlier, unchanged: their memory is used
+  // again, which saves allocating and freeing each test's name.
+  std::optional<Run> next(std::vector<Target> spare = {});
 
   // Makes `next` start again.
   void rewind();

@@ -38,6 +38,27 @@ TEST_CASE("runs follow their times, else their numbers, else their first appeara
         "z:a=passed/-1 z:b=skipped/-1 y:a=passed/-1 ");
 }
 
+TEST_CASE("rows that start alike may still be of other runs, quoted, or without a result") {
+  CHECK(rows_read_from("run,test,status\n1,a,pass\n1,,\n1,\"b\n1,c\",pass\n1,d,pass\r12,a,fail\n1,e,pass\n") ==
+        "1:a=passed/-1 1:b\n1,c=passed/-1 1:d=passed/-1 1:e=passed/-1 12:a=failed/-1 ");
+  CHECK(rows_read_from("test,run,status\n\"a,b,c\",1,pass\n\"a,b,c\",2,fail\na,2,pass\na,1,pass\n") ==
+        "1:a,b,c=passed/-1 1:a=passed/-1 2:a,b,c=failed/-1 2:a=passed/-1 ");
+  CHECK(
+      rows_read_from("run,test,status,time\n1,a,pass,\n1,b,pass,2026-02-01\n2,a,pass,2026-01-01\n").starts_with("2:"));
+}
+
+TEST_CASE("a run that is read into the memory of another keeps nothing of it") {
+  const std::string text =
+      "run,target,test,status,seconds,shard,cached,message\n1,a,x,fail,2,3,true,refused\n1,a,y,pass,,,,\n1,b,z,pass,,,,"
+      "\n"
+      "2,b,z,pass,,,,\n2,a,,fail,,,,\n2,c,x,pass,,,,\n";
+  formats::HistoryCsv fresh(text, "h.csv", {});
+  formats::HistoryCsv reusing(text, "h.csv", {});
+  fresh.next();
+  const std::vector<Target> expected = fresh.next().value().report.targets;
+  CHECK(reusing.next(reusing.next().value().report.targets).value().report.targets == expected);
+}
+
 TEST_CASE("one row that says a run is incomplete speaks for the run") {
   formats::HistoryCsv csv("run,target,test,status,complete\n1,a,x,pass,no\n1,b,y,pass,\n1,b,,fail,\n", "h.csv", {});
   const Run run = csv.next().value();
@@ -53,6 +74,7 @@ TEST_CASE("a bad history is refused with its line and cause") {
       {"run,test,status\n", "no rows"},
       {"run,test,status,seconds\n1,a,pass,1\n2,a,pass,slow\n", "h.csv:3: seconds is 'slow', which is not a number"},
       {"run,test,status,seconds\n1,a,pass,1,5\n", "h.csv:2: the row has 5 cells"},
+      {"run,test,status\n1,a,pass\n1,b,c,pass\n1,d,pass\n", "h.csv:3: the row has 4 cells"},
       {"run,test,status,time\n1,a,pass,01/02/2026\n", "h.csv:2: time is '01/02/2026'"},
       {"run,test,status\n1,\"a,pass\n", "h.csv:2: a quote is never closed"},
       {"run,test,status\n1,a,pass\n1,b", "h.csv:3: the file ends in the middle of a row"},
