@@ -3,9 +3,11 @@
 
 usage: bench/quality.py [SEEDS [CONFIG]]   The program is $REGRESSBOT, or build/regressbot.
 
-A fault is found if a finding of its kind and subject is raised at or after its start. Any other finding, a repeat
-too, is false, except that a flaky test may be called flaky once and an outage may be called one. Findings of the first
-20 runs are left out, as the source has no record yet. Exits with 1 if precision or recall is under 0.95.
+A fault is found if a finding of its kind and subject is raised at or after its start. Any other finding is false,
+except that a flaky test may be called flaky once, an outage may be called one, and a rename may be listed. It is also
+false to say that a slow-down has recovered, as none does, and to open a second alert for the slow-downs, skips or
+deletions that began in one run. Findings of the first 20 runs are left out, as the source has no record yet. Exits
+with 1 if precision or recall is under 0.95 overall, or under 0.8 on one kind of history.
 """
 import json
 import statistics
@@ -19,7 +21,7 @@ from random import Random
 import program
 from simulations import SIMULATIONS, History
 
-GOAL = 0.95
+GOAL, GOAL_FOR_EACH = 0.95, 0.8
 LEARNING_RUNS = 20
 
 
@@ -43,21 +45,28 @@ class Tally:
 def score(history: History, replayed: bytes, tally: Tally) -> None:
     starts = {(fault.kind, fault.target, fault.test): fault.start for fault in history.faults}
     may_be_flaky = set(history.flaky)
+    events_told: set[tuple[str, int]] = set()
     for alert in json.loads(replayed):
+        events = set()
         for finding in alert["findings"]:
             kind, subject, raised = alert["kind"], (finding["target"], finding["test"]), int(finding["raised_run"])
             if kind == "flaky" and subject in may_be_flaky:
                 may_be_flaky.remove(subject)
             elif starts.get((kind, *subject), sys.maxsize) <= raised:
-                tally.delays[kind].append(raised - starts.pop((kind, *subject)))
-            elif raised >= LEARNING_RUNS and not (kind == "outage" and raised in history.outages):
-                tally.false += 1
+                start = starts.pop((kind, *subject))
+                tally.delays[kind].append(raised - start)
+                tally.false += kind == "slower" and finding["resolution"] == "recovered"
+                events |= set() if kind == "failure" else {(kind, start)}
+            elif raised >= LEARNING_RUNS and finding["resolution"] != "renamed":
+                tally.false += not (kind == "outage" and raised in history.outages)
+        tally.false += bool(events) and events <= events_told
+        events_told |= events
     tally.missed += len(starts)
 
 
 def main() -> int:
     seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 10
-    overall = Tally()
+    overall, lowest = Tally(), 1.0
     with tempfile.TemporaryDirectory() as folder:
         file, config = Path(folder, "history.csv"), Path(folder, "defaults.toml")
         config.touch()
@@ -70,8 +79,9 @@ def main() -> int:
                 score(history, replayed, tally)
                 score(history, replayed, overall)
             tally.show(name)
+            lowest = min(lowest, *tally.shares())
     overall.show("all")
-    return int(min(overall.shares()) < GOAL)
+    return int(min(overall.shares()) < GOAL or lowest < GOAL_FOR_EACH)
 
 
 if __name__ == "__main__":

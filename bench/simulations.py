@@ -95,8 +95,99 @@ def unreliable_suite(random: Random) -> History:
     return history
 
 
+def shared_causes(random: Random) -> History:
+    """A few commits that each slow tests of many targets. The noisier tests become certain much later."""
+    history = History()
+    starts = random.sample(range(FIRST_FAULT, LAST_FAULT, 20), 3)
+    for number in range(150):
+        target, test = f"board{number // 5}", f"kernel{number}"
+        usual, noise, step = random.uniform(1.5, 8), random.uniform(0.01, 0.12), random.uniform(1.5, 2)
+        slows = random.choice(starts) if number % 5 == 0 else RUNS
+        if slows < RUNS:
+            history.faults.append(Fault("slower", target, test, slows))
+        for run in range(RUNS):
+            history.add(run, target, test, "passed", usual * random.lognormvariate(0, noise) * (step if run >= slows else 1))
+    return history
+
+
+def selective_runs(random: Random) -> History:
+    """Each run picks a part of the tests, as when they are chosen by what changed. Some break for good."""
+    history = History()
+    shares = [random.uniform(0.1, 0.7) for _ in range(RUNS)]
+    for number in range(200):
+        target, test = f"suite{number // 50}", f"case{number}"
+        breaks = history.plant(random, "failure", target, test) if random.random() < 0.05 else RUNS
+        for run in range(RUNS):
+            if random.random() < shares[run]:
+                history.add(run, target, test, "failed" if run >= breaks else "passed", 0.01)
+    return history
+
+
+def unsteady_lab(random: Random) -> History:
+    """Devices that are away for a run or three, so that their tests are skipped or left out, and real losses."""
+    history = History()
+    for device in range(20):
+        target, shown_as = f"device{device}", random.choice(["skipped", "missing"])
+        away = {first + run for first in range(4, RUNS) if random.random() < 0.02 for run in range(random.randint(1, 3))}
+        for number in range(15):
+            test = f"check{device}_{number}"
+            kind = random.choice(["skipped", "missing"]) if random.random() < 0.04 else ""
+            start = history.plant(random, kind, target, test) if kind else RUNS
+            for run in range(RUNS):
+                status = kind if run >= start else shown_as if run in away and number < 3 else "passed"
+                if status != "missing":
+                    history.add(run, target, test, status, 0.01)
+    return history
+
+
+def quick_spells(random: Random) -> History:
+    """Slow-downs that last, on a pool with a few quick hosts that a job may get several times in a row."""
+    history, hosts = History(), [1.0]
+    for _ in range(RUNS):
+        hosts.append(0.65 if random.random() < (0.6 if hosts[-1] < 1 else 0.05) else 1.0)
+    for number in range(80):
+        target, test = f"bench{number // 10}", f"query{number}"
+        usual, noise = random.uniform(1.5, 8), random.uniform(0.02, 0.08)
+        slows = history.plant(random, "slower", target, test) if number % 5 == 0 else RUNS
+        for run in range(RUNS):
+            history.add(run, target, test, "passed", usual * hosts[run] * random.lognormvariate(0, noise) * (1.5 if run >= slows else 1))
+    return history
+
+
+def wild_times(random: Random) -> History:
+    """Tests that mostly wait for something else, which is slow for up to five runs on end."""
+    history = History()
+    for number in range(30):
+        target, test = f"network{number}", f"fetch{number}"
+        slows = history.plant(random, "slower", target, test) if number % 3 == 0 else RUNS
+        spells = {first + run for first in range(RUNS) if random.random() < 0.012 for run in range(random.randint(1, 5))}
+        for run in range(RUNS):
+            seconds = 3 * random.lognormvariate(0, 0.3) * (3 if run in spells else 1)
+            history.add(run, target, test, "passed", seconds * (5 if run >= slows else 1))
+    return history
+
+
+def renumbered_cases(random: Random) -> History:
+    """Parameters that carry their place in a list, to the front of which cases are added. Some tests are deleted."""
+    history = History()
+    for number in range(20):
+        target, additions = f"module{number}", random.sample(range(10, RUNS), 2)
+        gone = history.plant(random, "missing", target, "test_plain") if number % 2 else RUNS
+        for run in range(RUNS):
+            values = [f"new{at}" for at in sorted(additions, reverse=True) if at <= run] + ["red", "green", "blue", "bold"]
+            for test in [f"test_style[styles{place}-{value}]" for place, value in enumerate(values)] + ["test_plain"] * (run < gone):
+                history.add(run, target, test, "passed", 0.01)
+    return history
+
+
 SIMULATIONS: dict[str, Callable[[Random], History]] = {
     "cloud runners": cloud_runners,
     "growing shards": growing_shards,
     "unreliable suite": unreliable_suite,
+    "shared causes": shared_causes,
+    "selective runs": selective_runs,
+    "unsteady lab": unsteady_lab,
+    "quick spells": quick_spells,
+    "wild times": wild_times,
+    "renumbered cases": renumbered_cases,
 }

@@ -35,6 +35,7 @@ void sweep_and_prune_once(const ServiceSetup& setup, store::Database& database, 
   Judge judge(setup.config, database, setup.clock, stop);
   for (const config::Source& source : setup.config.sources) {
     judge.catch_up(source);
+    judge.adopt_settings(source);
     judge.sweep(source);
     retain_and_log(judge, source);
   }
@@ -122,11 +123,14 @@ void Service::keep_house(const std::stop_token& stop) {
   Judge judge(setup_.config, database, setup_.clock, stop);
   // After the daemon was down, a source looks stale until it has been polled.
   std::set<std::string> unpolled = sources_not_yet_polled(poller_);
+  std::set<std::string> adopted;
   const auto sweep = [&](const config::Source& source) {
     if (unpolled.contains(source.name)) {
       return false;
     }
-    if (judge.sweep(source)) {
+    const bool has_ended_some = !adopted.contains(source.name) && judge.adopt_settings(source);
+    adopted.insert(source.name);
+    if (judge.sweep(source) || has_ended_some) {
       courier_.wake();
     }
     return true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -198,19 +199,38 @@ bool Judge::finish_backlog_left_behind(const config::Source& source) {
          std::chrono::abs(clock_.now() - state.backlog_seen_at) >= longest_backlog_pause && summarize_backlog(source);
 }
 
-bool Judge::has_findings_of_disabled_rules(const config::Source& source) {
-  store::Alerts alerts(database_);
-  const std::vector<config::RuleSettings> all = config_.rules.alternatives_for(source.name);
-  const auto is_off_somewhere = [&](Kind kind) {
-    return std::ranges::any_of(all, [&](const config::RuleSettings& settings) { return !settings.is_enabled(kind); });
+bool Judge::adopt_settings(const config::Source& source) {
+  const auto settings_of = [&](const Finding& finding) {
+    return config_.rules.settings_for(source.name, finding.subject);
   };
-  const auto has_such_finding = [&](const Alert& alert) {
-    return std::ranges::any_of(alert.findings, [&](const Finding& finding) {
-      return finding.is_open() && !config_.rules.settings_for(source.name, finding.subject).is_enabled(alert.kind);
-    });
-  };
-  return std::ranges::any_of(alerts.open_kinds(source.name), is_off_somewhere) &&
-         std::ranges::any_of(alerts.list({.source = source.name}), has_such_finding);
+  bool is_any_disabled = false;
+  std::vector<TestId> to_judge_again;
+  for (const Alert& alert : store::Alerts(database_).list({.source = source.name})) {
+    for (const Finding& finding : alert.findings | std::views::filter(&Finding::is_open)) {
+      if (const config::RuleSettings settings = settings_of(finding); !settings.is_enabled(alert.kind)) {
+        is_any_disabled = true;
+      } else if (rules::has_new_settings(alert.kind, finding, settings)) {
+        to_judge_again.push_back(finding.series);
+      }
+    }
+  }
+  if (!is_any_disabled && to_judge_again.empty()) {
+    return false;
+  }
+  const TimePoint now = clock_.now();
+  store::Transaction transaction(database_, store::Lock::source(source.name));
+  rules::OpenAlerts open_alerts = load_open_alerts(database_, source.name);
+  review_stored(database_, source.name, open_alerts, [&](const Alert& alert, const Finding& finding) {
+    return rules::review_if_disabled(alert.kind, settings_of(finding));
+  });
+  bool queued = commit_changes(config_, database_, source.name, open_alerts, now);
+  RunWriter writer(config_, source, database_, now, limits_.under_lock);
+  std::vector<StreamId> streams(to_judge_again.size());
+  std::ranges::transform(to_judge_again, streams.begin(), [&](TestId id) { return writer.catalog().stream_of(id); });
+  queued = !writer.review(streams, false).empty() || queued;
+  writer.finish();
+  transaction.commit();
+  return queued;
 }
 
 bool Judge::sweep(const config::Source& source) {
@@ -228,12 +248,9 @@ bool Judge::sweep(const config::Source& source) {
   catch_up_a_step(source, now, false, changes);
   bool queued = finish_backlog_left_behind(source) || !changes.empty();
 
-  if (has_findings_of_disabled_rules(source) || !find_silences(config_, database_, source, now).empty()) {
+  if (!find_silences(config_, database_, source, now).empty()) {
     store::Transaction transaction(database_, store::Lock::source(source.name));
     rules::OpenAlerts open_alerts = load_open_alerts(database_, source.name);
-    review_stored(database_, source.name, open_alerts, [&](const Alert& alert, const Finding& finding) {
-      return rules::review_if_disabled(alert.kind, config_.rules.settings_for(source.name, finding.subject));
-    });
     open_alerts.add(Kind::stale, find_silences(config_, database_, source, now), now);
     queued = commit_changes(config_, database_, source.name, open_alerts, now) || queued;
     transaction.commit();

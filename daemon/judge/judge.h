@@ -76,9 +76,12 @@ class Judge {
   // Judges each stream whose history or settings have changed since its last run was judged. Cheap if there is none.
   std::vector<AlertChange> catch_up(const config::Source& source);
 
-  // Does what time alone makes due: one step of `catch_up`, judging runs whose parts have settled, raising `stale`,
-  // and resolving the findings of rules that were turned off. Returns whether it queued anything. It only reads when
-  // nothing is due.
+  // Ends the open findings that this config would not have raised, without waiting for a run. It reads them all, so
+  // call it once for each config. Returns whether it queued anything.
+  bool adopt_settings(const config::Source& source);
+
+  // Does what time alone makes due: one step of `catch_up`, judging runs whose parts have settled, and raising `stale`.
+  // Returns whether it queued anything. It only reads when nothing is due.
   bool sweep(const config::Source& source);
 
   // Drops the results and names that are past `config.retention` and that nothing needs. Returns how many runs.
@@ -94,7 +97,6 @@ class Judge {
                        std::vector<AlertChange>& changes);
   bool expects_tests(const config::Source& source, const Run& run);
   bool finish_backlog_left_behind(const config::Source& source);
-  bool has_findings_of_disabled_rules(const config::Source& source);
 
   const config::Config& config_;
   store::Database& database_;

@@ -57,7 +57,7 @@ std::string describe_flips(const Evidence& evidence) {
 }
 
 double seconds_lost(const Evidence& evidence) {
-  return evidence.after_seconds.value_or(0) - evidence.before_seconds.value_or(0);
+  return evidence.after_seconds.value_or(0) - evidence.before_seconds.value_or(evidence.budget_seconds.value_or(0));
 }
 
 struct Ranking {

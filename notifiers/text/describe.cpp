@@ -72,7 +72,7 @@ Line describe_end(const Alert& alert) {
                                "Closed as removed: no longer reported",
                                "Renamed",
                                "Accepted as the new baseline",
-                               "Closed because its rule was turned off",
+                               "Closed because its rule no longer applies",
                                "Continued as another alert"};
   Line line = Line().words(endings.at(static_cast<size_t>(resolution_of(alert)))).words(" in ").name(alert.source);
   if (const RunRef run = last_resolved_run(alert)) {
@@ -208,8 +208,11 @@ Line describe_subject(const Finding& finding) {
 }
 
 std::string describe_times(const Evidence& evidence) {
-  if (!evidence.before_seconds || !evidence.after_seconds) {
+  if (!evidence.after_seconds) {
     return "";
+  }
+  if (!evidence.before_seconds) {
+    return format_seconds(*evidence.after_seconds);  // over its budget from its first run
   }
   const double before = *evidence.before_seconds;
   const double after = *evidence.after_seconds;

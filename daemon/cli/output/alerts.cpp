@@ -48,8 +48,9 @@ std::string describe_course(const Alert& alert, const AlertLayout& layout) {
 std::string describe_evidence(const Finding& finding) {
   const Evidence& evidence = finding.evidence;
   std::string text = shorten(first_line(evidence.error), 120);
-  if (evidence.before_seconds && evidence.after_seconds) {
-    text = fmt::format("{} → {}", format_seconds(*evidence.before_seconds), format_seconds(*evidence.after_seconds));
+  if (evidence.after_seconds) {
+    text = (evidence.before_seconds ? format_seconds(*evidence.before_seconds) + " → " : "") +
+           format_seconds(*evidence.after_seconds);
   } else if (!evidence.renamed_to.empty()) {
     text = "now named " + shorten(evidence.renamed_to, shown_name_bytes);
   }

@@ -152,9 +152,28 @@ TEST_CASE_FIXTURE(JudgeFixture, "an accepted slow-down is the new baseline") {
 TEST_CASE_FIXTURE(JudgeFixture, "turning a rule off resolves its findings, saying so") {
   take_runs("PPS");
   reconfigure("type = 'push'\n[[override]]\ntest = 'dns'\nskipped.enabled = false");
-  CHECK(judge.sweep(source()));
+  CHECK(judge.adopt_settings(source()));
   CHECK(store::Alerts(database).find(AlertId{1})->findings[0].resolution == Resolution::disabled);
-  CHECK_FALSE(judge.sweep(source()));
+  CHECK_FALSE(judge.adopt_settings(source()));
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "new settings end the open alerts that they would not have raised, and no others") {
+  for (int run = 0; run < 30; ++run) {
+    take(net_run('P', "", (run < 15 ? 2 : 3) + 0.01 * (run % 3)));
+  }
+  take_runs("FF");
+  REQUIRE(findings() == Texts{"slower dns 16", "failure dns 31"});
+  const std::string override = "type = 'push'\n[[override]]\ntest = 'dns'\n";
+  reconfigure(override + "slower.min_ratio = 1.3\nfailure.confirm = 2");
+  CHECK_FALSE(judge.adopt_settings(source()));
+  reconfigure(override + "slower.min_ratio = 2\nfailure.confirm = 2");
+  CHECK(judge.adopt_settings(source()));
+  CHECK(findings() == Texts{"slower dns 16 disabled", "failure dns 31"});
+  reconfigure(override + "slower.min_ratio = 2\nfailure.confirm = 3");
+  CHECK(judge.adopt_settings(source()));
+  CHECK(open_titles().empty());
+  take_runs("F");
+  CHECK(findings().back() == "failure dns 31");
 }
 
 TEST_CASE("a source that cannot be read goes stale, but only while we are asking, and a run resolves it") {
