@@ -5,6 +5,9 @@
 namespace regressbot::rules {
 
 GroupPace find_pace(const Pace& pace, TestId group) {
+  if (!pace.empty() && pace.front().group == group) {
+    return pace.front();  // the variant, which is asked for with every sample
+  }
   const auto found = std::ranges::lower_bound(pace, group, {}, &GroupPace::group);
   return found != pace.end() && found->group == group ? *found : GroupPace{};
 }

@@ -152,7 +152,7 @@ Finding Alerts::find_earliest(const Alert& alert) {
   Reader reader(database_);
   Query row = database_.connection().query(
       select_findings("LEFT JOIN runs ON source = ? AND run = first_run AND stream = ? WHERE alert = ? "
-                      "ORDER BY resolution != 'none', time NULLS LAST, f.cost DESC, f.id LIMIT 1"),
+                      "ORDER BY resolution != 'none', time NULLS LAST, first_run, f.cost DESC, f.id LIMIT 1"),
       alert.source, whole_source, alert.id);
   row.next();
   return reader.finding(row, alert.source);

@@ -1,7 +1,7 @@
 #include "core/model/commit_range.h"
 
 #include <algorithm>
-#include <utility>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -11,7 +11,8 @@ namespace regressbot {
 
 const Finding& earliest_finding(const Alert& alert) {
   return *std::ranges::min_element(alert.findings, {}, [](const Finding& finding) {
-    return std::pair(!finding.is_open(), finding.first_run ? finding.first_run->time : TimePoint::max());
+    const RunRef& run = finding.first_run;
+    return std::tuple(!finding.is_open(), run ? run->time : TimePoint::max(), run ? run->key : RunKey::none);
   });
 }
 

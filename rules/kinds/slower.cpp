@@ -240,7 +240,9 @@ void measure_slowdown(const RuleContext& context, Finding& finding, const config
   MeasuredTimes times = measure_times(context, id, load_series(context, id, least_baseline, {0, first}), since);
   times.before = is_group(context, id) ? times.before : before.value_or(budget.value_or(0));
   // While it is on its way back, the times that it was told with say more.
-  if (times.after > budget.value_or(times.before * settings.slower.min_ratio)) {
+  const double latest = median_seconds(std::span(since).last(std::min(since.size(), least_before_step)));
+  const bool is_falling = !is_group(context, id) && latest < std::sqrt(times.before * times.after);
+  if (!is_falling && times.after > budget.value_or(times.before * settings.slower.min_ratio)) {
     set_times(finding, times, load_series(context, id, seconds_shown, {0, context.history.timeline().size()}));
     finding.evidence.before_seconds = before ? finding.evidence.before_seconds : std::nullopt;
     finding.evidence.headline = budget ? describe_overrun(times.after, *budget) : "";

@@ -61,6 +61,8 @@ inline constexpr size_t most_after_step = 24;
 inline constexpr double old_level_quantile = 0.25;
 
 // With this much noise a series is mostly waiting for something else, which tends to be slow for several runs on end.
+// So from the first figure to the second, the runs that a step must hold for rise to twice slower.confirm.
+inline constexpr double noisy = 0.15;
 inline constexpr double very_noisy = 0.25;
 
 // The times in a message are the medians of at most this many samples on each side of the step.
@@ -118,6 +120,10 @@ inline constexpr double creep_discount = 6;
 // They are costly to read, so they are asked only if a step has this share of both floors and this much evidence.
 inline constexpr double least_size_for_peers = 0.7;
 inline constexpr double least_evidence_for_peers = 2;
+
+// A step that is still in doubt after five runs gains little from one more, so they are then asked in every third.
+inline constexpr size_t runs_of_asking_peers = 5;
+inline constexpr size_t runs_between_asking = 3;
 
 // With fewer shared runs than this, some of the candidates move like the test by chance.
 inline constexpr size_t least_shared_runs = 12;

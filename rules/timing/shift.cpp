@@ -176,7 +176,8 @@ Shift weigh_step(std::span<const double> values, size_t start, NoiseFloor floor)
 
 bool outlasts_slow_spells(std::span<const double> values, const Shift& shift, size_t confirm) {
   const size_t held = values.size() - shift.start;
-  if (shift.noise >= very_noisy && held < 2 * confirm) {
+  const double wildness = std::clamp((shift.noise - noisy) / (very_noisy - noisy), 0.0, 1.0);
+  if (held < confirm + std::lround(wildness * static_cast<double>(confirm))) {
     return false;
   }
   if (shift.size < clear_of_noise * shift.noise) {

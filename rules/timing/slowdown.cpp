@@ -27,6 +27,12 @@ bool is_sudden(std::span<const double> values, const Shift& shift) {
   return jump >= sudden_share * shift.size;
 }
 
+double rise_of_pace(std::span<const Sample> series, size_t start) {
+  std::vector<double> paces(series.size());
+  std::ranges::transform(series, paces.begin(), &Sample::pace);
+  return median_of(std::span(paces).subspan(start)) - median_of(std::span(paces).first(start));
+}
+
 }  // namespace
 
 SlowdownSearch::SlowdownSearch(const RuleContext& context, TestId id, const config::RuleSettings::Slower& settings)
@@ -116,11 +122,14 @@ std::optional<Slowdown> SlowdownSearch::find_step() const {
   Shift shift = weigh_step(values, *start, floor);
   const double least_size = std::log(settings_.min_ratio);
   const double size_to_tell = std::max(least_size, std::log1p(min_delta_ / std::exp(shift.level)));
-  const bool is_in_doubt = shift.size > size_to_tell * least_size_for_peers &&
+  const bool is_due =
+      series.size() - *start <= runs_of_asking_peers || series.back().position % runs_between_asking == 0;
+  const bool is_in_doubt = is_due && shift.size > size_to_tell * least_size_for_peers &&
                            shift.evidence >= least_evidence_for_peers &&
                            (shift.evidence < settings_.evidence || shift.sure_size < least_size);
-  if (const auto adjusted =
-          is_in_doubt && !is_group(context_, id_) ? adjust_by_peers(context_, id_, series, *start) : std::nullopt) {
+  const std::optional<std::vector<double>> adjusted =
+      is_in_doubt && !is_group(context_, id_) ? adjust_by_peers(context_, id_, series, *start) : std::nullopt;
+  if (adjusted) {
     Shift among_peers = weigh_step(*adjusted, likeliest_step(*adjusted, settings_.confirm).value_or(*start), floor);
     among_peers.level = shift.level;
     shift = among_peers;
@@ -133,7 +142,8 @@ std::optional<Slowdown> SlowdownSearch::find_step() const {
       shift.size >= least_own_share * least_size) {
     // A cost that all the tests of a target now pay raises its pace, which hides part of it from the short ones.
     const Shift whole = weigh_step(plain_values(series), shift.start, floor);
-    if (whole.evidence >= settings_.evidence && whole.size - shift.size < least_size) {
+    if (whole.evidence >= settings_.evidence &&
+        (adjusted ? whole.size - shift.size : rise_of_pace(series, shift.start)) < least_size) {
       shift = whole;
       values = plain_values(series);
     }

@@ -474,16 +474,16 @@ TEST_CASE("a pull request is displaced however the main branch is spelt, and how
 TEST_CASE("retention drops the names that no run has, and keeps those that alerts need") {
   JudgeFixture fixture("type = 'push'\n[retention]\nruns = 3");
   const auto with_new_names = [](int number) {
-    Run run = build(number, number < 6 ? 'P' : '-');
+    Run run = build(number, number < 26 ? 'P' : '-');
     for (int test = 0; test < 20 && number > 1; ++test) {
       run.report.targets[0].cases.push_back(
           {.name = fmt::format("case[{}]", 20 * number + test), .status = Status::passed});
     }
     return run;
   };
-  for (int number = 1; number <= 70; ++number) {
+  for (int number = 1; number <= 90; ++number) {
     fixture.take(with_new_names(number));
-    if (number == 7) {
+    if (number == 27) {
       fixture.judge.accept(AlertId{1}, "");
     }
     fixture.judge.apply_retention(fixture.source());
@@ -492,7 +492,7 @@ TEST_CASE("retention drops the names that no run has, and keeps those that alert
   const Catalog catalog = store::Names(fixture.database, "ci").load();
   CHECK(catalog.ids().size() == 4 + 3 * 20);
   CHECK(catalog.find({.target = "net", .test = "dns"}) != no_test);
-  CHECK(fixture.findings() == Expected{"missing dns 6 accepted"});
+  CHECK(fixture.findings() == Expected{"missing dns 26 accepted"});
 }
 
 TEST_CASE("a run whose names were dropped is still known when it is sent again") {

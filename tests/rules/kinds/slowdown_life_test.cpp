@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "core/model/commit_range.h"
 #include "tests/rules/story.h"
 #include "tests/support/checks.h"
 
@@ -50,7 +51,7 @@ TEST_CASE("an overhead that is added to every test of a target is told in full")
 TEST_CASE("after two steps the title spans both, as the alert is dated from the first") {
   const std::vector<Alert> alerts = one_test(60, [](int run) { return run < 20 ? 2 : run < 40 ? 4 : 12; }, 0).alerts();
   CHECK(titles_of(alerts) == Lines{"dns is 6.0× slower (2 s → 12 s)"});
-  CHECK(alerts.at(0).findings.at(0).first_run->id == "20");
+  CHECK(earliest_finding(alerts.at(0)).first_run->id == "20");
 }
 
 TEST_CASE("what an open slow-down says still holds 300 runs later") {
@@ -65,6 +66,9 @@ TEST_CASE("one change that slows tests of many targets is one alert, however lat
   for (int target = 0; target < 8; ++target) {
     story.timed(fmt::format("t{0}/slows{0}", target), 80,
                 [&](int run) { return (run < 40 ? 2 : 3) * story.jitter(0.02 + 0.02 * target); });
+    for (int test = 0; test < 3; ++test) {
+      story.timed(fmt::format("t{}/holds{}", target, test), 80, [&](int) { return 2 * story.jitter(0.02); });
+    }
   }
   const std::vector<Alert> alerts = story.alerts();
   CHECK(titles_of(alerts) == Lines{"8 tests are slower in ci"});
