@@ -62,7 +62,8 @@ bool has_doubled_its_age(const RuleContext& context, const Finding& finding) {
 void restate(const RuleContext& context, Kind kind, const Finding& finding, const config::RuleSettings& settings,
              Review& review) {
   const Rule& rule = rule_of(kind);
-  const bool is_due = rule.measure_again != nullptr && has_doubled_its_age(context, finding);
+  const bool is_due = rule.measure_again != nullptr &&
+                      (has_doubled_its_age(context, finding) || has_new_settings(kind, finding, settings));
   const uint32_t digest = digest_of(kind, settings);
   if (is_due || digest != finding.evidence.settings_digest) {
     review.restated = std::make_shared<Finding>(finding);

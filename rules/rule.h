@@ -23,7 +23,8 @@ struct Rule {
   // whose findings end with the next good run anyway.
   bool (*would_raise)(const RuleContext&, const Finding&, const config::RuleSettings&) = nullptr;
 
-  // Brings the figures of an open finding up to date, each time that its age has doubled. Null if it has none.
+  // Brings the figures of an open finding up to date, when its age has doubled or its settings have changed.
+  // Null if it has none.
   void (*measure_again)(const RuleContext&, Finding&, const config::RuleSettings&) = nullptr;
 };
 

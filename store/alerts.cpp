@@ -134,16 +134,6 @@ std::vector<Alert> Alerts::open_on(const std::string& source, uint32_t series) {
   return alerts;
 }
 
-std::vector<Kind> Alerts::open_kinds(const std::string& source) {
-  std::vector<Kind> kinds;
-  Query row =
-      database_.connection().query("SELECT DISTINCT kind FROM alerts WHERE resolved_at IS NULL AND source = ?", source);
-  while (row.next()) {
-    kinds.push_back(parse_kind(row.blob(0)).value_or(Kind::failure));
-  }
-  return kinds;
-}
-
 size_t Alerts::count_findings(AlertId id) {
   return database_.connection().integer("SELECT count(*) FROM findings WHERE alert = ?", id);
 }

@@ -31,8 +31,6 @@ class Alerts {
   // The source's alerts that have an open finding on that series, each with those findings alone.
   std::vector<Alert> open_on(const std::string& source, uint32_t series);
 
-  std::vector<Kind> open_kinds(const std::string& source);
-
   size_t count_findings(AlertId id);
 
   // As `earliest_finding`, for an alert of which only some findings were read.

@@ -22,6 +22,11 @@ std::optional<Enum> enum_named(std::span<const std::string_view> names, std::str
 }  // namespace
 
 std::string_view to_string(Resolution resolution) { return resolution_names.at(static_cast<size_t>(resolution)); }
+const Finding& Alert::leading_finding() const {
+  const auto open = std::ranges::find_if(findings, &Finding::is_open);
+  return open == findings.end() ? findings.front() : *open;
+}
+
 std::string_view to_string(Change change) { return change_names.at(static_cast<size_t>(change)); }
 
 std::optional<Resolution> parse_resolution(std::string_view name) {

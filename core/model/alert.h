@@ -18,7 +18,7 @@ enum class Resolution : uint8_t {
   removed,     // the test is gone
   renamed,     // a `missing` finding that only tells of a rename; it is resolved as it is raised
   accepted,    // a person took the new state as the baseline
-  disabled,    // its rule was turned off
+  disabled,    // its rule was turned off, or would not raise it any more
   superseded,  // another finding took over, as when an outage repeats and becomes a failure
 };
 
@@ -92,6 +92,9 @@ struct Alert {
   std::vector<Finding> findings;  // costliest first; never empty
 
   bool is_open() const { return !resolved_at; }
+
+  // The costliest that is open, or the costliest if none is.
+  const Finding& leading_finding() const;
 };
 
 enum class Change : uint8_t {

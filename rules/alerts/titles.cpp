@@ -75,26 +75,29 @@ std::string title_of_one(const Alert& alert) {
   return subject.variant.empty() ? title : fmt::format("{} on {}", title, in_title(subject.variant));
 }
 
-// A test counts once, however many variants or steps it has findings for.
-size_t count_subjects(const Alert& alert) {
-  std::unordered_set<uint64_t> names;
+// "3 tests", or "1 target and 3 tests". Each counts once, however many variants or steps it has findings for.
+std::string count_subjects(const Alert& alert, std::string_view word_for_test) {
+  std::unordered_set<uint64_t> targets;
+  std::unordered_set<uint64_t> tests;
   for (const Finding& finding : alert.findings) {
-    names.insert(stable_hash(finding.subject.test.value_or(""), stable_hash(finding.subject.target.value_or(""))));
+    const Subject& subject = finding.subject;
+    (subject.test ? tests : targets)
+        .insert(stable_hash(subject.test.value_or(""), stable_hash(subject.target.value_or(""))));
   }
-  return names.size();
+  if (targets.empty() || tests.empty()) {
+    return tests.empty() ? count_of(targets.size(), "target") : count_of(tests.size(), word_for_test);
+  }
+  return fmt::format("{} and {}", count_of(targets.size(), "target"), count_of(tests.size(), word_for_test));
 }
 
 std::string title_of_many(const Alert& alert) {
   const Finding& first = alert.findings.front();
-  const bool are_targets =
-      std::ranges::none_of(alert.findings, [](const Finding& f) { return f.subject.test.has_value(); });
-  const std::string count = count_of(count_subjects(alert), are_targets ? "target" : "test");
+  const std::string count = count_subjects(alert, "test");
   const std::string_view what = first.evidence.renamed_to.empty() ? traits_of(alert.kind).trouble.many : "were renamed";
   const auto family = [](const Finding& f) { return f.subject.test ? without_parameters(*f.subject.test) : ""; };
   const bool in_one_target = all_share(alert, [](const Finding& f) { return f.subject.target; });
   if (in_one_target && first.subject.test && all_share(alert, family)) {
-    return fmt::format("{} of {} {}", count_of(count_subjects(alert), "case"), in_title(shown_name(family(first))),
-                       what);
+    return fmt::format("{} of {} {}", count_subjects(alert, "case"), in_title(shown_name(family(first))), what);
   }
   const auto module = [](const Finding& f) { return module_of(f.subject); };
   if (in_one_target && !module(first).empty()) {

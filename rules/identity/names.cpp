@@ -81,6 +81,24 @@ std::string lasting_name(std::string_view name) {
   return without_case_number(simplified(stored, table).value_or(stored));
 }
 
+size_t places_moved(std::string_view one, std::string_view other) {
+  static const Pattern place(R"([A-Za-z_](\d{1,9})\]?$)");
+  const auto places_in = [](std::string_view name) {
+    std::vector<int64_t> places;
+    for (const std::string_view parameter : split(name.substr(std::min(name.find('['), name.size())), '-')) {
+      places.push_back(parse_integer(place.capture(parameter).value_or("")).value_or(0));
+    }
+    return places;
+  };
+  const std::vector<int64_t> before = places_in(one);
+  const std::vector<int64_t> after = places_in(other);
+  int64_t furthest = 0;
+  for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    furthest = std::max(furthest, std::abs(before[i] - after[i]));
+  }
+  return static_cast<size_t>(furthest);
+}
+
 bool is_unnamed_parameter(std::string_view test) {
   static const Pattern numbered(R"((^|\.)\[\d+\] )");
   return numbered.found_in(test);

@@ -22,6 +22,9 @@ std::optional<std::string> without_worker_number(std::string_view target);
 // place of a case among its siblings. Two names that are the same in this are one test's, and the change is not told.
 std::string lasting_name(std::string_view name);
 
+// For two names with one lasting name: by how much the numbers that end their parameters differ, at most.
+size_t places_moved(std::string_view one, std::string_view other);
+
 // Gradle names a JUnit 5 parameter "[1] value", without its method.
 bool is_unnamed_parameter(std::string_view test);
 

@@ -82,9 +82,18 @@ Review review_flaky(const RuleContext& context, const Finding& finding, const co
   return {is_steady ? Resolution::recovered : Resolution::none};
 }
 
-// As far back as the memory of its flips goes.
+// The memory holds only the latest 64 verdicts, so this reads the history.
 bool would_raise_flaky(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
-  for (TestState then = context.memory.tests[finding.series]; then.flips != 0; then.flips >>= 1U) {
+  TestState then;
+  bool was_failing = false;
+  for (const RunKey run : context.history.timeline().subspan(position_of(context.history, *finding.first_run))) {
+    const Result result = context.result_in(run, finding.series);
+    if (result.cached || !is_verdict(result.status)) {
+      continue;
+    }
+    const bool flipped = result.status == Status::flaky || (was_failing && result.status == Status::passed);
+    then.flips = then.flips << 1U | (flipped ? 1U : 0U);
+    was_failing = result.status == Status::failed;
     if (then.flips_within(settings.flaky.window) >= settings.flaky.flips) {
       return true;
     }

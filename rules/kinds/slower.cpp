@@ -90,15 +90,26 @@ std::string describe_overrun(double seconds, double budget) {
   return fmt::format("{} is over its budget of {}", format_seconds(seconds), format_seconds(budget));
 }
 
+void set_budget(Evidence& evidence, double budget, size_t runs_needed) {
+  evidence.budget_seconds = budget;
+  evidence.headline = describe_overrun(evidence.after_seconds.value_or(budget), budget);
+  evidence.reason = fmt::format("slower.budget is {}, and {} over it {}.", format_seconds(budget),
+                                count_of(runs_needed, "run"), runs_needed == 1 ? "counts" : "in a row count");
+}
+
 // An open slow-down whose times are over the budget has said so already.
 std::optional<Finding> find_overrun(const RuleContext& context, TestId id, const Settings& settings) {
   const Finding* open = context.open_alerts.open_finding(Kind::slower, id);
   if (open != nullptr && (open->evidence.budget_seconds || open->evidence.after_seconds > settings.budget)) {
     return std::nullopt;
   }
-  const std::optional<BudgetStreak> streak = find_budget_streak(context, id, settings);
+  std::optional<BudgetStreak> streak = find_budget_streak(context, id, settings);
   if (!streak || !streak->is_over || !streak->holds() || (context.is_one_off && streak->length() > 1)) {
     return std::nullopt;
+  }
+  // A budget that is new may have been passed long ago. After an accept, that search would come in every run.
+  if (streak->start == 0 && !context.last_accepted(Kind::slower, id)) {
+    streak = find_budget_streak(context, id, settings, context.history.timeline().size());
   }
   const std::span<const Sample> series = streak->series;
   const RunKey last_within =
@@ -112,10 +123,7 @@ std::optional<Finding> find_overrun(const RuleContext& context, TestId id, const
   set_times(finding, times, series);
   Evidence& evidence = finding.evidence;
   evidence.before_seconds = streak->start == 0 ? std::nullopt : evidence.before_seconds;
-  evidence.budget_seconds = settings.budget;
-  evidence.headline = describe_overrun(times.after, *settings.budget);
-  evidence.reason = fmt::format("slower.budget is {}, and {} over it {}.", format_seconds(*settings.budget),
-                                count_of(streak->needed, "run"), streak->needed == 1 ? "counts" : "in a row count");
+  set_budget(evidence, *settings.budget, streak->needed);
   return finding;
 }
 
@@ -199,8 +207,12 @@ Review review_slowdown(const RuleContext& context, const Finding& finding, const
 }
 
 bool would_raise_slowdown(const RuleContext& context, const Finding& finding, const config::RuleSettings& settings) {
+  const std::optional<BudgetStreak> streak = find_budget_streak(context, finding.series, settings.slower);
+  if (streak && streak->is_over && streak->holds()) {
+    return true;
+  }
   if (finding.evidence.budget_seconds) {
-    return finding.evidence.budget_seconds == settings.slower.budget;  // a new budget raises its own finding
+    return finding.evidence.budget_seconds == settings.slower.budget;
   }
   const SlowdownSearch search(context, finding.series, settings.slower);
   if (search.baseline_of(finding).empty()) {
@@ -235,7 +247,11 @@ void measure_slowdown(const RuleContext& context, Finding& finding, const config
   if (newest == nullptr || newest->id != finding.id || since.empty()) {
     return;
   }
-  const std::optional<double> budget = finding.evidence.budget_seconds;
+  const std::optional<double> budget = finding.evidence.budget_seconds ? settings.slower.budget : std::nullopt;
+  if (budget && budget != finding.evidence.budget_seconds) {
+    const std::optional<BudgetStreak> streak = find_budget_streak(context, id, settings.slower);
+    set_budget(finding.evidence, *budget, streak ? streak->needed : settings.slower.confirm);
+  }
   const std::optional<double> before = finding.evidence.before_seconds;
   MeasuredTimes times = measure_times(context, id, load_series(context, id, least_baseline, {0, first}), since);
   times.before = is_group(context, id) ? times.before : before.value_or(budget.value_or(0));

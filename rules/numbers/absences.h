@@ -38,7 +38,8 @@ inline constexpr uint32_t runs_to_show_selection = 10;
 inline constexpr int least_mass_departure = 10;
 inline constexpr int departed_per_present = 2;
 
-// Even a selective source may have tests that are in every run. It takes this many runs without a gap to show that.
+// Even a selective source may have tests that are in every run. It takes this many runs to show that, and as many
+// again for each run that lacked the test.
 inline constexpr int runs_to_be_always_picked = 20;
 
 // A selective source leaves tests out, so one is gone only when its target has run this often without it, and twice as
@@ -48,6 +49,9 @@ inline constexpr int runs_until_gone_from_a_selective_source = 50;
 // Names churn if each of this many runs in a row drops one that the run before had brought. Two may be a test that its
 // author is still naming.
 inline constexpr uint32_t runs_of_churn = 4;
+
+// A case may move this much further than the tests that came and went explain, as some never reach a report.
+inline constexpr size_t most_unexplained_places = 10;
 
 // Two names are one test's if about two letters in three are the same, by edit distance. Tests of one class often
 // share half of theirs.

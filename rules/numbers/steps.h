@@ -60,6 +60,13 @@ inline constexpr size_t most_after_step = 24;
 // The quantile of the older samples that is taken for the old level. It is low, as a spike only ever adds time.
 inline constexpr double old_level_quantile = 0.25;
 
+// A jump is clean if the five samples on each side of it are apart by this many times the noise. What came before it
+// is then another level, and no part of the noise.
+inline constexpr double gap_of_a_clean_jump = 3;
+
+// A return to an earlier level is a step only after this many samples. Fewer may have been a spell of quick machines.
+inline constexpr size_t shortest_lower_level = 10;
+
 // With this much noise a series is mostly waiting for something else, which tends to be slow for several runs on end.
 // So from the first figure to the second, the runs that a step must hold for rise to twice slower.confirm.
 inline constexpr double noisy = 0.15;

@@ -29,6 +29,11 @@ std::vector<TestId> find_absent(const Memory& memory, const ObservedRun& observe
   });
 }
 
+// For a test that is absent: whether a selective source merely did not pick it.
+bool was_left_out(const Memory& memory, const TestState& state) {
+  return has_proved_selective(memory.totals) && may_be_left_out(memory.totals, state);
+}
+
 void mark_unreached(TestState& state, const Memory& memory) {
   state.absent_after = state.unreached ? state.absent_after : memory.totals.last_run;
   state.unreached = true;
@@ -70,10 +75,12 @@ void excuse_unreached(std::vector<TestId>& absent, Memory& memory, const Observe
   std::map<TestId, std::map<uint16_t, Count>> by_shard;
   const Catalog& catalog = observed.catalog;
   for (const TestId id : absent) {
-    if (memory.tests[id].absent == 0 && catalog.level_of(id) == Catalog::Level::test) {
-      Count& count = by_shard[catalog.parent_of(id)][memory.tests[id].shard];
+    const TestState& state = memory.tests[id];
+    if (state.absent == 0 && catalog.level_of(id) == Catalog::Level::test &&
+        (state.unreached || !was_left_out(memory, state))) {
+      Count& count = by_shard[catalog.parent_of(id)][state.shard];
       ++count.gone;
-      count.may_have_stopped |= memory.tests[id].unreached;
+      count.may_have_stopped |= state.unreached;
     }
   }
   for (const Result& result : observed.results) {
@@ -156,7 +163,7 @@ void follow_renames(Memory& memory, const ObservedRun& observed, std::vector<Tes
   std::vector<TestId> gone;
   std::ranges::copy_if(absent, std::back_inserter(gone), [&](TestId id) {
     const TestState& state = memory.tests[id];
-    return state.absent == 0 && !(has_proved_selective(memory.totals) && may_be_left_out(memory.totals, state));
+    return state.absent == 0 && !was_left_out(memory, state);
   });
   std::vector<TestId> fresh;
   for (const Result& result : observed.results) {
@@ -234,9 +241,7 @@ Reshuffles note_absences(Memory& memory, const ObservedRun& observed, const RunI
   excuse_stopped(seen.absent, memory, observed, [&](const Result& result) {
     return memory.tests[result.test].set_up && catalog.level_of(result.test) == Catalog::Level::test;
   });
-  if (!has_proved_selective(memory.totals)) {
-    excuse_unreached(seen.absent, memory, observed, index, seen);
-  }
+  excuse_unreached(seen.absent, memory, observed, index, seen);
   follow_renames(memory, observed, seen.absent, seen);
   excuse_stopped(seen.absent, memory, observed, [](const Result& result) { return result.ends_report; });
   count_lacking_tests(memory, observed, index, seen);

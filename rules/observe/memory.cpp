@@ -76,6 +76,10 @@ void TimeLevel::add(float value, float least_rise) {
   const float most_excess = suspect_excess + allowance * longest_suspicion;
   excess = std::clamp(excess + scaled - allowance, 0.0F, most_excess);
   const int direction = static_cast<int>(scaled / far_in_scales);
+  // A dip that was too short to move the level may have been long enough to resolve a slow-down, which is now back.
+  if (far_streak == 1 - far_values_to_jump && direction >= 0) {
+    excess = most_excess;
+  }
   far_streak = static_cast<int8_t>(direction * far_streak > 0 ? far_streak + direction : direction);
   // A step is taken at once. While the level crept up to it, the test would make every machine look slow.
   if (std::abs(far_streak) >= far_values_to_jump) {

@@ -21,7 +21,7 @@ namespace regressbot::rules {
 namespace {
 
 // Raise this whenever a change to the rules would give another Memory or Pace for the same runs.
-constexpr int method_version = 5;
+constexpr int method_version = 6;
 
 template <typename Counter>
 void count_up(Counter& counter) {

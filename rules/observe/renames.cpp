@@ -96,7 +96,10 @@ class RenameMatcher {
     for (const TestId id : gone_) {
       const uint64_t key = key_of(id);
       const auto same = std::ranges::equal_range(fresh, key, {}, &std::pair<uint64_t, TestId>::first);
-      if (!same.empty() && taken[key] < same.size()) {
+      // A case moves by as many places as cases came or went before it. "sha1" to "sha256" is another parameter.
+      if (!same.empty() && taken[key] < same.size() &&
+          places_moved(catalog_.name_of(id), catalog_.name_of(std::span(same)[taken[key]].second)) <=
+              gone_.size() + fresh_.size() + most_unexplained_places) {
         renames_.push_back({id, std::span(same)[taken[key]++].second});
         matched[id] = matched[renames_.back().to] = true;
       }

@@ -56,7 +56,7 @@ bool seems_selective(const Memory::Totals& totals) {
 }
 
 bool may_be_left_out(const Memory::Totals& totals, const TestState& state) {
-  return seems_selective(totals) && (state.absences.flukes > 0 || state.absences.chances < runs_to_be_always_picked);
+  return seems_selective(totals) && state.absences.chances < runs_to_be_always_picked * (1 + state.absences.flukes);
 }
 
 }  // namespace regressbot::rules

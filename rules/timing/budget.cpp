@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "rules/numbers/steps.h"
-
 namespace regressbot::rules {
 
 std::optional<BudgetStreak> find_budget_streak(const RuleContext& context, TestId id,
-                                               const config::RuleSettings::Slower& settings) {
+                                               const config::RuleSettings::Slower& settings, size_t most_samples) {
   if (!settings.budget || is_group(context, id)) {
     return std::nullopt;
   }
-  BudgetStreak streak{.series = load_series(context, id, budget_window, {0, context.history.timeline().size()})};
+  BudgetStreak streak{.series = load_series(context, id, most_samples, {0, context.history.timeline().size()})};
   if (streak.series.empty()) {
     return std::nullopt;
   }

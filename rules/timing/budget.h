@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "rules/numbers/steps.h"
 #include "rules/timing/series.h"
 
 // `slower.budget`: an absolute limit on what the clock shows, whatever the machine and however the time got there.
@@ -20,6 +21,7 @@ struct BudgetStreak {
 
 // Nothing if the test has no budget or no times. A whole target's time has no budget if its tests are listed.
 std::optional<BudgetStreak> find_budget_streak(const RuleContext& context, TestId id,
-                                               const config::RuleSettings::Slower& settings);
+                                               const config::RuleSettings::Slower& settings,
+                                               size_t most_samples = budget_window);
 
 }  // namespace regressbot::rules

@@ -159,6 +159,18 @@ std::optional<size_t> likeliest_step(std::span<const double> values, size_t leas
   return best && values.size() - *best >= least_after ? best : std::nullopt;
 }
 
+std::optional<size_t> last_jump(std::span<const double> values, size_t least_after) {
+  const double gap = gap_of_a_clean_jump * std::max(jitter_of(values), least_scale);
+  for (size_t at = values.size() - std::min(values.size(), least_after); at >= least_baseline; --at) {
+    const auto before = std::ranges::minmax(values.subspan(at - least_baseline, least_baseline));
+    const auto after = std::ranges::minmax(values.subspan(at, least_baseline));
+    if (after.min > before.max + gap || after.max < before.min - gap) {
+      return at;
+    }
+  }
+  return std::nullopt;
+}
+
 Shift weigh_step(std::span<const double> values, size_t start, NoiseFloor floor) {
   const Noise noise(values.first(start), floor);
   const std::span<const double> after = values.subspan(start);

@@ -51,6 +51,9 @@ struct Shift {
 // Where the latest values most likely stepped up, with at least `least_after` of them from there on.
 std::optional<size_t> likeliest_step(std::span<const double> values, size_t least_after);
 
+// Where the values last jumped cleanly, up or down, with at least `least_after` of them from there on.
+std::optional<size_t> last_jump(std::span<const double> values, size_t least_after);
+
 // Weighs a step at `start`.
 Shift weigh_step(std::span<const double> values, size_t start, NoiseFloor floor);
 

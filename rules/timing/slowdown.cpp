@@ -107,8 +107,30 @@ std::optional<Slowdown> SlowdownSearch::find() const {
                                                                                       : find_step();
 }
 
+// An earlier change of level, such as a speed-up, would pass for noise and hide the step, so the samples since that
+// change get a look of their own.
 std::optional<Slowdown> SlowdownSearch::find_step() const {
-  Series series = load(step_window);
+  const Series series = load(step_window);
+  std::optional<Slowdown> found = find_step_in(series);
+  if (series.empty() || (found && found->is_worth_telling())) {
+    return found;
+  }
+  const std::vector<double> values = PaceFit(series).adjust(series);
+  const std::optional<size_t> jump = last_jump(values, least_baseline + settings_.confirm);
+  if (!jump) {
+    return found;
+  }
+  std::optional<Slowdown> since = find_step_in({series.begin() + static_cast<ptrdiff_t>(*jump), series.end()});
+  if (!since || !since->is_worth_telling()) {
+    return found;
+  }
+  const double earlier_level = median_of(std::span(values).first(*jump).last(least_baseline));
+  const bool is_only_back =
+      median_of(std::span(values).last(settings_.confirm)) < earlier_level + std::log(settings_.min_ratio);
+  return is_only_back && since->shift.start < shortest_lower_level ? found : since;
+}
+
+std::optional<Slowdown> SlowdownSearch::find_step_in(Series series) const {
   if (series.size() < least_before_step + settings_.confirm) {
     return std::nullopt;
   }

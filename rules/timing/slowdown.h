@@ -45,6 +45,7 @@ class SlowdownSearch {
 
  private:
   std::optional<Slowdown> find_step() const;
+  std::optional<Slowdown> find_step_in(Series series) const;
   std::optional<Slowdown> find_against_pinned() const;
   std::optional<Slowdown> find_in_one_run() const;
   std::optional<Sample> pinned_sample() const;

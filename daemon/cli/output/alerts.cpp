@@ -87,7 +87,7 @@ void print_alert(const Alert& alert, const AlertLayout& layout) {
       print("  " + paint(tone, text));
     }
   };
-  const Finding& first = alert.findings.front();
+  const Finding& first = alert.leading_finding();
   print_line(Tone::faint, layout.with_ids ? describe_course(alert, layout) : "");
   print_line(Tone::warning, layout.remark ? layout.remark(alert) : "");
   for (const std::string& line : wrap(first.evidence.reason, terminal_width() - 2)) {

@@ -88,8 +88,8 @@ Json alert_cards(RequestContext& context, store::AlertQuery filter) {
   Json cards = Json::array();
   for (const Alert& alert : alerts.list(filter)) {
     Json& card = cards.emplace_back(alert_model(context, alert));
-    card["error"] = json_or_null(alert.findings.front().evidence.error);
-    card["reason"] = json_or_null(alert.findings.front().evidence.reason);
+    card["error"] = json_or_null(alert.leading_finding().evidence.error);
+    card["reason"] = json_or_null(alert.leading_finding().evidence.reason);
     card["more_findings"] = alerts.count_findings(alert.id) - alert.findings.size();
   }
   return cards;

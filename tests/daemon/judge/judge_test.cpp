@@ -157,6 +157,28 @@ TEST_CASE_FIXTURE(JudgeFixture, "turning a rule off resolves its findings, sayin
   CHECK_FALSE(judge.adopt_settings(source()));
 }
 
+TEST_CASE_FIXTURE(JudgeFixture, "a wider window keeps a flaky alert whose flips are long past") {
+  take_runs("PPFPPFPPFP");
+  for (int round = 0; round < 4; ++round) {
+    take_runs(std::string(24, 'P') + "F");
+  }
+  reconfigure("type = 'push'\n[rules.flaky]\nwindow = 40");
+  judge.adopt_settings(source());
+  CHECK(open_titles() == std::vector<std::string>{"dns is flaky"});
+}
+
+TEST_CASE_FIXTURE(JudgeFixture, "a new budget dates its alert from the first run over it, and a changed one keeps it") {
+  for (int run = 1; run <= 100; ++run) {
+    take(net_run('P', "", run < 20 ? 4.9 : 5.2));
+  }
+  reconfigure("type = 'push'\n[rules.slower]\nbudget = '5s'");
+  take(net_run('P', "", 5.2));
+  reconfigure("type = 'push'\n[rules.slower]\nbudget = '5.1s'");
+  judge.adopt_settings(source());
+  CHECK(findings() == std::vector<std::string>{"slower dns 20"});
+  CHECK(open_titles() == std::vector<std::string>{"dns: 5.2 s is over its budget of 5.1 s"});
+}
+
 TEST_CASE_FIXTURE(JudgeFixture, "new settings end the open alerts that they would not have raised, and no others") {
   for (int run = 0; run < 30; ++run) {
     take(net_run('P', "", (run < 15 ? 2 : 3) + 0.01 * (run % 3)));

@@ -39,6 +39,11 @@ TEST_CASE("a test that a selective source had in every run is still missed") {
   CHECK(selective(60).test("smoke", times(40, "P")).findings() == Lines{"missing smoke 40 raised 47"});
 }
 
+TEST_CASE("one gap long ago does not stop a test of a selective source from being missed") {
+  CHECK(selective(130).test("smoke", times(40, "P") + "-" + times(59, "P")).findings() ==
+        Lines{"missing smoke 100 raised 107"});
+}
+
 TEST_CASE("when a source turns selective, what was called missing is closed") {
   const std::vector<Alert> alerts = selective(90, 30).alerts();
   CHECK(alerts.size() <= 3);
@@ -79,6 +84,12 @@ TEST_CASE("parameters that are numbered anew are not missing") {
   for (const Alert& alert : story.steady(2, 8).alerts()) {
     CHECK_FALSE(alert.is_open());
   }
+}
+
+TEST_CASE("a parameter whose number is no place is another test, so its pass fixes nothing") {
+  Story story;
+  story.test("test_hash[sha1-a]", "PPPF----").test("test_hash[sha256-a]", "----PPPP").steady(2, 8);
+  CHECK(story.findings().at(0) == "failure test_hash[sha1-a] 3 raised 3 removed 5");
 }
 
 TEST_CASE("a name that moves back and forth is one notice") {

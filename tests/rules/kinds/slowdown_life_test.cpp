@@ -111,6 +111,24 @@ TEST_CASE("a test has not recovered because the others slowed as much") {
   CHECK(found[0] == "slower case4 30 raised 32");
 }
 
+TEST_CASE("a step is told soon after a speed-up, or after a rise that was too small to tell") {
+  for (const double last : {4.0, 16.0}) {
+    const auto seconds = [&](int run) { return run < 60 ? 4 : run < 72 ? 2 : last; };
+    CHECK(one_test(90, seconds, 0.02).findings() == Lines{"slower dns 72 raised 74"});
+  }
+  const auto twice = [](int run) { return run < 40 ? 0.15 : run < 60 ? 0.35 : 5; };
+  CHECK(one_test(80, twice, 0.02).findings() == Lines{"slower dns 60 raised 62"});
+}
+
+TEST_CASE("the end of a short spell of quick runs is no step") {
+  CHECK(one_test(90, [](int run) { return run >= 60 && run < 67 ? 2 : 4; }, 0.02).findings().empty());
+}
+
+TEST_CASE("a slow-down that is back after three quick runs is told again") {
+  const auto seconds = [](int run) { return run < 40 || (run >= 100 && run < 103) ? 1 : 3; };
+  CHECK(one_test(130, seconds, 0.02).alerts().back().is_open());
+}
+
 TEST_CASE("a clean step of 1.5% is found when min_ratio asks for it") {
   const auto seconds = [](int run) { return run < 30 ? 100 : 101.5; };
   const std::string fine = "[rules.slower]\nmin_ratio = 1.01";
