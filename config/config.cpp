@@ -89,8 +89,9 @@ Limits read_limits(const Table& table) {
 }
 
 Retention read_retention(const Table& table) {
-  table.allow_only({"age", "runs"});
+  table.allow_only({"age", "runs", "branches"});
   Retention retention{.runs = table.integer("runs", 1)};
+  retention.branches = table.duration("branches").value_or(retention.branches);
   if (table.is_text("age") && table.text("age") == "forever") {
     retention.age.reset();
   } else if (table.has("age")) {
@@ -130,8 +131,8 @@ std::vector<std::string> common_notifier_keys() { return {"name", "type"}; }
 
 Config parse_config(std::string toml, const std::filesystem::path& file) {
   const Table root = Table::parse(std::move(toml), file);
-  root.allow_only(
-      {"database", "source", "notifier", "rules", "override", "web", "heartbeat", "limits", "retention", "log"});
+  root.allow_only({"database", "source", "notifier", "rules", "override", "web", "heartbeat", "limits", "retention",
+                   "quarantine", "log"});
   Config config{.file = file,
                 .database = root.path("database").value_or(file.parent_path() / "regressbot.db"),
                 .rules = Rulebook(root),
@@ -139,10 +140,15 @@ Config parse_config(std::string toml, const std::filesystem::path& file) {
                 .retention = read_retention(root.table("retention")),
                 .heartbeat = root.table("heartbeat")};
   config.heartbeat.allow_only({"url", "every"});
+  root.table("quarantine").allow_only({"auto"});
+  config.quarantines_flakes = root.table("quarantine").flag("auto").value_or(true);
   read_log(root.table("log"), config);
   if (root.has("web")) {
     config.web = root.table("web");
-    config.web->allow_only({"listen", "token", "public_url", "private"});
+    config.web->allow_only({"listen", "token", "tokens", "public_url", "private"});
+    for (const Table& token : config.web->tables("tokens")) {
+      token.allow_only({"name", "token", "may", "sources"});
+    }
     config.public_url = read_link_base(*config.web, "public_url");
   }
   for (const Table& table : root.tables("source")) {

@@ -46,7 +46,8 @@ struct Notifier {
 
 struct Retention {
   std::optional<Duration> age = std::chrono::days(180);
-  std::optional<int> runs;  // for each source
+  std::optional<int> runs;                    // for each source
+  Duration branches = std::chrono::days(30);  // of the runs that are not of a source's own branch
 };
 
 struct Config {
@@ -57,6 +58,7 @@ struct Config {
   Rulebook rules;
   Limits limits;
   Retention retention;
+  bool quarantines_flakes = true;  // [quarantine] auto
   logging::Level log_level = logging::Level::info;
   logging::Style log_style = logging::Style::text;
   std::string public_url;    // of the dashboard, without a last slash; may be empty

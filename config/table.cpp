@@ -169,6 +169,11 @@ std::optional<std::string> Table::url(std::string_view key) const {
   return value;
 }
 
+std::string Table::base_url(std::string_view key, std::string_view usual) const {
+  const std::string base = url(key).value_or(std::string(usual));
+  return base.substr(0, base.find_last_not_of('/') + 1);
+}
+
 std::optional<Secret> Table::secret(std::string_view key) const {
   const std::optional<std::string> value = text(key);
   if (value && trim(*value).empty()) {

@@ -43,6 +43,9 @@ class Table {
   std::optional<size_t> byte_size(std::string_view key) const;   // "512MiB", or a number of bytes
   std::optional<TimePoint> time(std::string_view key) const;     // a date, or a date and time
 
+  // The URL, or else `usual`, without a last slash.
+  std::string base_url(std::string_view key, std::string_view usual) const;
+
   // A list of strings, or one string. Empty if absent.
   std::vector<std::string> texts(std::string_view key) const;
   std::vector<std::string> urls(std::string_view key) const;

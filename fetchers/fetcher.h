@@ -60,4 +60,7 @@ void check_source_keys(const config::Source& source);
 // Reads the source's own settings, and throws InputError if they are wrong. Null for a `push` source.
 std::unique_ptr<Fetcher> make_fetcher(const config::Source& source, const FetchEnv& env);
 
+// The same for the runs of its pull or merge requests. Null unless it sets `pull_requests`.
+std::unique_ptr<Fetcher> make_pull_request_fetcher(const config::Source& source, const FetchEnv& env);
+
 }  // namespace regressbot::fetchers

@@ -29,4 +29,10 @@ std::unique_ptr<Fetcher> make_fetcher(const config::Source& source, const FetchE
   return type.make == nullptr ? nullptr : type.make(source, env);
 }
 
+std::unique_ptr<Fetcher> make_pull_request_fetcher(const config::Source& source, const FetchEnv& env) {
+  check_source_keys(source);  // only a type that can poll them has the key
+  return source.table.flag("pull_requests").value_or(false) ? type_of(source).make_for_pull_requests(source, env)
+                                                            : nullptr;
+}
+
 }  // namespace regressbot::fetchers

@@ -13,6 +13,7 @@ struct SourceType {
   std::string name;
   std::vector<std::string> keys;  // beside config::common_source_keys()
   std::unique_ptr<Fetcher> (*make)(const config::Source&, const FetchEnv&) = nullptr;
+  std::unique_ptr<Fetcher> (*make_for_pull_requests)(const config::Source&, const FetchEnv&) = nullptr;
 };
 
 template <typename Kind>

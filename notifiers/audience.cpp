@@ -76,10 +76,8 @@ std::optional<Alert> Audience::view_of(Alert alert) const {
   if (std::ranges::find(kinds, alert.kind) == kinds.end() || !config::fits_globs(sources, alert.source)) {
     return std::nullopt;
   }
-  const size_t routed_elsewhere = std::erase_if(alert.findings, [&](const Finding& finding) {
-    return !config::fits_globs(targets, finding.subject.target) ||
-           !config::fits_test_globs(tests, finding.subject.test);
-  });
+  const size_t routed_elsewhere =
+      std::erase_if(alert.findings, [&](const Finding& finding) { return !takes_test(alert.source, finding.subject); });
   if (alert.findings.empty()) {
     return std::nullopt;
   }
@@ -93,10 +91,21 @@ std::optional<Alert> Audience::view_of(Alert alert) const {
     }
   }
   for (Finding& finding : alert.findings) {
-    finding.evidence.error = excerpts ? without(redactions, finding.evidence.error) : "";
+    finding.evidence.error = excerpt_of(finding.evidence.error);
   }
   return alert;
 }
+
+bool Audience::takes_test(std::string_view source, const Subject& subject) const {
+  return config::fits_globs(sources, source) && config::fits_globs(targets, subject.target) &&
+         config::fits_test_globs(tests, subject.test);
+}
+
+bool Audience::takes_pull_requests_of(std::string_view source) const {
+  return pull_requests && config::fits_globs(sources, source);
+}
+
+std::string Audience::excerpt_of(std::string_view error) const { return excerpts ? without(redactions, error) : ""; }
 
 std::string Audience::handle_of(const std::string& owner) const {
   const auto found = handles.find(owner);

@@ -18,6 +18,7 @@ struct Audience {
   std::vector<std::string> targets;
   std::vector<std::string> tests;
   bool renames = false;
+  bool pull_requests = false;
   bool excerpts = true;
   std::vector<Pattern> redactions;
   std::vector<std::string> mention;
@@ -31,6 +32,12 @@ struct Audience {
   // The alert with only the findings that are routed here, and their errors redacted; nothing if none is.
   // It counts as resolved once those findings are.
   std::optional<Alert> view_of(Alert alert) const;
+
+  bool takes_test(std::string_view source, const Subject& subject) const;
+  bool takes_pull_requests_of(std::string_view source) const;
+
+  // As much of an error as may be shown here.
+  std::string excerpt_of(std::string_view error) const;
 
   std::string handle_of(const std::string& owner) const;
 };

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/model/alert.h"
+#include "core/model/branch_run.h"
 #include "core/model/event_type.h"
 
 namespace regressbot::notifiers {
@@ -26,6 +29,12 @@ struct Links {
   std::string repository;  // the web address of its source's code
 };
 
+// A test's, or a glob's, stay in quarantine.
+struct QuarantineNote {
+  std::string name;
+  std::string sentence;
+};
+
 struct News {
   Turn turn = Turn::opened;
   Alert alert;  // as the destination may see it
@@ -37,12 +46,19 @@ struct News {
   bool is_quiet = false;  // it changed too little for a message or a comment, as when one more test joins a known event
   bool is_the_norm = false;  // it has been so for months, and may as well be accepted
   bool is_old_news = false;  // a slow-down that was the norm before its runs were taken in; it gets no issue
+  std::vector<QuarantineNote> quarantined;  // of its open findings
 
   bool deserves_a_message() const { return turn != Turn::eased && !is_quiet; }
 };
 
 // A destination that shows histories shows those of this many findings of an alert.
 inline constexpr size_t most_histories = 10;
+
+struct PullRequestNews {
+  int64_t number = 0;
+  std::vector<PullRequestCheck> checks;  // of each source that has runs of it and is routed here
+  std::set<std::string> changed_sources;
+};
 
 // Everything that one destination is told at once.
 struct Bulletin {
@@ -52,6 +68,11 @@ struct Bulletin {
   std::string text;   // of a notice
   size_t folded = 0;  // how many waiting updates it stands for, if more than one
   std::string dashboard;
+  std::optional<PullRequestNews> pull_request;
+
+  // Of a digest: who has entered or left quarantine since the last, and the mutes that keep alerts out of it.
+  std::vector<QuarantineNote> quarantine_changes;
+  std::vector<Mute> mutes;
 };
 
 }  // namespace regressbot::notifiers

@@ -9,7 +9,7 @@ namespace {
 
 const std::vector<NotifierType>& all_types() {
   static const std::vector<NotifierType> types{
-      console_type(),     slack_type(),      github_type(),   discord_type(), teams_type(),
+      console_type(),     slack_type(),      github_type(),   gitlab_type(),  discord_type(),      teams_type(),
       google_chat_type(), mattermost_type(), telegram_type(), webhook_type(), alertmanager_type(),
   };
   return types;
@@ -39,7 +39,9 @@ void check_notifier_keys(const config::Notifier& settings) {
 Audience read_audience(const config::Notifier& settings) {
   check_notifier_keys(settings);
   const NotifierType& type = type_of(settings);
-  return Audience::read(settings.table, type.usual_kinds, type.usual_renames);
+  Audience audience = Audience::read(settings.table, type.usual_kinds, type.usual_renames);
+  audience.pull_requests = settings.table.flag("pull_requests").value_or(type.usual_pull_requests);
+  return audience;
 }
 
 std::unique_ptr<Notifier> make_notifier(const config::Notifier& settings) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/json.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
@@ -59,6 +60,15 @@ void PacedHttp::expect_success(const HttpReply& reply) const {
     throw UnavailableError(describe_reply(reply), requested_wait(reply, now()));
   }
   throw RefusedError(describe_reply(reply), reply.status == 400 || reply.status == 413 || reply.status == 422);
+}
+
+Json PacedHttp::expect_json(const HttpReply& reply, JsonShape shape, std::string_view service) const {
+  expect_success(reply);
+  Json answer = parse_json_or_null(reply.body);
+  if (shape == JsonShape::list ? !answer.is_array() : !answer.is_object()) {
+    throw UnavailableError(fmt::format("not an answer of {}'s API: {}", service, describe_reply(reply)));
+  }
+  return answer;
 }
 
 std::string describe_reply(const HttpReply& reply) {

@@ -7,6 +7,7 @@
 #include "core/clock.h"
 #include "core/errors.h"
 #include "core/http.h"
+#include "core/json_fwd.h"
 
 namespace regressbot::notifiers {
 
@@ -21,6 +22,8 @@ class RefusedError : public Error {
  private:
   bool blames_content_;
 };
+
+enum class JsonShape : uint8_t { object, list };
 
 // How fast a service may be written to.
 struct WriteLimits {
@@ -43,6 +46,9 @@ class PacedHttp {
 
   // Throws unless the reply is a success: UnavailableError or RefusedError, with the service's own words.
   void expect_success(const HttpReply& reply) const;
+
+  // The same, and that the body is JSON of that shape: a proxy's sign-in page must not pass for the service's answer.
+  Json expect_json(const HttpReply& reply, JsonShape shape, std::string_view service) const;
 
   void set_timeout(Duration timeout) { timeout_ = timeout; }
   TimePoint now() const { return clock_.now(); }

@@ -5,11 +5,6 @@
 
 namespace regressbot::notifiers {
 
-std::string read_api(const config::Table& table, std::string_view usual) {
-  const std::string api = table.url("api").value_or(std::string(usual));
-  return api.substr(0, api.find_last_not_of('/') + 1);
-}
-
 Secret read_webhook(const config::Table& table, std::string_view key) {
   constexpr size_t shortest_key = 12;  // anything shorter is a word such as "services"
   Secret webhook = table.require(&config::Table::secret_url, key);

@@ -17,15 +17,13 @@ struct NotifierType {
   std::vector<Kind> usual_kinds{all_kinds.begin(), all_kinds.end()};
   std::string (*repository)(const config::Table& table) = nullptr;  // the web address of code that it belongs to
   bool usual_renames = false;
+  bool usual_pull_requests = false;
 };
 
 template <typename Concrete>
 std::unique_ptr<Notifier> make_from_table(const config::Table& table) {
   return std::make_unique<Concrete>(table);
 }
-
-// An `api` setting without its last slash.
-std::string read_api(const config::Table& table, std::string_view usual);
 
 // A webhook's address. Its path and query are masked on their own too, since servers quote them in errors.
 Secret read_webhook(const config::Table& table, std::string_view key);
@@ -34,6 +32,7 @@ NotifierType alertmanager_type();
 NotifierType console_type();
 NotifierType discord_type();
 NotifierType github_type();
+NotifierType gitlab_type();
 NotifierType google_chat_type();
 NotifierType mattermost_type();
 NotifierType slack_type();

@@ -1,6 +1,7 @@
 #include "rules/rule_context.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -25,13 +26,6 @@ void under_each_name(const Memory& memory, TestId id, Find find) {
       return;
     }
     id = former->second;
-  }
-}
-
-void set_location(Evidence& evidence, std::string_view location) {
-  if (const size_t colon = location.rfind(':'); colon != std::string_view::npos) {
-    evidence.file = location.substr(0, colon);
-    evidence.line = parse_integer(location.substr(colon + 1));
   }
 }
 
@@ -64,9 +58,9 @@ Finding RuleContext::draft(TestId id, RunKey first_run) const {
   // A flaky test may have passed just now, and a quick pass has no location.
   const std::string_view location = find_note(results.locations, id);
   const bool has_passed_now = location.empty() && find_result(results.results, id).status == Status::passed;
-  set_location(finding.evidence, has_passed_now && memory.tests[id].flips != 0
-                                     ? history.note(first_run, id, &RunResults::locations)
-                                     : std::string(location));
+  std::tie(finding.evidence.file, finding.evidence.line) =
+      split_location(has_passed_now && memory.tests[id].flips != 0 ? history.note(first_run, id, &RunResults::locations)
+                                                                   : std::string(location));
   for (size_t at = first; at > 0 && first - at < furthest_look_back; --at) {
     if (has_passed(result_in(timeline[at - 1], id).status)) {
       finding.last_good_run = history.run(timeline[at - 1]);

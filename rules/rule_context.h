@@ -58,9 +58,6 @@ struct RuleContext {
   bool is_removed(TestId id, const config::RuleSettings& settings) const;
 };
 
-// Whether the test ran to an end, as a skipped or unknown one did not.
-inline bool is_verdict(Status status) { return has_passed(status) || status == Status::failed; }
-
 Result result_under_any_name(History& history, const Memory& memory, RunKey run, TestId id);
 
 }  // namespace regressbot::rules

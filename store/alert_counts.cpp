@@ -14,10 +14,16 @@ std::vector<OpenAlertCount> AlertCounts::open_alerts() const {
   return counts;
 }
 
-size_t AlertCounts::count_alerts(const std::optional<std::string>& source, bool with_resolved) const {
-  return connection_.integer("SELECT count(*) FROM alerts WHERE (?1 IS NULL OR source = ?1) AND " +
-                                 std::string(with_resolved ? "true" : "resolved_at IS NULL"),
-                             source);
+size_t AlertCounts::count_alerts(const AlertQuery& query) const {
+  Query row =
+      connection_.query(std::string("SELECT source, count(*) FROM alerts WHERE (?1 IS NULL OR source = ?1) AND ") +
+                            (query.with_resolved ? "true" : "resolved_at IS NULL") + " GROUP BY source",
+                        query.source);
+  size_t count = 0;
+  while (row.next()) {
+    count += query.takes_source(row.blob(0)) ? row.integer(1) : 0;
+  }
+  return count;
 }
 
 std::vector<OpenFinding> AlertCounts::open_findings(const std::string& source) const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/model/alert.h"
-#include "store/database.h"
+#include "store/alerts.h"
 
 namespace regressbot::store {
 
@@ -30,7 +30,8 @@ class AlertCounts {
   // For each source and kind that has any.
   std::vector<OpenAlertCount> open_alerts() const;
 
-  size_t count_alerts(const std::optional<std::string>& source, bool with_resolved) const;
+  // Goes by the sources and `with_resolved` alone.
+  size_t count_alerts(const AlertQuery& query) const;
 
   // Those of the costliest alert first.
   std::vector<OpenFinding> open_findings(const std::string& source) const;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/model/alert_json.h"
+#include "core/text.h"
 #include "store/runs.h"
 #include "store/sqlite/connection.h"
 #include "store/streams.h"
@@ -26,12 +27,12 @@ std::string select_findings(std::string_view rest) {
 int64_t as_limit(size_t count) { return static_cast<int64_t>(std::min<size_t>(count, INT64_MAX)); }
 RunKey key_or_none(const RunRef& run) { return run ? run->key : RunKey::none; }
 
-int64_t take_ids(Connection& connection, std::string_view table, size_t count) {
-  return connection.integer("UPDATE counters SET last = last + ?1 WHERE name = ?2 RETURNING last - ?1 + 1", count,
-                            table);
-}
-
 }  // namespace
+
+bool AlertQuery::takes_source(std::string_view name) const {
+  return source_globs.empty() ||
+         std::ranges::any_of(source_globs, [&](const std::string& glob) { return glob_matches(glob, name); });
+}
 
 // Turns rows into values within one transaction, and loads each run that they name only once.
 class Alerts::Reader {
@@ -57,11 +58,10 @@ class Alerts::Reader {
   }
 
   Finding finding(const Query& row, const std::string& source) {
-    const auto name = [&](int column) { return row.is_null(column) ? std::nullopt : std::optional(row.text(column)); };
     const StreamId stream = row.integer(1) == no_test ? whole_source : stream_named(source, row.text(2));
     const auto run = [&](int column) { return run_of(source, stream, static_cast<RunKey>(row.integer(column))); };
     return {.id = row.integer(0),
-            .subject = {.variant = row.text(2), .target = name(3), .test = name(4)},
+            .subject = {.variant = row.text(2), .target = row.optional_text(3), .test = row.optional_text(4)},
             .last_good_run = run(5),
             .first_run = run(6),
             .raised_run = run(7),
@@ -111,11 +111,15 @@ std::vector<Alert> Alerts::list(const AlertQuery& query) {
   Query row = database_.connection().query(
       select_alerts(query.with_resolved ? "true" : "resolved_at IS NULL") +
           " AND (?1 IS NULL OR source = ?1) AND (?2 IS NULL OR id IN (SELECT alert FROM findings WHERE series = ?2)) "
-          "ORDER BY resolved_at DESC NULLS FIRST, cost DESC, id LIMIT ?3 OFFSET ?4",
-      query.source, query.series, as_limit(query.most_alerts), query.skipped_alerts);
+          "ORDER BY resolved_at DESC NULLS FIRST, cost DESC, id LIMIT ?3",
+      query.source, query.series,
+      query.source_globs.empty() ? as_limit(std::max(query.most_alerts, query.skipped_alerts + query.most_alerts))
+                                 : INT64_MAX);
   std::vector<Alert> alerts;
-  while (row.next()) {
-    alerts.push_back(reader.alert(row, query.most_findings));
+  for (size_t seen = 0; alerts.size() < query.most_alerts && row.next();) {
+    if (query.takes_source(row.blob(1)) && ++seen > query.skipped_alerts) {
+      alerts.push_back(reader.alert(row, query.most_findings));
+    }
   }
   return alerts;
 }
@@ -178,8 +182,8 @@ void Alerts::move_accepted(const std::string& source, uint32_t from, uint32_t to
       to, from, source);
 }
 
-int64_t Alerts::new_alert_ids(size_t count) { return take_ids(database_.connection(), "alerts", count); }
-int64_t Alerts::new_finding_ids(size_t count) { return take_ids(database_.connection(), "findings", count); }
+int64_t Alerts::new_alert_ids(size_t count) { return database_.connection().take_ids("alerts", count); }
+int64_t Alerts::new_finding_ids(size_t count) { return database_.connection().take_ids("findings", count); }
 
 void Alerts::save(const Alert& alert) {
   database_.connection().require_lock(Lock::source(alert.source));

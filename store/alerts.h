@@ -15,7 +15,10 @@ struct AlertQuery {
   bool with_resolved = false;
   size_t skipped_alerts = 0;
   size_t most_alerts = SIZE_MAX;
-  size_t most_findings = SIZE_MAX;  // of each alert
+  size_t most_findings = SIZE_MAX;        // of each alert
+  std::vector<std::string> source_globs;  // if there are any, the source must fit one
+
+  bool takes_source(std::string_view name) const;
 };
 
 // Alerts and their findings. Nothing here is ever removed, so an id is never used twice.

@@ -23,7 +23,7 @@ Event read_event(const Query& row) {
               .run_id = row.text(4),
               .text = row.text(6),
               .created_at = row.time(7),
-              .parked_reason = row.is_null(8) ? std::nullopt : std::optional(row.text(8))};
+              .parked_reason = row.optional_text(8)};
   for (ByteReader reader(row.blob(5)); !reader.at_end();) {
     event.changes.push_back({.alert = static_cast<AlertId>(reader.number()),
                              .change = parse_change(reader.text()).value_or(Change::updated)});

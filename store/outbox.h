@@ -18,7 +18,7 @@ struct Event {
   std::string source;
   std::string run_id;                // empty if no run caused it
   std::vector<AlertChange> changes;  // for a notice, reminder or refresh, only the alerts count
-  std::string text;                  // of a notice
+  std::string text;                  // of a notice; the number of a pull request; or when the last digest was
   TimePoint created_at;
   std::optional<std::string> parked_reason;  // the destination refused it for good
 };

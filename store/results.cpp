@@ -83,15 +83,16 @@ std::vector<Result> Results::load_block(RunKey run, uint32_t block) const {
   return results;
 }
 
-std::string Results::load_note(RunKey run, TestId test, NoteList list) const {
+RunResults Results::load_notes(RunKey run, uint32_t block) const {
   RunResults notes;
-  Query row =
-      connection_.query(select_results("notes", "AND block = ?4"), source_, run, one_or_all(stream_), block_of(test));
+  Query row = connection_.query(select_results("notes", "AND block = ?4"), source_, run, one_or_all(stream_), block);
   while (row.next()) {
     connection_.decoding([&] { decode_notes(row.blob(0), notes); });
   }
-  sort_by_id(notes.*list);
-  return std::string(find_note(notes.*list, test));
+  for (const NoteList list : note_lists) {
+    sort_by_id(notes.*list);
+  }
+  return notes;
 }
 
 std::vector<uint32_t> Results::blocks_of(RunKey run) const {

@@ -17,7 +17,7 @@ class Results {
 
   RunResults load(RunKey run) const;
   std::vector<Result> load_block(RunKey run, uint32_t block) const;
-  std::string load_note(RunKey run, TestId test, NoteList list) const;
+  RunResults load_notes(RunKey run, uint32_t block) const;  // without the results
 
   // Replaces whatever the run had.
   void save(RunKey run, const RunResults& results);

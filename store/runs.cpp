@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/commit_range.h"
 #include "store/sqlite/connection.h"
 
 namespace regressbot::store {
@@ -89,6 +90,18 @@ size_t Runs::usual_tests() const {
       "SELECT sum(tests) / count(*) FROM (SELECT tests FROM runs WHERE source = ? AND stage = ? AND stream = ? "
       "ORDER BY time DESC LIMIT 100) AS recent",
       source_, Stage::judged, stream_);
+}
+
+std::optional<RunKey> Runs::last_of_commit(const std::string& commit) const {
+  Query row = connection_.query(
+      "SELECT run, commit_id FROM runs WHERE source = ? AND stage = ? AND stream = ? ORDER BY time DESC, run DESC",
+      source_, Stage::judged, stream_);
+  while (!commit.empty() && row.next()) {
+    if (names_same_commit(row.blob(1), commit)) {
+      return static_cast<RunKey>(row.integer(0));
+    }
+  }
+  return std::nullopt;
 }
 
 size_t Runs::count_of_branch(const std::string& branch) const {

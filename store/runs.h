@@ -53,6 +53,9 @@ class Runs {
   // The mean number of tests in its last hundred runs.
   size_t usual_tests() const;
 
+  // The last of its judged runs that tested this commit.
+  std::optional<RunKey> last_of_commit(const std::string& commit) const;
+
   // How many of its runs named that branch, dropped ones too.
   size_t count_of_branch(const std::string& branch) const;
 

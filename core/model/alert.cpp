@@ -4,6 +4,8 @@
 #include <array>
 #include <span>
 
+#include "core/text.h"
+
 namespace regressbot {
 namespace {
 
@@ -22,6 +24,15 @@ std::optional<Enum> enum_named(std::span<const std::string_view> names, std::str
 }  // namespace
 
 std::string_view to_string(Resolution resolution) { return resolution_names.at(static_cast<size_t>(resolution)); }
+bool glob_fits_subject(std::string_view glob, const Subject& subject) {
+  return (subject.test && (glob_matches(glob, *subject.test) || glob_matches(glob, shown_name(*subject.test)))) ||
+         (subject.target && glob_matches(glob, *subject.target));
+}
+
+std::string Mute::describe() const {
+  return "until " + format_time_for_people(until) + (by.empty() ? "" : ", by " + by) + ": " + reason;
+}
+
 const Finding& Alert::leading_finding() const {
   const auto open = std::ranges::find_if(findings, &Finding::is_open);
   return open == findings.end() ? findings.front() : *open;

@@ -40,11 +40,15 @@ std::string_view shown_name(std::string_view test);
 // The test's name, else the target's, with any variant in brackets. Without either, "all of mac" or "the whole source".
 std::string name_of(const Subject& subject);
 
+// Whether the glob fits the test's name, as it is stored or shown, or its target's.
+bool glob_fits_subject(std::string_view glob, const Subject& subject);
+
 // Why a finding was raised. Only `headline`, `reason` and `note` are our words; the other texts come from reports.
 struct Evidence {
   std::string headline;  // for the title, where the kind does not say what happened: "shard 3 was lost"
   std::string reason;    // the rule and its numbers, in a sentence
   std::string note;      // what has changed since, as in "now skipped, which is not a fix"
+  std::string accepted_by;
   std::string error;
   std::string url;   // the page of the test or its target, where the source has one
   std::string file;  // where the test is written, if the report says
@@ -121,6 +125,12 @@ struct Mute {
   std::string glob;
   TimePoint until;
   std::string reason;
+  std::string by;  // empty if it is from the config, or from a release that kept no name
+
+  // "until 2026-12-01 03:00 UTC, by alice: fix is in review"
+  std::string describe() const;
+
+  bool operator==(const Mute&) const = default;
 };
 
 }  // namespace regressbot

@@ -15,6 +15,7 @@ Json json_of(const Evidence& evidence) {
   put("headline", json_or_null(evidence.headline));
   put("reason", json_or_null(evidence.reason));
   put("note", json_or_null(evidence.note));
+  put("accepted_by", json_or_null(evidence.accepted_by));
   put("error", json_or_null(evidence.error));
   put("url", json_or_null(evidence.url));
   put("renamed_to", json_or_null(evidence.renamed_to));
@@ -29,10 +30,7 @@ Json json_of(const Evidence& evidence) {
 Json json_of(const Finding& finding) {
   const auto id_of = [](const RunRef& run) { return run ? Json(run->id) : Json(); };
   const auto commit_of = [](const RunRef& run) { return run ? json_or_null(run->commit) : Json(); };
-  Json json;
-  json["variant"] = json_or_null(finding.subject.variant);
-  json["target"] = json_or_null(finding.subject.target);
-  json["test"] = json_or_null(finding.subject.test);
+  Json json = subject_to_json(finding.subject);
   json["file"] = json_or_null(finding.evidence.file);
   json["line"] = json_or_null(finding.evidence.line);
   json["last_good_run"] = id_of(finding.last_good_run);
@@ -47,6 +45,14 @@ Json json_of(const Finding& finding) {
 }
 
 }  // namespace
+
+Json subject_to_json(const Subject& subject) {
+  Json json;
+  json["variant"] = json_or_null(subject.variant);
+  json["target"] = json_or_null(subject.target);
+  json["test"] = json_or_null(subject.test);
+  return json;
+}
 
 std::string alert_to_json(const Alert& alert) {
   Json head;
@@ -93,6 +99,7 @@ Evidence evidence_from_json(std::string_view text) {
   Evidence evidence{.headline = json_text(json, "headline"),
                     .reason = json_text(json, "reason"),
                     .note = json_text(json, "note"),
+                    .accepted_by = json_text(json, "accepted_by"),
                     .error = json_text(json, "error"),
                     .url = json_text(json, "url"),
                     .file = json_text(json, "file"),

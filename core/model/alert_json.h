@@ -4,9 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "core/json_fwd.h"
 #include "core/model/alert.h"
 
 namespace regressbot {
+
+// An object with "variant", "target" and "test".
+Json subject_to_json(const Subject& subject);
 
 // The list that `alerts --json`, `compare`, `replay` and the API give.
 std::string alerts_to_json(std::span<const Alert> alerts);

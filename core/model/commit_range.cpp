@@ -5,9 +5,22 @@
 
 #include <fmt/core.h>
 
+#include "core/text.h"
 #include "core/url.h"
+#include "core/utf8.h"
 
 namespace regressbot {
+
+bool names_same_commit(std::string_view a, std::string_view b) {
+  constexpr size_t shortest_abbreviation = 7;
+  const size_t length = std::max(std::min(a.size(), b.size()), shortest_abbreviation);
+  return !a.empty() && equals_ignoring_case(a.substr(0, length), b.substr(0, length));
+}
+
+std::string short_commit(std::string_view commit) {
+  const bool is_hash = commit.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+  return is_hash ? std::string(commit.substr(0, 8)) : shorten(commit, 60);
+}
 
 const Finding& earliest_finding(const Alert& alert) {
   return *std::ranges::min_element(alert.findings, {}, [](const Finding& finding) {

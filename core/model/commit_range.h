@@ -7,6 +7,12 @@
 
 namespace regressbot {
 
+// Whether two names are of one commit; false if either is empty. One may abbreviate a hash where the other does not.
+bool names_same_commit(std::string_view a, std::string_view b);
+
+// A hash to eight digits. Any other name of a revision is only cut if it is very long.
+std::string short_commit(std::string_view commit);
+
 // The finding that began first, of those that are open or, once none is, of all.
 const Finding& earliest_finding(const Alert& alert);
 

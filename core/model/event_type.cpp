@@ -6,8 +6,8 @@
 namespace regressbot {
 namespace {
 
-constexpr auto event_type_names =
-    std::to_array<std::string_view>({"changes", "summary", "notice", "reminder", "digest", "refresh", "inherited"});
+constexpr auto event_type_names = std::to_array<std::string_view>(
+    {"changes", "summary", "notice", "reminder", "digest", "refresh", "inherited", "pull_request"});
 
 }  // namespace
 

@@ -124,6 +124,13 @@ void append_report(Report& report, Report more);
 // The breakage of a run whose report is whole and empty.
 inline constexpr const char* report_lists_no_tests = "the report lists no tests";
 
+// What CI knows of the change that a run tests.
+struct Proposal {
+  int64_t pull = 0;  // the number of its pull or merge request; 0: none. With one, it is never the source's own branch
+  std::string base;  // the commit that it was cut from, or merged with
+  std::string head;  // its own latest commit, where the run tested a merge of that
+};
+
 // A run, or one part of it, on its way from a source to the judge.
 struct Run {
   std::string id;                 // empty: it gets the source's next free number
@@ -139,6 +146,9 @@ struct Run {
   bool historic = false;   // from a backlog: judged, but told only in the summary that follows
   std::string breakage;    // why CI failed without giving results; such a run is an outage
   int lost_parts = 0;      // parts that were due and never came
+  Proposal proposal;
+  int64_t attempt = 0;     // differs each time that its job is run again, and is 1 the first time; 0: not known
+  std::string upload_key;  // random, and the same when a client sends it again; it tells runs without an id apart
 };
 
 }  // namespace regressbot

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.h"
+
 namespace regressbot {
 
 Elapsed::Elapsed(std::optional<double> seconds) {
@@ -57,6 +59,14 @@ Result find_result(std::span<const Result> results, TestId test) {
 std::string_view find_note(std::span<const Note> notes, TestId test) {
   const auto found = std::ranges::lower_bound(notes, test, {}, &Note::test);
   return found != notes.end() && found->test == test ? std::string_view(found->text) : std::string_view();
+}
+
+std::pair<std::string, std::optional<int>> split_location(std::string_view location) {
+  const size_t colon = location.rfind(':');
+  if (colon == std::string_view::npos) {
+    return {};
+  }
+  return {std::string(location.substr(0, colon)), parse_integer(location.substr(colon + 1))};
 }
 
 bool is_inherited(const RunResults& run) {

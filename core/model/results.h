@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/model/status.h"
@@ -101,6 +102,9 @@ inline constexpr std::array note_lists{&RunResults::messages, &RunResults::links
 // Both search a list in order of id. They give an absent Result and "" if `test` is not there.
 Result find_result(std::span<const Result> results, TestId test);
 std::string_view find_note(std::span<const Note> notes, TestId test);
+
+// The file and line of one of `RunResults::locations`.
+std::pair<std::string, std::optional<int>> split_location(std::string_view location);
 
 // Whether other ids have taken over any of these tests. If this is a stream's last run, they go on in its place.
 bool is_inherited(const RunResults& run);

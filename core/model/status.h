@@ -25,4 +25,7 @@ Status worst_of(Status a, Status b);
 
 inline bool has_passed(Status status) { return status == Status::passed || status == Status::flaky; }
 
+// Whether the test ran to an end, as a skipped or unknown one did not.
+inline bool is_verdict(Status status) { return has_passed(status) || status == Status::failed; }
+
 }  // namespace regressbot

@@ -6,7 +6,9 @@
 
 namespace regressbot::cli {
 
-std::string Option::usage() const { return name + (value.empty() ? "" : " " + value) + (many ? "..." : ""); }
+std::string Option::usage() const {
+  return (follows_dashes ? "-- " : "") + name + (value.empty() ? "" : " " + value) + (many ? "..." : "");
+}
 
 void Arguments::set(const Option& option, std::vector<std::string> given) {
   if (given.empty()) {
@@ -46,14 +48,17 @@ std::optional<Duration> Arguments::duration(std::string_view name) const {
 
 std::string Command::usage() const {
   std::string line = "regressbot " + name;
+  std::string last;
   for (const Option& option : options) {
-    if (option.required) {
+    if (option.follows_dashes) {
+      last = " [" + option.usage() + "]";
+    } else if (option.required) {
       line += " " + option.usage();
     } else if (option.is_positional()) {
       line += " [" + option.usage() + "]";
     }
   }
-  return line + " [OPTIONS]";
+  return line + " [OPTIONS]" + last;
 }
 
 Option config_option() {
@@ -61,5 +66,16 @@ Option config_option() {
 }
 
 Option json_option() { return {.name = "--json", .help = "Print JSON"}; }
+
+std::vector<Option> with_server_options(std::vector<Option> options) {
+  options.push_back({.name = "--server",
+                     .value = "URL",
+                     .help = "Ask the daemon there, with the token in REGRESSBOT_TOKEN; also REGRESSBOT_SERVER"});
+  options.push_back({.name = "--retry-for",
+                     .value = "DURATION",
+                     .help = "How long to keep trying a server that is down",
+                     .fallback = "30s"});
+  return options;
+}
 
 }  // namespace regressbot::cli

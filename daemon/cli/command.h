@@ -13,7 +13,7 @@ namespace regressbot::cli {
 
 enum class Exit {
   done = 0,
-  regression = 1,  // of a kind in --fail-on
+  regression = 1,  // of a kind in --fail-on, or one that the gate blocks
   bad_input = 2,   // usage, config or input
   try_again = 3,   // a source, a delivery or the database failed, and may work later
 };
@@ -28,6 +28,7 @@ struct Option {
   std::string fallback;              // its value when it is not given
   std::vector<std::string> choices;  // empty: any value
   std::vector<std::string> excludes;
+  bool follows_dashes = false;  // of a positional argument: it is all the words after "--"
 
   bool is_positional() const { return !name.starts_with('-'); }
   bool is_flag() const { return !is_positional() && value.empty(); }
@@ -48,6 +49,8 @@ class Arguments {
   std::vector<std::string> texts(std::string_view name) const;
   std::optional<Duration> duration(std::string_view name) const;
 
+  const std::map<std::string, std::vector<std::string>, std::less<>>& given() const { return given_; }
+
   std::filesystem::path config_file() const { return text("--config"); }
 
  private:
@@ -60,6 +63,8 @@ struct Example {
   std::string arguments;  // what follows "regressbot "
 };
 
+struct CommandContext;
+
 // The parser, the help, the man page and the shell completions are all made from this.
 struct Command {
   std::string name;
@@ -71,6 +76,10 @@ struct Command {
   // Prints results to standard output. An Error that it throws is shown, and decides the exit status.
   Exit (*run)(const Arguments&) = nullptr;
 
+  // The same, for a command that a daemon can run for `--server`. It first asks the caller for the right that it needs,
+  // and opens no file that its arguments name. Without `run`, this is also what runs here.
+  Exit (*serve)(const Arguments&, const CommandContext&) = nullptr;
+
   // "regressbot export --source NAME [OPTIONS]"
   std::string usage() const;
 };
@@ -79,5 +88,8 @@ struct Command {
 Option config_option();
 
 Option json_option();
+
+// `options` and those of a command that can be sent to a daemon.
+std::vector<Option> with_server_options(std::vector<Option> options);
 
 }  // namespace regressbot::cli

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdio>
 #include <iostream>
+#include <ranges>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -15,12 +16,16 @@
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/output/help.h"
 #include "daemon/cli/output/terminal.h"
+#include "daemon/cli/remote/served_commands.h"
 #include "store/database.h"
 
 namespace regressbot::cli {
 namespace {
 
 void declare_option(CLI::App& parser, const Option& option) {
+  if (option.follows_dashes) {
+    return;
+  }
   if (option.is_flag()) {
     parser.add_flag(option.name);
     return;
@@ -47,14 +52,43 @@ void declare_command(CLI::App& program, const Command& command) {
   }
 }
 
-Arguments collect_arguments(const CLI::App& program, const Command& command) {
+Arguments collect_arguments(const CLI::App& program, const Command& command,
+                            const std::vector<std::string>& after_dashes) {
   const CLI::App& parser = *program.get_subcommand(command.name);
+  if (program.count("--server") > 0 && parser.get_option_no_throw("--server") == nullptr) {
+    throw InputError(fmt::format("`{}` works only where the config is, and takes no --server", command.name));
+  }
+  // These may stand before the command too.
+  const auto results_of = [&](const std::string& name) {
+    const bool stands_before = (name == "--config" || name == "--server") && parser.count(name) == 0;
+    return (stands_before ? program : parser).get_option(name)->results();
+  };
   Arguments arguments;
-  arguments.set(config_option(), (parser.count("--config") > 0 ? parser : program).get_option("--config")->results());
+  arguments.set(config_option(), results_of("--config"));
   for (const Option& option : command.options) {
-    arguments.set(option, parser.get_option(option.name)->results());
+    arguments.set(option, option.follows_dashes ? after_dashes : results_of(option.name));
   }
   return arguments;
+}
+
+// Takes off "--" and what follows it, if the command runs those words. For any other command the parser reads them.
+std::vector<std::string> take_words_after_dashes(std::vector<std::string>& words) {
+  auto name = words.begin();
+  while (name != words.end() && name->starts_with('-')) {
+    const bool has_value = *name == "-c" || *name == "--config" || *name == "--server";
+    name += has_value && name + 1 != words.end() ? 2 : 1;
+  }
+  const Command* command = name == words.end() ? nullptr : find_command(*name);
+  const auto dashes = std::find(name, words.end(), "--");
+  if (command == nullptr || dashes == words.end() || std::ranges::none_of(command->options, &Option::follows_dashes)) {
+    return {};
+  }
+  std::vector<std::string> after(dashes + 1, words.end());
+  if (after.empty()) {
+    throw InputError("no command follows the --");
+  }
+  words.erase(dashes, words.end());
+  return after;
 }
 
 const Command* chosen_command(const CLI::App& program) {
@@ -95,10 +129,12 @@ Exit refuse_usage(const CLI::App& program, const CLI::ParseError& error) {
 
 // CLI11 takes the words last first. An unset variable leaves `--url=`, for which CLI11 would take the next word as the
 // value, so that becomes `--url` and an empty word.
-std::vector<std::string> words_for_parser(int count, const char* const* words) {
+std::vector<std::string> words_for_parser(std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "help") {
+    words.front() = "--help";
+  }
   std::vector<std::string> reversed;
-  for (int index = count - 1; index > 0; --index) {
-    std::string word = index == 1 && std::string_view(words[1]) == "help" ? "--help" : words[index];
+  for (std::string& word : std::views::reverse(words)) {
     if (word.starts_with("--") && word.find('=') == word.size() - 1) {
       word.pop_back();
       reversed.emplace_back();
@@ -108,16 +144,18 @@ std::vector<std::string> words_for_parser(int count, const char* const* words) {
   return reversed;
 }
 
-Exit parse_and_run(int count, const char* const* words) {
+Exit parse_and_run(std::vector<std::string> words) {
+  const std::vector<std::string> after_dashes = take_words_after_dashes(words);
   CLI::App program;
   program.require_subcommand(0, 1);
   program.add_option("-c,--config");
+  program.add_option("--server");
   program.set_version_flag("-V,--version", "");
   for (const Command* command : all_commands()) {
     declare_command(program, *command);
   }
   try {
-    program.parse(words_for_parser(count, words));
+    program.parse(words_for_parser(std::move(words)));
   } catch (const CLI::CallForVersion&) {
     print(fmt::format("regressbot {}", version()));
     return Exit::done;
@@ -133,7 +171,8 @@ Exit parse_and_run(int count, const char* const* words) {
     print_overview();
     return Exit::bad_input;
   }
-  return command->run(collect_arguments(program, *command));
+  const Arguments arguments = collect_arguments(program, *command, after_dashes);
+  return command->run != nullptr ? command->run(arguments) : run_here_or_on_server(*command, arguments);
 }
 
 Exit report_failure(const std::exception& error, Exit status) {
@@ -148,7 +187,7 @@ Exit run_command_line(int count, const char* const* words) {
   // A write past a limit on file size then fails like one to a full disk, and is reported.
   std::signal(SIGXFSZ, [](int) {});
   try {
-    const Exit status = parse_and_run(count, words);
+    const Exit status = parse_and_run({words + std::min(count, 1), words + count});
     if (!std::cout.flush() || std::ferror(stdout) != 0) {
       throw UnavailableError("standard output could not be written in full; is the disk full?");
     }

@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "daemon/cli/remote/served_commands.h"
 #include "daemon/cli/settings.h"
 #include "daemon/cli/signals.h"
 #include "daemon/service.h"
@@ -17,7 +18,7 @@ namespace {
 
 constexpr Duration config_check_interval = std::chrono::milliseconds(250);
 
-web::LiveFacts live_facts_of(daemon::Service& service) {
+web::LiveFacts live_facts_of(daemon::Service& service, const config::Config& config) {
   const auto polls = [&service] {
     web::Tallies tallies;
     for (const daemon::PollCount& count : service.poller().counts()) {
@@ -35,7 +36,10 @@ web::LiveFacts live_facts_of(daemon::Service& service) {
   return {.stuck_loops = [&service] { return service.stuck_loops(); },
           .polls = polls,
           .deliveries = deliveries,
-          .wake_courier = [&service] { service.courier().wake(); }};
+          .wake_courier = [&service] { service.courier().wake(); },
+          .run_command =
+              [&config](const std::string& name, const web::Fields& arguments, std::string_view input,
+                        const web::Caller& caller) { return serve_command(name, arguments, {config, caller, input}); }};
 }
 
 }  // namespace
@@ -55,7 +59,7 @@ class Daemon::Generation {
   void start() {
     logging::configure(config_.log_level, config_.log_style);
     if (config_.web) {
-      dashboard_.emplace(config_, clock_, live_facts_of(service_));
+      dashboard_.emplace(config_, clock_, live_facts_of(service_, config_));
       logging::info("the dashboard is at {}", dashboard_->url());
     }
     service_.start();

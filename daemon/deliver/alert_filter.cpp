@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/judge/gate/quarantine.h"
 #include "notifiers/destinations.h"
 #include "rules/alerts/muting.h"
 #include "store/alerts.h"
@@ -74,6 +75,9 @@ std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
     const bool is_to_be_told = finding.is_open() || !alert.is_open();
     if (mute) {
       muted.insert(finding.id);
+      if (!mute->by.empty() && std::ranges::count(filtered.mutes, *mute) == 0) {
+        filtered.mutes.push_back(*mute);
+      }
       if (is_to_be_told) {
         filtered.mute_ends = std::min(mute->until, filtered.mute_ends.value_or(mute->until));
       }
@@ -86,7 +90,25 @@ std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
     std::erase_if(alert.findings, [&](const Finding& finding) { return muted.contains(finding.id); });
     alert.title = notifiers::title_of_part(alert);
   }
+  add_quarantine(news);
   return filtered;
+}
+
+void AlertFilter::add_quarantine(notifiers::News& news) const {
+  const Alert& alert = news.alert;
+  if (alert.kind != Kind::failure && alert.kind != Kind::flaky) {
+    return;
+  }
+  if (!quarantines_.contains(alert.source)) {
+    quarantines_.emplace(alert.source, quarantine_as_configured(config_, database_, alert.source, now_));
+  }
+  for (const Finding& finding : alert.findings) {
+    const QuarantineEntry* entry =
+        finding.is_open() ? quarantines_.at(alert.source).latest_for(finding.subject) : nullptr;
+    if (entry != nullptr && entry->is_in_force(now_)) {
+      news.quarantined.push_back({name_of(finding.subject), describe_quarantine(*entry, now_)});
+    }
+  }
 }
 
 }  // namespace regressbot::daemon

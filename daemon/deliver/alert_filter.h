@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -7,6 +8,7 @@
 #include "daemon/judge/norms.h"
 #include "notifiers/audience.h"
 #include "notifiers/bulletin.h"
+#include "rules/gate/quarantine.h"
 #include "store/database.h"
 
 namespace regressbot::daemon {
@@ -15,6 +17,7 @@ namespace regressbot::daemon {
 struct FilteredAlert {
   notifiers::News news;   // `standing` or `resolved`; without its muted findings, unless that would leave none to tell
   bool is_muted = false;  // there is nothing to tell but muted findings
+  std::vector<Mute> mutes;             // that people set, and that cover any of it
   std::optional<TimePoint> mute_ends;  // when the first muted finding is free again
 };
 
@@ -28,12 +31,15 @@ class AlertFilter {
   std::optional<FilteredAlert> look_at(AlertId id) const;
 
  private:
+  void add_quarantine(notifiers::News& news) const;
+
   const config::Config& config_;
   const notifiers::Audience& audience_;
   store::Database& database_;
   TimePoint now_;
   std::vector<Mute> mutes_;
   Norms norms_;
+  mutable std::map<std::string, rules::Quarantine> quarantines_;  // by source, loaded when first needed
 };
 
 }  // namespace regressbot::daemon

@@ -13,6 +13,7 @@
 #include "notifiers/chat/chat.h"
 #include "notifiers/destinations.h"
 #include "notifiers/text/compose.h"
+#include "notifiers/text/verdict_text.h"
 #include "notifiers/transient_state.h"
 #include "store/delivery_log.h"
 
@@ -151,7 +152,11 @@ size_t print_waiting_messages(const config::Config& config, store::Database& dat
     const DeliveryContext context{config, settings.name, audience, database};
     TimedEvents(context, {.is_taken = [](AlertId) { return false; }}).queue_what_is_due(clock.now());
     while (const std::optional<Draft> draft = draft_next(context, clock.now())) {
-      if (draft->has_something_to_say() && notifiers::deserves_a_message(draft->bulletin)) {
+      if (const auto& pull = draft->bulletin.pull_request; pull && notifiers::deserves_a_comment(pull->checks)) {
+        out << fmt::format("To {} ({}), on #{}:{}\n\n", settings.name, settings.type, pull->number,
+                           notifiers::pull_request_comment("", pull->checks));
+        ++printed;
+      } else if (draft->has_something_to_say() && notifiers::deserves_a_message(draft->bulletin)) {
         out << fmt::format("To {} ({}):\n{}\n\n", settings.name, settings.type,
                            notifiers::message_as_text(notifiers::compose(draft->bulletin)));
         ++printed;

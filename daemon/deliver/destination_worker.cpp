@@ -22,7 +22,8 @@ void log_delivery(const Destination& destination, const notifiers::Bulletin& bul
   const bool is_routine = destination.type == "console" || bulletin.type == EventType::refresh;
   logging::write(is_routine ? logging::Level::debug : logging::Level::info,
                  fmt::format("{}: delivered {} ({})", destination.name, to_string(bulletin.type),
-                             count_of(bulletin.news.size(), "alert")));
+                             bulletin.pull_request ? fmt::format("#{}", bulletin.pull_request->number)
+                                                   : count_of(bulletin.news.size(), "alert")));
 }
 
 bool rewrites_alert_text(const notifiers::Bulletin& bulletin) {

@@ -6,8 +6,11 @@
 #include <fmt/core.h>
 
 #include "core/crypto.h"
+#include "core/text.h"
 #include "daemon/deliver/inheritance.h"
 #include "daemon/deliver/turn.h"
+#include "daemon/judge/gate/gate.h"
+#include "daemon/judge/gate/quarantine.h"
 #include "store/alerts.h"
 
 namespace regressbot::daemon {
@@ -29,6 +32,10 @@ std::vector<store::Event> next_batch(std::vector<store::Event> waiting, Folding 
   const auto foldable = static_cast<size_t>(std::ranges::count_if(waiting, tells_of_changes));
   if (folding == Folding::allowed && tells_of_changes(waiting.front()) && foldable > most_unfolded_events) {
     std::erase_if(waiting, std::not_fn(tells_of_changes));
+  } else if (folding == Folding::allowed && waiting.front().type == EventType::pull_request) {
+    std::erase_if(waiting, [number = waiting.front().text](const store::Event& event) {
+      return event.type != EventType::pull_request || event.text != number;
+    });
   } else {
     waiting.resize(1);
   }
@@ -162,6 +169,49 @@ void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft)
     if (still_matters && !would_nag && (is_refresh || !filtered->is_muted)) {
       draft.bulletin.news.push_back(std::move(filtered->news));
     }
+    if (still_matters && event.type == EventType::digest) {
+      std::vector<Mute>& mutes = draft.bulletin.mutes;
+      std::ranges::copy_if(filtered->mutes, std::back_inserter(mutes),
+                           [&](const Mute& mute) { return std::ranges::count(mutes, mute) == 0; });
+    }
+  }
+}
+
+// The event's text has the time of the digest before.
+void add_quarantine_changes(const DeliveryContext& context, TimePoint now, Draft& draft) {
+  const store::Event& event = draft.events.front();
+  const TimePoint since = parse_time(event.text).value_or(event.created_at - std::chrono::days(1));
+  for (const config::Source& source : context.config.sources) {
+    const rules::Quarantine quarantine = quarantine_as_configured(context.config, context.database, source.name, now);
+    for (const QuarantineEntry& entry : quarantine.entries()) {
+      const bool is_routed = entry.is_automatic() ? context.audience.takes_test(source.name, entry.subject)
+                                                  : config::fits_globs(context.audience.sources, source.name);
+      if (is_routed && entry.ended_by(now).value_or(entry.since) > since) {
+        draft.bulletin.quarantine_changes.push_back(
+            {fmt::format("{} in {}", entry.name(), source.name), describe_quarantine(entry, now)});
+      }
+    }
+  }
+}
+
+void draft_pull_request(const DeliveryContext& context, Draft& draft) {
+  notifiers::PullRequestNews news{.number = parse_integer(draft.events.front().text).value_or(0)};
+  for (const store::Event& event : draft.events) {
+    news.changed_sources.insert(event.source);
+  }
+  for (const config::Source& source : context.config.sources) {
+    std::optional<PullRequestCheck> check = context.audience.takes_pull_requests_of(source.name)
+                                                ? check_of_pull_request(source, context.database, news.number)
+                                                : std::nullopt;
+    if (check) {
+      for (GateItem& item : check->verdict.blocking.items) {
+        item.error = context.audience.excerpt_of(item.error);
+      }
+      news.checks.push_back(std::move(*check));
+    }
+  }
+  if (!news.checks.empty()) {
+    draft.bulletin.pull_request = std::move(news);
   }
 }
 
@@ -169,7 +219,10 @@ void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft)
 
 std::string announced_tally(AlertId alert) { return fmt::format("announced {}", static_cast<int64_t>(alert)); }
 
-bool Draft::has_something_to_say() const { return !bulletin.news.empty() || bulletin.type == EventType::notice; }
+bool Draft::has_something_to_say() const {
+  return !bulletin.news.empty() || bulletin.type == EventType::notice || bulletin.pull_request ||
+         !bulletin.quarantine_changes.empty();
+}
 
 std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, Folding folding) {
   const store::Transaction snapshot(context.database);
@@ -182,17 +235,22 @@ std::optional<Draft> draft_next(const DeliveryContext& context, TimePoint now, F
   const bool is_folded = draft.events.size() > 1;
   const std::string identity =
       fmt::format("{} {} {} {}", context.destination, draft.events.front().id, last.id, format_time(last.created_at));
-  draft.bulletin = {.type = is_folded ? EventType::changes : last.type,
+  draft.bulletin = {.type = is_folded && tells_of_changes(last) ? EventType::changes : last.type,
                     .id = to_hex(sha256(identity).substr(0, 12)),
                     .text = last.text,
                     .folded = is_folded ? draft.events.size() : 0,
                     .dashboard = context.config.public_url};
   if (tells_of_changes(last)) {
     draft_changes(context, now, draft);
+  } else if (last.type == EventType::pull_request) {
+    draft_pull_request(context, draft);
   } else if (last.type != EventType::inherited) {
     draft_standing(context, now, draft);
   } else if (std::optional<Alert> inherited = inherited_failures(context, last.source, now)) {
     draft.bulletin.news.push_back({notifiers::Turn::standing, std::move(*inherited)});
+  }
+  if (last.type == EventType::digest) {
+    add_quarantine_changes(context, now, draft);
   }
   return draft;
 }

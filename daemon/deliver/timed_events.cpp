@@ -4,10 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "core/crypto.h"
 #include "daemon/deliver/history.h"
 #include "daemon/deliver/inheritance.h"
 #include "store/alerts.h"
 #include "store/mutes.h"
+#include "store/quarantine.h"
 #include "store/runs.h"
 
 namespace regressbot::daemon {
@@ -15,6 +17,9 @@ namespace {
 
 // How often issues may be edited only to show newer results. Most of a tracker's rate limit is left for alerts.
 constexpr int64_t history_edits_per_hour = 30;
+
+// Names the tally that holds a digest of what the alert's issue last said about quarantine.
+std::string quarantine_tally(AlertId alert) { return fmt::format("quarantine {}", static_cast<int64_t>(alert)); }
 
 }  // namespace
 
@@ -35,6 +40,7 @@ void TimedEvents::queue_what_is_due(TimePoint now) {
     }
   }
   if (needs_.latest_history) {
+    follow_quarantine(now);
     follow_history(now);
   }
 }
@@ -94,7 +100,11 @@ void TimedEvents::digest(Duration time_of_day, TimePoint now) {
   }
   store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
   context_.log().set_moment("digest", now);
-  queue(EventType::digest, {}, now);
+  store::Outbox(context_.database)
+      .add({.destination = context_.destination,
+            .type = EventType::digest,
+            .text = last ? format_time(*last) : "",
+            .created_at = now});
   transaction.commit();
 }
 
@@ -129,6 +139,37 @@ void TimedEvents::follow_inherited(const std::string& source, TimePoint now) {
     transaction.commit();
   }
   runs_seen_[source] = runs;
+}
+
+// An issue says which of its tests are in quarantine. What people do to that need not come with a run.
+void TimedEvents::follow_quarantine(TimePoint now) {
+  std::string added;
+  for (const config::Source& source : context_.config.sources) {
+    added += store::QuarantineEntries(context_.database, source.name).stamp_of_changes_by_people(now);
+  }
+  if (added == quarantine_seen_) {
+    return;
+  }
+  const AlertFilter filter = context_.filter(now);
+  store::DeliveryLog log = context_.log();
+  std::map<AlertId, int64_t> changed;
+  for (const auto& [id, told] : log.told_open()) {
+    uint64_t digest = 0;
+    const FilteredAlert filtered = filter.look_at(id).value_or(FilteredAlert());
+    for (const notifiers::QuarantineNote& note : filtered.news.quarantined) {
+      digest = stable_hash(note.sentence, digest);
+    }
+    if (static_cast<int64_t>(digest) != log.tally(quarantine_tally(id))) {
+      changed[id] = static_cast<int64_t>(digest);
+    }
+  }
+  for (const auto& [id, digest] : changed) {
+    store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
+    log.set_tally(quarantine_tally(id), digest);
+    queue(EventType::refresh, {{id, Change::updated}}, now);
+    transaction.commit();
+  }
+  quarantine_seen_ = std::move(added);
 }
 
 // One alert at a time, the furthest behind first, so that news never waits behind many of these.

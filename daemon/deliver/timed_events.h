@@ -29,6 +29,7 @@ class TimedEvents {
   void digest(Duration time_of_day, TimePoint now);
   void refresh(Duration interval, TimePoint now);
   void follow_inherited(const std::string& source, TimePoint now);
+  void follow_quarantine(TimePoint now);
   void follow_history(TimePoint now);
   void queue(EventType type, std::vector<AlertChange> changes, TimePoint now);
 
@@ -36,7 +37,8 @@ class TimedEvents {
   Needs needs_;
   std::map<std::string, size_t> runs_seen_;    // by source
   std::map<std::string, int64_t> runs_shown_;  // by source, its newest run when every history was last up to date
-  std::optional<std::string> mutes_seen_;      // absent at the start, when the config's own mutes may have changed
+  std::string quarantine_seen_;
+  std::optional<std::string> mutes_seen_;  // absent at the start, when the config's own mutes may have changed
 };
 
 }  // namespace regressbot::daemon

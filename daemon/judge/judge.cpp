@@ -1,6 +1,7 @@
 #include "daemon/judge/judge.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <chrono>
 #include <ranges>
@@ -10,12 +11,15 @@
 #include "core/errors.h"
 #include "daemon/judge/arrival/branch.h"
 #include "daemon/judge/backlog.h"
+#include "daemon/judge/gate/comparison.h"
+#include "daemon/judge/gate/quarantine.h"
 #include "daemon/judge/retention.h"
 #include "daemon/judge/run_writer.h"
 #include "daemon/judge/silences.h"
 #include "daemon/judge/stored_alerts.h"
 #include "rules/identity/renumber.h"
 #include "rules/rule.h"
+#include "store/branch_runs.h"
 #include "store/sources.h"
 
 namespace regressbot::daemon {
@@ -28,6 +32,11 @@ constexpr Duration longest_backlog_transaction = std::chrono::milliseconds(400);
 constexpr Duration longest_backlog_pause = std::chrono::minutes(5);
 
 }  // namespace
+
+std::string_view to_string(Intake::Outcome outcome) {
+  constexpr std::array names{"judged", "waiting", "late", "repeated"};
+  return names.at(static_cast<size_t>(outcome));
+}
 
 Judge::Judge(const config::Config& config, store::Database& database, const Clock& clock, std::stop_token stop,
              WorkLimits limits)
@@ -64,7 +73,7 @@ bool Judge::expects_tests(const config::Source& source, const Run& run) {
 bool Judge::push_empty(const config::Source& source, Run run, const std::string& cause) {
   const std::optional<store::StoredRun> known = store::Runs(database_, source.name).find(run.id);
   const auto is_its_own = [&](const store::Part& part) { return part.variant == run.variant; };
-  if (!expects_tests(source, run) || role_of_branch(source, database_, run.branch) != BranchRole::own ||
+  if (!expects_tests(source, run) || role_of_branch(source, database_, run.branch, run.proposal) != BranchRole::own ||
       (known && std::ranges::any_of(store::Runs(database_, source.name).parts(known->info.key), is_its_own))) {
     return false;
   }
@@ -88,9 +97,10 @@ Intake Judge::take(const config::Source& source, Run run, const std::optional<st
 
 std::variant<Intake, rules::BranchVerdict> Judge::push(const config::Source& source, PreparedRun run, Catalog names) {
   const std::string branch = run.indexed.info.branch;
-  if (role_of_branch(source, database_, branch) != BranchRole::other) {
+  if (role_of_branch(source, database_, branch, run.proposal) != BranchRole::other) {
     store::Transaction transaction(database_, store::Lock::source(source.name));
-    const BranchRole role = role_of_branch(source, database_, branch);  // another may have come while we waited
+    const BranchRole role =
+        role_of_branch(source, database_, branch, run.proposal);  // another may have come while we waited
     if (role == BranchRole::displaces) {
       displace_branch(config_, source, database_, clock_.now());
     }
@@ -98,7 +108,11 @@ std::variant<Intake, rules::BranchVerdict> Judge::push(const config::Source& sou
       return judge_and_commit(source, std::move(run), std::move(names), transaction);
     }
   }
-  return compare_with_source(config_, source, database_, std::move(run), names, clock_.now());
+  catch_up(source);  // after an upgrade, this is what fills the quarantine
+  const store::Transaction snapshot(database_);
+  const Comparison comparison(config_, source, database_, std::move(run), names, clock_.now());
+  return rules::judge_branch(comparison.contexts(), load_open_alerts(database_, source.name),
+                             quarantine_as_configured(config_, database_, source.name, clock_.now()));
 }
 
 BacklogIntake Judge::take_backlog(const config::Source& source, const std::function<std::optional<Run>()>& next) {
@@ -259,6 +273,9 @@ bool Judge::sweep(const config::Source& source) {
 }
 
 size_t Judge::apply_retention(const config::Source& source) {
+  while (store::BranchRuns(database_, source.name).drop_some_before(clock_.now() - config_.retention.branches)) {
+    store::let_other_writers_in();
+  }
   if (!streams_to_review(config_, source, database_).empty()) {
     return 0;  // the runs that would go are still needed to work out the rules' memory
   }
@@ -269,7 +286,7 @@ size_t Judge::apply_retention(const config::Source& source) {
   return dropped;
 }
 
-Alert Judge::accept(AlertId id, const std::string& reason) {
+Alert Judge::accept(AlertId id, const std::string& reason, const std::string& by) {
   const auto find_open = [&] {
     const std::optional<Alert> found = store::Alerts(database_).find(id, 1);
     if (!found || !found->is_open()) {
@@ -283,7 +300,7 @@ Alert Judge::accept(AlertId id, const std::string& reason) {
   find_open();  // again, as it may have ended while we waited for the lock
   rules::OpenAlerts open_alerts = load_open_alerts(database_, source);
   review_stored(database_, source, open_alerts, [&](const Alert& alert, const Finding& /*finding*/) {
-    return alert.id == id ? rules::Review{Resolution::accepted, reason} : rules::Review{};
+    return alert.id == id ? rules::Review{Resolution::accepted, reason, by} : rules::Review{};
   });
   commit_changes(config_, database_, source, open_alerts, clock_.now());
   transaction.commit();

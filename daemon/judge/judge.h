@@ -33,6 +33,8 @@ struct Intake {
   std::vector<AlertChange> changes;
 };
 
+std::string_view to_string(Intake::Outcome outcome);
+
 struct BacklogIntake {
   size_t taken = 0;
   size_t repeated = 0;
@@ -84,11 +86,12 @@ class Judge {
   // Returns whether it queued anything. It only reads when nothing is due.
   bool sweep(const config::Source& source);
 
-  // Drops the results and names that are past `config.retention` and that nothing needs. Returns how many runs.
+  // Drops the results and names that are past `config.retention` and that nothing needs. Returns how many runs of the
+  // source's own branch.
   size_t apply_retention(const config::Source& source);
 
   // Resolves the alert and takes its new state as the baseline. Throws InputError unless it is open.
-  Alert accept(AlertId id, const std::string& reason);
+  Alert accept(AlertId id, const std::string& reason, const std::string& by);
 
  private:
   Intake judge_and_commit(const config::Source& source, PreparedRun run, Catalog names,

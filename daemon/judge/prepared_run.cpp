@@ -41,7 +41,9 @@ PreparedRun RunPreparer::finish(Run run, const Limits& limits) && {
           .part = {.name = run.part, .variant = run.variant, .digest = digest},
           .stated_time = run.time,
           .amends = run.amends,
-          .historic = run.historic};
+          .historic = run.historic,
+          .proposal = std::move(run.proposal),
+          .upload_key = std::move(run.upload_key)};
 }
 
 }  // namespace regressbot::daemon

@@ -18,6 +18,8 @@ struct PreparedRun {
   std::optional<TimePoint> stated_time;
   bool amends = false;
   bool historic = false;
+  Proposal proposal;
+  std::string upload_key;
 };
 
 // Prepares one run. Targets that it is given while the report is still being read are numbered on a second thread, so a

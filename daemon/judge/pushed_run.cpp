@@ -3,9 +3,22 @@
 #include <fmt/core.h>
 
 #include "core/errors.h"
+#include "core/text.h"
 #include "core/url.h"
 
 namespace regressbot::daemon {
+namespace {
+
+// 0 for none. Buildkite says "false" for that.
+int64_t read_count(const std::string& text, const std::string& name, std::string_view prefix) {
+  const std::optional<int64_t> number = text.empty() || text == "false" ? 0 : parse_integer(text);
+  if (!number || *number < 0) {
+    throw InputError(fmt::format("{}{}: '{}' is not a number", prefix, name, text));
+  }
+  return *number;
+}
+
+}  // namespace
 
 Run describe_pushed_run(const std::function<std::string(const std::string&)>& field, bool amends,
                         std::string_view prefix) {
@@ -16,7 +29,9 @@ Run describe_pushed_run(const std::function<std::string(const std::string&)>& fi
           .url = without_credentials(field("url")),
           .part = field("part"),
           .variant = field("variant"),
-          .amends = amends};
+          .proposal = {read_count(field("pr"), "pr", prefix), field("base"), field("head")},
+          .attempt = amends ? 0 : read_count(field("attempt"), "attempt", prefix)};
+  run.amends = amends || (run.attempt > 1 && !run.id.empty());
   if (!run.time && !field("time").empty()) {
     throw InputError(fmt::format("{}time: '{}' is not a time such as 2026-12-01T03:00:00Z", prefix, field("time")));
   }

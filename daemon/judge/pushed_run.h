@@ -8,10 +8,11 @@
 
 namespace regressbot::daemon {
 
-// What `ingest` and the upload route both do to a run before the judge gets it.
+// What `ingest`, `gate` and their routes all do to a run before the judge gets it.
 
 // The run that its sender describes, without its report. `field` gives the text of "run", "time", "commit", "branch",
-// "url", "part" or "variant". Throws InputError, naming a field with `prefix` before it as the sender wrote it.
+// "url", "part", "variant", "pr", "base", "head" or "attempt". Throws InputError, naming a field with `prefix` before
+// it as the sender wrote it.
 Run describe_pushed_run(const std::function<std::string(const std::string&)>& field, bool amends,
                         std::string_view prefix);
 

@@ -11,8 +11,10 @@
 #include "core/utf8.h"
 #include "daemon/judge/arrival/run_identity.h"
 #include "daemon/judge/arrival/run_order.h"
+#include "daemon/judge/gate/quarantine.h"
 #include "daemon/judge/inheritance.h"
 #include "daemon/judge/stored_alerts.h"
+#include "rules/gate/own_flakes.h"
 #include "rules/identity/names.h"
 #include "rules/rule.h"
 #include "store/saved_state.h"
@@ -57,7 +59,13 @@ RunWriter::RunWriter(const config::Config& config, const config::Source& source,
       runs_(database, source.name),
       streams_(database, source.name),
       history_(config, source, database),
-      open_alerts_(load_open_alerts(database, source.name)) {}
+      open_alerts_(load_open_alerts(database, source.name)),
+      quarantine_(load_quarantine(database, source.name, now)) {}
+
+void RunWriter::finish() {
+  history_.save();
+  save_quarantine(database_, source_.name, quarantine_);
+}
 
 // Stores one stream's share of the report, merged with any parts of the run that the stream has already. `whole` is the
 // run as `whole_source` has it, and is absent when that is the stream.
@@ -296,6 +304,9 @@ std::vector<AlertChange> RunWriter::judge(LastRuns last_runs, bool is_historic) 
   }
   const rules::OpenAlerts::Changes changed = rules::apply_rules(contexts, open_alerts_, now_);
   save_changes(database_, changed);
+  for (const rules::RuleContext& context : contexts) {
+    rules::update_quarantine(quarantine_, context, is_historic ? context.run->time : now_);
+  }
   store::Event event{
       .source = source_.name, .run_id = contexts.front().run->id, .changes = changed.changes, .created_at = now_};
   if (is_historic) {

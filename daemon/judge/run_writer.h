@@ -37,7 +37,7 @@ class RunWriter {
   bool has_put_off_work() const { return has_put_off_work_; }
 
   // Saves what the rules have worked out. Call it before committing.
-  void finish() { history_.save(); }
+  void finish();
 
  private:
   // By stream: the results of its last run if that run is new to it, and otherwise nothing.
@@ -65,6 +65,7 @@ class RunWriter {
   store::Streams streams_;
   SourceHistory history_;
   rules::OpenAlerts open_alerts_;
+  rules::Quarantine quarantine_;
   bool has_put_off_work_ = false;
 };
 

@@ -14,7 +14,8 @@ namespace {
 using DerivedKind = store::Derived::Kind;
 
 constexpr size_t most_cached_results = 4'000'000;  // 48 MB
-constexpr size_t overhead_of_a_run = 300;          // reading a run at all takes as long as this many of its results
+constexpr size_t most_cached_note_blocks = 64;
+constexpr size_t overhead_of_a_run = 300;  // reading a run at all takes as long as this many of its results
 
 }  // namespace
 
@@ -104,6 +105,7 @@ void StreamHistory::catch_up(size_t most_results) {
 
 void StreamHistory::note_change(RunKey changed) {
   known_runs_.erase(changed);
+  notes_.clear();
   const std::optional<store::StoredRun> stored = runs_.find(changed);
   const bool is_new_last = stored && stored->stage == store::Stage::judged &&
                            std::ranges::count(timeline_, changed) == 0 &&
@@ -232,8 +234,17 @@ Result StreamHistory::result(RunKey key, TestId test) {
 }
 
 std::string StreamHistory::note(RunKey key, TestId test, NoteList list) {
-  return key == last_observed_ ? std::string(find_note(last_results_.*list, test))
-                               : results_.load_note(key, test, list);
+  if (key == last_observed_) {
+    return std::string(find_note(last_results_.*list, test));
+  }
+  if (notes_.size() > most_cached_note_blocks) {
+    notes_.clear();
+  }
+  const auto [block, is_new] = notes_.try_emplace(static_cast<uint64_t>(key) << 32U | block_of(test));
+  if (is_new) {
+    block->second = results_.load_notes(key, block_of(test));
+  }
+  return std::string(find_note(block->second.*list, test));
 }
 
 rules::GroupPace StreamHistory::pace(RunKey key, TestId group) {

@@ -90,6 +90,7 @@ class StreamHistory final : public rules::History {
   std::vector<RunKey> timeline_;
   std::unordered_map<RunKey, RunRef> known_runs_;
   std::unordered_map<RunKey, rules::Pace> paces_;
+  std::unordered_map<uint64_t, RunResults> notes_;  // decoded, by run and block
 
   std::optional<rules::Memory> memory_;
   size_t observed_ = 0;         // how many runs of the timeline are in `memory_`

@@ -75,15 +75,16 @@ PollOutcome outcome_of(Action action) {
 }  // namespace
 
 PolledSource::PolledSource(const config::Source& source, const Poller::Setup& setup, ReportLimiter& limiter)
-    : source_(source),
-      setup_(setup),
-      permit_(limiter),
-      http_(setup.http, permit_),
-      fetcher_(fetchers::make_fetcher(source,
-                                      {.http = http_,
-                                       .clock = setup.clock,
-                                       .limits = setup.config.limits,
-                                       .wait_for_room = std::bind_front(&ReportLimiter::Permit::acquire, &permit_)})) {}
+    : source_(source), setup_(setup), permit_(limiter), http_(setup.http, permit_) {
+  const fetchers::FetchEnv env{.http = http_,
+                               .clock = setup.clock,
+                               .limits = setup.config.limits,
+                               .wait_for_room = std::bind_front(&ReportLimiter::Permit::acquire, &permit_)};
+  fetcher_ = fetchers::make_fetcher(source, env);
+  if (std::unique_ptr<fetchers::Fetcher> fetcher = fetchers::make_pull_request_fetcher(source, env)) {
+    pull_requests_.emplace(source, setup, permit_, std::move(fetcher));
+  }
+}
 
 PollOutcome PolledSource::poll(const std::stop_token& stop) {
   reached_end_ = false;
@@ -123,6 +124,10 @@ void PolledSource::fetch(const std::stop_token& stop) {
   }
   summary_is_due_ = state.summary_is_due;
   fetcher_->poll(state.cursor, *this, stop);
+  if (pull_requests_) {
+    permit_.release();
+    pull_requests_->poll(stop);  // second, so that their bases are known
+  }
 }
 
 void PolledSource::take(Run run, const std::string& cursor) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/poll/polled_pull_requests.h"
 #include "daemon/poll/poller.h"
 #include "daemon/poll/report_limiter.h"
 #include "daemon/poll/spooling_http.h"
@@ -42,6 +43,7 @@ class PolledSource final : private fetchers::RunSink {
   ReportLimiter::Permit permit_;
   SpoolingHttp http_;
   std::unique_ptr<fetchers::Fetcher> fetcher_;
+  std::optional<PolledPullRequests> pull_requests_;
   std::stop_token stop_;  // of the poll under way
   bool summary_is_due_ = false;
   bool reached_end_ = false;  // this poll tried every run that it found, though some may have failed

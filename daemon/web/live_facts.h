@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "daemon/web/http/caller.h"
+#include "daemon/web/http/exchange.h"
+
 namespace regressbot::web {
 
 // Counted since the daemon started or last read its config.
@@ -26,6 +29,10 @@ struct LiveFacts {
 
   // Called after a request has put something in the outbox.
   std::function<void()> wake_courier = [] {};
+
+  // Runs a command for `regressbot --server`, and gives the reply as JSON. `input` is the request's body.
+  std::function<std::string(const std::string& name, const Fields& arguments, std::string_view input, const Caller&)>
+      run_command = [](auto&&...) -> std::string { throw Refusal(404, "This server runs no commands."); };
 };
 
 }  // namespace regressbot::web

@@ -11,8 +11,8 @@
 
 namespace regressbot::web {
 
-RequestContext::RequestContext(ServerState& server, Request& request, std::vector<std::string> captures)
-    : server_(server), request_(request), captures_(std::move(captures)) {}
+RequestContext::RequestContext(ServerState& server, Request& request, std::vector<std::string> captures, Caller caller)
+    : server_(server), request_(request), captures_(std::move(captures)), caller_(std::move(caller)) {}
 
 const config::Source* RequestContext::find_source(const std::string& name) const {
   const auto found = std::ranges::find(config().sources, name, &config::Source::name);
@@ -20,6 +20,7 @@ const config::Source* RequestContext::find_source(const std::string& name) const
 }
 
 const config::Source& RequestContext::source() const {
+  caller_.require_source(capture(0));
   const config::Source* found = find_source(capture(0));
   if (found == nullptr) {
     throw Refusal(404, "The config has no source named '" + printable(shorten(capture(0), 200)) + "'.");
@@ -33,6 +34,7 @@ Alert RequestContext::alert(size_t most_findings) {
   if (!found) {
     throw Refusal(404, "There is no alert with that number.");
   }
+  caller_.require_source(found->source);
   return std::move(*found);
 }
 
@@ -41,6 +43,11 @@ const Fields& RequestContext::form() {
     form_.emplace(request_.body.read_all());
   }
   return *form_;
+}
+
+std::string RequestContext::field(const std::string& name) {
+  const std::string text = form().get(name);
+  return printable(trim(text.empty() ? parameter(name) : text));
 }
 
 store::Database& RequestContext::database() {
@@ -57,7 +64,7 @@ Response RequestContext::show(std::string_view name, Json model, int status) con
   if (wants_json()) {
     return json_response(dump_json(model), status);
   }
-  const bool is_signed_in = server_.access.is_signed_in(request_);
+  const Caller visitor = server_.access.signed_in_as(request_);
   const std::string query = request_.raw_query.empty() ? "" : "?" + request_.raw_query;
   Json& frame = model["site"];
   frame["root"] = server_.settings.prefix;
@@ -65,9 +72,10 @@ Response RequestContext::show(std::string_view name, Json model, int status) con
   frame["here"] = request_.method == "POST" ? "/" : local_path(server_, request_) + query;
   frame["version"] = version();
   frame["assets"] = assets_stamp();
-  frame["has_token"] = !server_.settings.token.empty();
-  frame["signed_in"] = is_signed_in;
-  frame["form_key"] = is_signed_in ? server_.access.form_key(request_) : "";
+  frame["has_token"] = !server_.settings.tokens.empty();
+  frame["signed_in"] = json_or_null(visitor.name);
+  frame["may_triage"] = visitor.may(Right::triage);
+  frame["form_key"] = server_.access.form_key(request_);
   return {.status = status, .content_type = "text/html; charset=utf-8", .body = render_page(name, model, now())};
 }
 

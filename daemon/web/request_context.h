@@ -29,12 +29,13 @@ struct ServerState {
 // One request, as the handler of its route sees it.
 class RequestContext {
  public:
-  RequestContext(ServerState& server, Request& request, std::vector<std::string> captures = {});
+  RequestContext(ServerState& server, Request& request, std::vector<std::string> captures = {}, Caller caller = {});
 
   ServerState& server() const { return server_; }
   const config::Config& config() const { return server_.config; }
   TimePoint now() const { return server_.clock.now(); }
   Request& request() const { return request_; }
+  const Caller& caller() const { return caller_; }
   std::string parameter(const std::string& name) const { return request_.query.get(name); }
 
   // What the route's nth `*` matched, decoded.
@@ -43,7 +44,7 @@ class RequestContext {
   // Null if the config has none of that name.
   const config::Source* find_source(const std::string& name) const;
 
-  // The source that the first `*` names. Refuses with 404 if there is none.
+  // The source that the first `*` names. Refuses with 404 if there is none, and 403 if it is not the caller's.
   const config::Source& source() const;
 
   // Likewise the alert, with its costliest findings.
@@ -51,6 +52,9 @@ class RequestContext {
 
   // The body as a form.
   const Fields& form();
+
+  // One line of text from the form, or else from the query, which is handier in a script.
+  std::string field(const std::string& name);
 
   // Read-only, and showing one moment throughout the request.
   store::Database& database();
@@ -67,6 +71,7 @@ class RequestContext {
   ServerState& server_;
   Request& request_;
   std::vector<std::string> captures_;
+  Caller caller_;
   std::optional<Fields> form_;
   std::optional<store::Database> database_;
   std::optional<store::Transaction> moment_;

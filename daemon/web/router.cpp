@@ -1,5 +1,7 @@
 #include "daemon/web/router.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/log.h"
@@ -15,6 +17,7 @@ constexpr BodyLimit form_limit{size_t{16} << 10, "the limit for a form"};
 struct Match {
   const Route* route = nullptr;
   std::vector<std::string> captures;
+  Caller caller;
 };
 
 std::optional<std::vector<std::string>> match_path(std::string_view pattern, std::string_view path) {
@@ -44,6 +47,7 @@ std::vector<std::string> methods_of(std::string_view path) {
       methods.emplace_back(route.method);
     }
   }
+  methods.erase(std::ranges::unique(methods).begin(), methods.end());
   return methods;
 }
 
@@ -56,7 +60,9 @@ Match find_route(const ServerState& server, const Request& request) {
       }
     }
   }
-  server.access.check_reader(request);
+  if (const Caller caller = server.access.reader_of(request); caller.name.empty()) {
+    caller.require(Right::read);
+  }
   if (const std::vector<std::string> methods = methods_of(path); !methods.empty()) {
     throw Refusal(405, fmt::format("This address takes only {}.", join(methods, " and ")));
   }
@@ -66,21 +72,38 @@ Match find_route(const ServerState& server, const Request& request) {
 Match authorize(const ServerState& server, const Request& request) {
   server.access.check_host(request);
   Match match = find_route(server, request);
-  switch (match.route->guard) {
+  const Access& access = server.access;
+  const Guard guard = match.route->guard;
+  switch (guard) {
     case Guard::none:
       break;
     case Guard::reader:
-      server.access.check_reader(request);
+      match.caller = access.reader_of(request);
+      match.caller.require(Right::read);
       break;
-    case Guard::form:
-      server.access.check_session(request);
-      [[fallthrough]];
     case Guard::same_site:
-      server.access.check_origin(request);
+      access.check_origin(request);
+      break;
+    case Guard::session:
+    case Guard::form:
+      access.check_session(request);
+      access.check_origin(request);
+      match.caller = access.signed_in_as(request);
+      if (guard == Guard::form) {
+        match.caller.require(Right::triage);
+      }
       break;
     case Guard::bearer:
     case Guard::upload:
-      server.access.check_bearer(request);
+      access.check_writes_are_on();
+      match.caller = access.bearer_of(request);
+      match.caller.require(guard == Guard::upload ? Right::upload : Right::triage);
+      break;
+    case Guard::command:
+      match.caller = access.bearer_of(request);
+      if (match.caller.name.empty()) {
+        match.caller.require(Right::read);
+      }
       break;
   }
   return match;
@@ -128,8 +151,8 @@ BodyLimit Router::admit(Request& request) const {
 Response Router::answer(Request& request) const {
   try {
     Match match = authorize(server_, request);
-    RequestContext context(server_, request, std::move(match.captures));
-    if (match.route->guard == Guard::form) {
+    RequestContext context(server_, request, std::move(match.captures), std::move(match.caller));
+    if (match.route->guard == Guard::form || match.route->guard == Guard::session) {
       server_.access.check_form_key(request, context.form().get("key"));
     }
     return with_safety_headers(match.route->handler(context));

@@ -11,11 +11,13 @@ namespace regressbot::web {
 // What a request must show before its handler runs.
 enum class Guard {
   none,
-  reader,     // the token or a session, if the dashboard is private
+  reader,     // a token or a session that may read, if the dashboard is private
   same_site,  // that no other site sent it
-  form,       // that, a session, and the session's form key
-  bearer,     // the token
-  upload,     // the token; and its body may be as large as a report
+  session,    // that, a session, and the session's form key
+  form,       // all that, and that the session may triage
+  bearer,     // a token that may triage
+  upload,     // a token that may upload; and its body may be as large as a report
+  command,    // nothing yet: the command asks for the right that it needs
 };
 
 struct Route {
@@ -38,6 +40,13 @@ Response mute_alert(RequestContext& context);
 Response unmute_alert(RequestContext& context);
 Response accept_alert(RequestContext& context);
 Response take_run(RequestContext& context);
+Response gate_run(RequestContext& context);
+Response quarantine_page(RequestContext& context);
+Response list_quarantined(RequestContext& context);
+Response quarantine_tests(RequestContext& context);
+Response unquarantine_tests(RequestContext& context);
+Response serve_command(RequestContext& context);
+Response serve_ingest(RequestContext& context);
 Response metrics(RequestContext& context);
 Response sign_in_page(RequestContext& context);
 Response sign_in(RequestContext& context);

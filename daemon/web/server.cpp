@@ -44,7 +44,7 @@ std::string Server::url() const {
 std::string Server::sign_in_url() const {
   const ServerState& server = parts_->server;
   const std::string front = url() + server.settings.prefix + "/";
-  return server.settings.token.empty() ? front : front + "sign-in?ticket=" + server.access.new_ticket();
+  return server.settings.tokens.empty() ? front : front + "sign-in?ticket=" + server.access.new_ticket();
 }
 
 }  // namespace regressbot::web

@@ -1,8 +1,11 @@
 #include "daemon/web/settings.h"
 
+#include <algorithm>
+
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
+#include "core/model/quarantine.h"
 #include "core/text.h"
 #include "core/url.h"
 
@@ -29,6 +32,55 @@ Address read_address(const config::Table& table) {
   return address;
 }
 
+std::set<Right> read_rights(const config::Table& table) {
+  const std::vector<std::string> names = right_names();
+  std::set<Right> rights;
+  for (const std::string& word : table.texts("may")) {
+    const auto found = std::ranges::find(names, word);
+    if (found == names.end()) {
+      table.fail("may", fmt::format("'{}' is not a right; they are: {}", word, join(names, ", ")));
+    }
+    rights.insert(static_cast<Right>(found - names.begin()));
+  }
+  if (rights.empty()) {
+    table.fail("may", fmt::format("must list one or more of: {}", join(names, ", ")));
+  }
+  return rights;
+}
+
+Token read_token(const config::Table& table, const std::vector<Token>& earlier) {
+  Token token{.secret = table.require(&config::Table::secret, "token"),
+              .holder = {table.require(&config::Table::text, "name"), read_rights(table), table.texts("sources")}};
+  const std::string& name = token.holder.name;
+  if (trim(name).empty() || name == by_the_bot) {
+    table.fail("name", name == by_the_bot ? "is the name under which the bot itself acts" : "is empty");
+  }
+  if (token.secret.empty()) {
+    table.fail("token", "is empty");
+  }
+  if (table.has("sources") && token.holder.sources.empty()) {
+    table.fail("sources", "is empty; leave it out to allow every source");
+  }
+  // Two may share a name, so that a new token can overlap with the one that it replaces.
+  for (const Token& other : earlier) {
+    if (other.secret.matches(token.secret.reveal())) {
+      table.fail("token", fmt::format("is the same as that of '{}'", other.holder.name));
+    }
+  }
+  return token;
+}
+
+std::vector<Token> read_tokens(const config::Table& web) {
+  std::vector<Token> tokens;
+  if (Secret shared = web.secret("token").value_or(Secret()); !shared.empty()) {
+    tokens.push_back({std::move(shared), Caller::with_every_right("web.token")});
+  }
+  for (const config::Table& table : web.tables("tokens")) {
+    tokens.push_back(read_token(table, tokens));
+  }
+  return tokens;
+}
+
 }  // namespace
 
 std::string to_string(const Address& address) {
@@ -48,9 +100,9 @@ bool is_loopback(std::string_view host) {
 
 Settings read_settings(const config::Config& config) {
   const config::Table table = config.web.value_or(config::Table());
-  Settings settings{.listen = read_address(table), .token = table.secret("token").value_or(Secret())};
+  Settings settings{.listen = read_address(table), .tokens = read_tokens(table)};
   const bool is_exposed = !is_loopback(settings.listen.host);
-  if (is_exposed && settings.token.empty()) {
+  if (is_exposed && settings.tokens.empty()) {
     table.fail("listen", fmt::format(R"({} is not a loopback address, so it needs token = "${{REGRESSBOT_TOKEN}}")",
                                      to_string(settings.listen)));
   }
@@ -58,7 +110,7 @@ Settings read_settings(const config::Config& config) {
   if (is_exposed && !settings.is_private) {
     table.fail("private", "can be false only on a loopback address");
   }
-  if (settings.is_private && settings.token.empty()) {
+  if (settings.is_private && settings.tokens.empty()) {
     table.fail("private", "needs a token to sign in with");
   }
   if (const std::optional<Url> url = parse_url(config.public_url)) {

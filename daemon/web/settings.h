@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "config/config.h"
+#include "daemon/web/http/caller.h"
 
 namespace regressbot::web {
 
@@ -21,11 +23,16 @@ std::string to_string(const Address& address);
 // Whether this name or address, in brackets or not, can only mean the machine itself.
 bool is_loopback(std::string_view host);
 
+struct Token {
+  Secret secret;
+  Caller holder;
+};
+
 // The [web] table.
 struct Settings {
   Address listen;
-  Secret token;               // empty: nothing can be written
-  bool is_private = false;    // reading needs the token too
+  std::vector<Token> tokens;  // first `token`, if it is set; without any, nothing can be written
+  bool is_private = false;    // reading needs a token too
   std::string public_origin;  // these three are of `public_url`, and may be empty
   std::string public_host;
   std::string prefix;  // its path, without a last slash

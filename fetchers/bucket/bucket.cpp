@@ -76,7 +76,7 @@ class BucketFetcher final : public BuildFetcher {
   BucketFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, source.table.require(&config::Table::text, "url")),
         address_(read_bucket_address(source.table)),
-        pages_(without_credentials(read_base_url(source.table, "results_url", ""))),
+        pages_(without_credentials(source.table.base_url("results_url", ""))),
         artifacts_(source.table, env, {"junit*.xml", "test.xml"}),
         clock_(env.clock),
         store_((address_.is_s3 ? open_s3 : open_gcs)(address_.bucket, source.table, env)) {}

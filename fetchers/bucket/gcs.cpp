@@ -13,7 +13,7 @@ constexpr const char* gcs_advice = "check `url`, and give `credentials` or a `to
 class Gcs final : public ObjectStore {
  public:
   Gcs(const std::string& bucket, const config::Table& table, const FetchEnv& env)
-      : objects_(fmt::format("{}/storage/v1/b/{}/o", read_base_url(table, "api", "https://storage.googleapis.com"),
+      : objects_(fmt::format("{}/storage/v1/b/{}/o", table.base_url("api", "https://storage.googleapis.com"),
                              percent_encode(bucket))),
         web_(env, read_google_site(table, env, gcs_advice), objects_) {}
 

@@ -18,7 +18,7 @@ std::string s3_region(const config::Table& table) { return table.text("region").
 std::string s3_bucket_url(const std::string& bucket, const config::Table& table) {
   const std::string host = fmt::format("s3.{}.amazonaws.com", s3_region(table));
   return table.has("api") || contains(bucket, ".")
-             ? fmt::format("{}/{}", read_base_url(table, "api", "https://" + host), bucket)
+             ? fmt::format("{}/{}", table.base_url("api", "https://" + host), bucket)
              : fmt::format("https://{}.{}", bucket, host);
 }
 

@@ -14,8 +14,6 @@ constexpr Duration assumed_passing_length = std::chrono::hours(1);
 // A time limit is the same each time, but waiting for a machine and cleaning up are not.
 bool are_alike(Duration a, Duration b) { return std::chrono::abs(a - b) <= a / 20 + std::chrono::seconds(30); }
 
-bool is_verdict(Status status) { return status != Status::unknown && status != Status::skipped; }
-
 // A runner that is interrupted lists the tests that it never reached as skipped or unknown.
 void drop_unreached(Report& report) {
   for (Target& target : report.targets) {

@@ -1,4 +1,4 @@
-// The `github-actions` source: the reports among the artifacts of a branch's workflow runs.
+// The `github-actions` source: the reports among the artifacts of the workflow runs of a branch, or of pull requests.
 
 #include <algorithm>
 #include <set>
@@ -77,7 +77,7 @@ std::vector<int> attempts_of(const std::vector<ListedArtifact>& oldest_first, st
   return attempts;
 }
 
-class GitHubActionsFetcher final : public BuildFetcher {
+class GitHubActionsFetcher : public BuildFetcher {
  public:
   GitHubActionsFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, without_credentials(github_runs_url(source.table))),
@@ -95,18 +95,23 @@ class GitHubActionsFetcher final : public BuildFetcher {
         web_({github_http_, env.clock, env.limits, env.wait_for_room}, github_site(source.table, env.limits),
              repository_) {}
 
- private:
-  BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
-    if (!page.empty()) {
-      return page_of(web_.get(page, stop));
-    }
+ protected:
+  // The query that lists the runs.
+  virtual std::string filter(const std::stop_token& stop) {
     if (branch_.empty()) {
       branch_ = json_text(web_.get_json(repository_, stop), "default_branch");
     }
     if (branch_.empty()) {
       throw InputError(fmt::format("{}: does not tell its default branch; set `branch`", name_of_url(repository_)));
     }
-    const std::string url = forge::first_github_page(fmt::format("{}?branch={}", runs_, percent_encode(branch_)));
+    return "branch=" + percent_encode(branch_);
+  }
+
+  BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
+    if (!page.empty()) {
+      return page_of(web_.get(page, stop));
+    }
+    const std::string url = forge::first_github_page(fmt::format("{}?{}", runs_, filter(stop)));
     // A 304 does not count against the rate limit.
     const Fetched fetched = web_.get(url, stop, etag_.empty() ? HttpHeaders{} : HttpHeaders{{"If-None-Match", etag_}});
     if (fetched.reply.status != 304) {
@@ -132,7 +137,7 @@ class GitHubActionsFetcher final : public BuildFetcher {
            json_text(run, "head_branch") == branch_ && std::ranges::count(events_, json_text(run, "event")) > 0;
   }
 
-  Build build_of(const Json& run) const {
+  virtual Build build_of(const Json& run) const {
     const std::string id = std::to_string(json_integer(run, "id").value_or(0));
     const std::string conclusion = json_text(run, "conclusion");
     const bool is_running = json_text(run, "status") != "completed";
@@ -212,6 +217,10 @@ class GitHubActionsFetcher final : public BuildFetcher {
     return !has_results(report) && report.warnings.empty() && may_have_none ? Readiness::nothing : Readiness::ready;
   }
 
+  const WebClient& web() const { return web_; }
+  const std::string& repository() const { return repository_; }
+
+ private:
   forge::GithubClient github_;
   forge::GithubHttp github_http_;
   std::string repository_;
@@ -226,12 +235,65 @@ class GitHubActionsFetcher final : public BuildFetcher {
   BuildPage first_page_;  // as it was at `etag_`
 };
 
+// A run's branch is named with its owner, "alice:fix-dns", as GitHub itself does where forks are about.
+class GitHubPullRequestFetcher final : public GitHubActionsFetcher {
+ public:
+  using GitHubActionsFetcher::GitHubActionsFetcher;
+
+ private:
+  std::string filter(const std::stop_token& /*stop*/) override { return "event=pull_request"; }
+
+  Build build_of(const Json& run) const override {
+    Build build = GitHubActionsFetcher::build_of(run);
+    const std::optional<Ending> ending = ending_of_conclusion(json_text(run, "conclusion"));
+    // A push cancels the run before it, and such a run must not give its commit a verdict.
+    build.is_ignored = json_text(run, "event") != "pull_request" ||
+                       (!build.is_running && ending.value_or(Ending::cancelled) == Ending::cancelled);
+    const std::string origin = json_text(json_at(run, "head_repository"), "full_name");
+    build.run.branch = fmt::format("{}:{}", origin.substr(0, origin.find('/')), json_text(run, "head_branch"));
+    build.run.part = build.run.selective ? json_text(run, "path") : "";  // each workflow is a job of the commit
+    for (const Json& pull : json_list(run, "pull_requests")) {
+      // Those that ask another repository to take this branch are listed too.
+      const std::optional<int64_t> into = json_integer(json_at(json_at(pull, "base"), "repo"), "id");
+      if (build.run.proposal.pull == 0 && (!into || into == json_integer(json_at(run, "repository"), "id"))) {
+        build.run.proposal = proposal_of(pull);
+      }
+    }
+    return build;
+  }
+
+  static Proposal proposal_of(const Json& pull) {
+    return {.pull = json_integer(pull, "number").value_or(0), .base = json_text(json_at(pull, "base"), "sha")};
+  }
+
+  // The run of a fork does not name its pull request. That of a closed one finds none, and only teaches flakes.
+  void find_pull_request(Run& run, const std::stop_token& stop) const {
+    const std::string url = fmt::format("{}/pulls?state=open&head={}", repository(), percent_encode(run.branch));
+    const std::optional<HttpReply> reply = web().get_if_allowed(url, stop);
+    for (const Json& pull : reply ? parse_reply(reply->body, url) : Json::array()) {
+      const Json& head = json_at(pull, "head");
+      if (json_text(head, "label") == run.branch || json_text(head, "sha") == run.commit) {
+        run.proposal = proposal_of(pull);
+        return;
+      }
+    }
+  }
+
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
+    if (build.run.proposal.pull == 0) {
+      find_pull_request(build.run, stop);
+    }
+    return GitHubActionsFetcher::read_build(build, stop);
+  }
+};
+
 }  // namespace
 
 SourceType github_actions_source() {
   return {"github-actions",
-          with_site_keys({"repo", "workflow", "token", "artifacts", "variant", "events", "api", "history"}),
-          make_a<GitHubActionsFetcher>};
+          with_site_keys(
+              {"repo", "workflow", "token", "artifacts", "variant", "events", "api", "history", "pull_requests"}),
+          make_a<GitHubActionsFetcher>, make_a<GitHubPullRequestFetcher>};
 }
 
 }  // namespace regressbot::fetchers

@@ -1,4 +1,4 @@
-// The `gitlab` source: the test reports of a branch's pipelines.
+// The `gitlab` source: the test reports of the pipelines of a branch, or of merge requests.
 
 #include <algorithm>
 #include <array>
@@ -8,11 +8,13 @@
 #include <fmt/core.h>
 
 #include "core/json.h"
+#include "core/text.h"
 #include "core/url.h"
 #include "fetchers/ci/builds.h"
 #include "fetchers/polling.h"
 #include "fetchers/source_types.h"
 #include "fetchers/web/client.h"
+#include "forge/gitlab/project.h"
 
 namespace regressbot::fetchers {
 namespace {
@@ -39,14 +41,6 @@ constexpr std::array side_pipelines{"external",
 
 constexpr int deepest_child_pipeline = 2;  // GitLab's own limit
 constexpr int most_bridge_pages = 10;
-
-std::string gitlab_project_url(const config::Table& table) {
-  const std::string project = table.has("project") && !table.is_text("project")
-                                  ? std::to_string(*table.integer("project", 1))
-                                  : table.require(&config::Table::text, "project");
-  const std::string api = read_base_url(table, "api", read_base_url(table, "url", "https://gitlab.com") + "/api/v4");
-  return fmt::format("{}/projects/{}", api, percent_encode(percent_decode(project)));
-}
 
 RemoteSite gitlab_site(const config::Table& table, const Limits& limits) {
   RemoteSite site = read_site(table, limits, {.advice = "check `project`, and give a `token` with the scope read_api"});
@@ -96,11 +90,11 @@ void take_passes_as_retries(Target& job) {
   std::ranges::stable_partition(job.cases, [](const Case& record) { return !record.retry; });
 }
 
-class GitLabFetcher final : public BuildFetcher {
+class GitLabFetcher : public BuildFetcher {
  public:
   GitLabFetcher(const config::Source& source, const FetchEnv& env)
-      : BuildFetcher(source, without_credentials(gitlab_project_url(source.table))),
-        project_(gitlab_project_url(source.table)),
+      : BuildFetcher(source, without_credentials(forge::GitlabProject(source.table).url())),
+        project_(forge::GitlabProject(source.table).url()),
         branch_(source.branch),
         trigger_(source.table.text("trigger").value_or("")),
         delay_(source.table.duration("delay").value_or(report_cache_time)),
@@ -108,17 +102,22 @@ class GitLabFetcher final : public BuildFetcher {
         clock_(env.clock),
         web_(env, gitlab_site(source.table, env.limits), project_) {}
 
- private:
-  BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
+ protected:
+  // The query that lists the pipelines.
+  virtual std::string filter(const std::stop_token& stop) {
     if (branch_.empty()) {
       branch_ = json_text(web_.get_json(project_, stop), "default_branch");
     }
     if (branch_.empty()) {
       throw InputError(fmt::format("{}: does not tell its default branch; set `branch`", name_of_url(project_)));
     }
-    const std::string url = fmt::format("{}/pipelines?ref={}&per_page=100&page={}{}", project_, percent_encode(branch_),
-                                        page.empty() ? "1" : percent_encode(page),
-                                        trigger_.empty() ? "" : "&source=" + percent_encode(trigger_));
+    return fmt::format("ref={}{}", percent_encode(branch_),
+                       trigger_.empty() ? "" : "&source=" + percent_encode(trigger_));
+  }
+
+  BuildPage list_builds(const std::string& page, const std::stop_token& stop) override {
+    const std::string url = fmt::format("{}/pipelines?{}&per_page=100&page={}", project_, filter(stop),
+                                        page.empty() ? "1" : percent_encode(page));
     const HttpReply reply = web_.get(url, stop).reply;
     const Json pipelines = parse_reply(reply.body, url);
     if (!pipelines.is_array()) {
@@ -133,10 +132,10 @@ class GitLabFetcher final : public BuildFetcher {
     return builds;
   }
 
-  bool lists_children() const { return trigger_ == "parent_pipeline"; }
+  virtual bool lists_children() const { return trigger_ == "parent_pipeline"; }
 
   // The filter by branch can also let in the pipelines of merge requests from it, whose `ref` is another.
-  bool is_ours(const Json& pipeline) const {
+  virtual bool is_ours(const Json& pipeline) const {
     const std::string source = json_text(pipeline, "source");
     if (!trigger_.empty()) {
       return source.empty() || source == trigger_;
@@ -231,6 +230,10 @@ class GitLabFetcher final : public BuildFetcher {
     return std::exchange(build.memo, reports) == reports ? Readiness::nothing : Readiness::ready;
   }
 
+  const WebClient& web() const { return web_; }
+  const std::string& project() const { return project_; }
+
+ private:
   std::string project_;
   std::string branch_;
   std::string trigger_;
@@ -240,11 +243,50 @@ class GitLabFetcher final : public BuildFetcher {
   WebClient web_;
 };
 
+class GitLabMergeRequestFetcher final : public GitLabFetcher {
+ public:
+  using GitLabFetcher::GitLabFetcher;
+
+ private:
+  // From a ref such as "refs/merge-requests/14/head"; 0 for any other.
+  static int64_t number_in(std::string_view ref) {
+    const std::vector<std::string_view> parts = split(ref, '/');
+    return parts.size() == 4 && parts[1] == "merge-requests" ? parse_integer(parts[2]).value_or(0) : 0;
+  }
+
+  std::string filter(const std::stop_token& /*stop*/) override { return "source=merge_request_event"; }
+  bool lists_children() const override { return false; }
+
+  // A push cancels the pipeline before it, and such a pipeline must not give its commit a verdict.
+  bool is_ours(const Json& pipeline) const override {
+    return number_in(json_text(pipeline, "ref")) != 0 && json_text(pipeline, "status") != "canceled";
+  }
+
+  Readiness read_build(Build& build, const std::stop_token& stop) override {
+    const Readiness readiness = GitLabFetcher::read_build(build, stop);
+    if (readiness != Readiness::ready) {
+      return readiness;
+    }
+    Run& run = build.run;
+    const int64_t number = number_in(run.branch);
+    const std::string url = fmt::format("{}/merge_requests/{}", project(), number);
+    const std::optional<HttpReply> reply = web().get_if_allowed(url, stop);
+    const Json request = reply ? parse_reply(reply->body, url) : Json();
+    // One that is closed only teaches flakes. A pipeline of the merged result ran on the target's latest commit.
+    const bool is_open = json_text(request, "state") != "merged" && json_text(request, "state") != "closed";
+    run.proposal = {
+        .pull = is_open ? number : 0,
+        .base = json_text(json_at(request, "diff_refs"), run.branch.ends_with("/head") ? "base_sha" : "start_sha")};
+    run.branch = fmt::format("refs/merge-requests/{}", number);
+    return readiness;
+  }
+};
+
 }  // namespace
 
 SourceType gitlab_source() {
-  return {"gitlab", with_site_keys({"url", "project", "token", "trigger", "delay", "api", "history"}),
-          make_a<GitLabFetcher>};
+  return {"gitlab", with_site_keys({"url", "project", "token", "trigger", "delay", "api", "history", "pull_requests"}),
+          make_a<GitLabFetcher>, make_a<GitLabMergeRequestFetcher>};
 }
 
 }  // namespace regressbot::fetchers

@@ -68,7 +68,7 @@ class JenkinsFetcher final : public BuildFetcher {
  public:
   JenkinsFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, without_credentials(source.table.require(&config::Table::url, "url"))),
-        job_(read_base_url(source.table, "url", "")),
+        job_(source.table.base_url("url", "")),
         branch_(source.branch),
         repository_(source.repository),
         limits_(env.limits),

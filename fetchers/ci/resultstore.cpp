@@ -45,8 +45,8 @@ class ResultStoreFetcher final : public BuildFetcher {
   ResultStoreFetcher(const config::Source& source, const FetchEnv& env)
       : BuildFetcher(source, source.table.require(&config::Table::text, "project") + " " +
                                  source.table.require(&config::Table::text, "query")),
-        api_(read_base_url(source.table, "api", "https://resultstore.googleapis.com/v2")),
-        pages_(read_base_url(source.table, "results_url", "https://source.cloud.google.com/results")),
+        api_(source.table.base_url("api", "https://resultstore.googleapis.com/v2")),
+        pages_(source.table.base_url("results_url", "https://source.cloud.google.com/results")),
         project_(*source.table.text("project")),
         query_(*source.table.text("query")),
         commit_property_(source.table.text("commit_property").value_or("")),

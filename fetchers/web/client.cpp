@@ -83,12 +83,6 @@ void read_login(const config::Table& table, RemoteSite& site) {
   }
 }
 
-std::string read_base_url(const config::Table& table, std::string_view key, const std::string& usual) {
-  std::string url = table.url(key).value_or(usual);
-  url.erase(url.find_last_not_of('/') + 1);
-  return url;
-}
-
 WebClient::WebClient(const FetchEnv& env, RemoteSite site, std::string home)
     : http_(env.http),
       clock_(env.clock),

@@ -32,9 +32,6 @@ RemoteSite read_site(const config::Table& table, const Limits& limits, RemoteSit
 // Turns `token` into a Bearer header, or `user` with `password` or `token` into a Basic one.
 void read_login(const config::Table& table, RemoteSite& site);
 
-// The setting, or `usual`, without a last slash.
-std::string read_base_url(const config::Table& table, std::string_view key, const std::string& usual);
-
 struct Fetched {
   HttpReply reply;
   std::string url;  // where the redirects ended; it may hold a secret

@@ -88,7 +88,7 @@ class SlackWebhook final : public Chat {
 class SlackBot final : public Notifier {
  public:
   explicit SlackBot(const config::Table& table)
-      : api_(read_api(table, "https://slack.com/api")),
+      : api_(table.base_url("api", "https://slack.com/api")),
         token_(table.require(&config::Table::secret, "token")),
         channel_(table.require(&config::Table::text, "channel")) {}
 

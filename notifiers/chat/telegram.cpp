@@ -29,7 +29,7 @@ std::string read_chat(const config::Table& table) {
 class Telegram final : public Chat {
  public:
   explicit Telegram(const config::Table& table)
-      : api_(read_api(table, "https://api.telegram.org")),
+      : api_(table.base_url("api", "https://api.telegram.org")),
         token_(table.require(&config::Table::secret, "token")),
         chat_(read_chat(table)),
         topic_(table.integer("topic", 1)) {}

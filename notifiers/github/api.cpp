@@ -5,20 +5,11 @@
 #include "core/json.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "core/url.h"
 #include "forge/github/paging.h"
 
 namespace regressbot::notifiers {
 namespace {
-
-// A proxy's sign-in page must not pass for an answer.
-Json github_answer(const HttpReply& reply, Json::value_t expected, const PacedHttp& paced_http) {
-  paced_http.expect_success(reply);
-  Json answer = parse_json_or_null(reply.body);
-  if (answer.type() != expected) {
-    throw UnavailableError("not an answer of GitHub's API: " + describe_reply(reply));
-  }
-  return answer;
-}
 
 Issue read_issue(const Json& json) {
   const std::string role = json_text(json, "author_association");
@@ -68,7 +59,7 @@ void GithubApi::for_each_item(const std::string& list_url, PacedHttp& paced_http
                               const std::function<void(const Json&)>& visit) const {
   const auto get_page = [&](const std::string& url, Json& items) {
     const HttpReply reply = call("GET", url, {}, paced_http);
-    items = github_answer(reply, Json::value_t::array, paced_http);
+    items = paced_http.expect_json(reply, JsonShape::list, "GitHub");
     return next_page_link(reply);
   };
   forge::for_each_github_item(list_url, get_page, visit);
@@ -79,7 +70,7 @@ bool GithubApi::check_access(PacedHttp& paced_http) const {
   if (reply.status == 404) {
     throw RefusedError(fmt::format("HTTP 404: {} does not exist, or these credentials cannot see it", repo()), false);
   }
-  const Json repository = github_answer(reply, Json::value_t::object, paced_http);
+  const Json repository = paced_http.expect_json(reply, JsonShape::object, "GitHub");
   if (json_at(repository, "has_issues") == false || json_flag(repository, "archived")) {
     throw RefusedError(fmt::format("{} is archived or has its issues turned off", repo()), false);
   }
@@ -92,7 +83,7 @@ std::string GithubApi::login(PacedHttp& paced_http) const {
   }
   const HttpReply reply = call("GET", client_.repository().api() + "/user", {}, paced_http);
   const bool may_not_ask = reply.status == 403 || reply.status == 404;
-  return may_not_ask ? "" : json_text(github_answer(reply, Json::value_t::object, paced_http), "login");
+  return may_not_ask ? "" : json_text(paced_http.expect_json(reply, JsonShape::object, "GitHub"), "login");
 }
 
 std::optional<Issue> GithubApi::find(int64_t number, PacedHttp& paced_http) const {
@@ -101,7 +92,7 @@ std::optional<Issue> GithubApi::find(int64_t number, PacedHttp& paced_http) cons
     check_access(paced_http);  // the same answers come when it is the repository that is gone
     return std::nullopt;
   }
-  return read_issue(github_answer(reply, Json::value_t::object, paced_http));
+  return read_issue(paced_http.expect_json(reply, JsonShape::object, "GitHub"));
 }
 
 // Listing, unlike searching, sees an issue as soon as it is made.
@@ -130,7 +121,7 @@ Issue GithubApi::create(const NewIssue& issue, PacedHttp& paced_http) const {
     body.erase("assignees");
     reply = call("POST", repo_url("/issues"), body, paced_http);
   }
-  const Json answer = github_answer(reply, Json::value_t::object, paced_http);
+  const Json answer = paced_http.expect_json(reply, JsonShape::object, "GitHub");
   if (json_list(answer, "labels").empty() && !issue.labels.empty()) {
     logging::warning("{}: GitHub dropped the issue's labels; setting them needs push access", repo());
   }
@@ -157,11 +148,34 @@ void GithubApi::comment(int64_t number, const std::string& body, PacedHttp& pace
       call("POST", repo_url(fmt::format("/issues/{}/comments", number)), {{"body", body}}, paced_http));
 }
 
-bool GithubApi::has_comment_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const {
-  bool found = false;
-  for_each_item(repo_url(fmt::format("/issues/{}/comments", number)), paced_http,
-                [&](const Json& item) { found = found || contains(json_text(item, "body"), text); });
-  return found;
+std::vector<Comment> GithubApi::comments_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const {
+  std::vector<Comment> comments;
+  for_each_item(repo_url(fmt::format("/issues/{}/comments", number)), paced_http, [&](const Json& item) {
+    if (std::string body = json_text(item, "body"); contains(body, text)) {
+      const Json& user = json_at(item, "user");
+      comments.push_back({json_integer(item, "id").value_or(0), std::move(body), json_text(user, "login"),
+                          json_text(user, "type") == "Bot"});
+    }
+  });
+  return comments;
+}
+
+void GithubApi::edit_comment(int64_t id, const std::string& body, PacedHttp& paced_http) const {
+  paced_http.expect_success(
+      call("PATCH", repo_url(fmt::format("/issues/comments/{}", id)), {{"body", body}}, paced_http));
+}
+
+void GithubApi::set_status(const std::string& commit, const CommitStatus& status, PacedHttp& paced_http) const {
+  const Json body{{"state", status.state},
+                  {"context", status.context},
+                  {"description", status.description},
+                  {"target_url", json_or_null(status.url)}};
+  const HttpReply reply = call("POST", repo_url("/statuses/" + percent_encode(commit)), body, paced_http);
+  if (reply.status == 422) {
+    logging::warning("{}: no status was set on {}: {}", repo(), commit, describe_reply(reply));
+    return;
+  }
+  paced_http.expect_success(reply);
 }
 
 }  // namespace regressbot::notifiers

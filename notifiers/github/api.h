@@ -41,7 +41,22 @@ struct IssueEdit {
   std::string state_reason;
 };
 
-// The issues of one repository, reached with a token or as a GitHub App. Thread-safe. Throws as a Notifier does.
+struct Comment {
+  int64_t id = 0;
+  std::string body;
+  std::string author;
+  bool author_is_an_app = false;
+};
+
+struct CommitStatus {
+  std::string state;  // "success", "failure" or "pending"
+  std::string context;
+  std::string description;
+  std::string url;
+};
+
+// The issues and pull requests of one repository, reached with a token or as a GitHub App. Thread-safe. Throws as a
+// Notifier does.
 class GithubApi {
  public:
   explicit GithubApi(const config::Table& table);
@@ -65,7 +80,11 @@ class GithubApi {
   Issue create(const NewIssue& issue, PacedHttp& paced_http) const;
   void edit(int64_t number, const IssueEdit& edit, PacedHttp& paced_http) const;
   void comment(int64_t number, const std::string& body, PacedHttp& paced_http) const;
-  bool has_comment_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const;
+  std::vector<Comment> comments_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const;
+  void edit_comment(int64_t id, const std::string& body, PacedHttp& paced_http) const;
+
+  // A commit that GitHub does not know is only logged.
+  void set_status(const std::string& commit, const CommitStatus& status, PacedHttp& paced_http) const;
 
  private:
   std::string repo_url(std::string_view path = {}) const { return client_.repository().url(path); }

@@ -6,6 +6,8 @@
 #include "forge/github/repository.h"
 #include "notifiers/github/keeper.h"
 #include "notifiers/github/ledger.h"
+#include "notifiers/github/pull_request.h"
+#include "notifiers/text/verdict_text.h"
 #include "notifiers/types.h"
 
 namespace regressbot::notifiers {
@@ -14,7 +16,9 @@ namespace {
 class Github final : public Notifier {
  public:
   explicit Github(const config::Table& table)
-      : api_(table), rules_{.labels = table.texts("labels"), .assignees = table.texts("assignees")} {
+      : api_(table),
+        rules_{.labels = table.texts("labels"), .assignees = table.texts("assignees")},
+        pull_request_marker_(pull_request_marker(table)) {
     rules_.max_issues = table.integer("max_issues", 0, 100).value_or(rules_.max_issues);
     if (table.has("digest")) {
       table.fail("digest", "a digest goes to a chat, not to GitHub");
@@ -30,7 +34,11 @@ class Github final : public Notifier {
   bool shows_history() const override { return true; }
 
   void deliver(const Bulletin& bulletin, SendContext& context) const override {
-    keep_issues(api_, rules_, bulletin, context);
+    if (bulletin.pull_request) {
+      tell_pull_request(api_, pull_request_marker_, *bulletin.pull_request, context.paced_http);
+    } else {
+      keep_issues(api_, rules_, bulletin, context);
+    }
   }
 
   std::string try_out(SendContext& context) const override {
@@ -54,6 +62,7 @@ class Github final : public Notifier {
  private:
   GithubApi api_;
   FilingRules rules_;
+  std::string pull_request_marker_;
 };
 
 std::string github_web_address(const config::Table& table) { return forge::GithubRepository(table).web_address(); }
@@ -62,7 +71,7 @@ std::string github_web_address(const config::Table& table) { return forge::Githu
 
 NotifierType github_type() {
   std::vector<std::string> keys = GithubApi::keys();
-  keys.insert(keys.end(), {"labels", "assignees", "max_issues"});
+  keys.insert(keys.end(), {"labels", "assignees", "max_issues", "pull_requests"});
   std::vector<Kind> kinds;
   std::ranges::copy_if(all_kinds, std::back_inserter(kinds),
                        [](Kind kind) -> bool { return traits_of(kind).gets_an_issue; });

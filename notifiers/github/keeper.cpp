@@ -267,7 +267,7 @@ class IssueKeeper {
     const AlertId episode = record.alerts.empty() ? AlertId{} : record.alerts.back();
     const std::string digest = short_digest(fmt::format("{} {} {}", static_cast<int64_t>(episode), occasion, text));
     const std::string mark = fmt::format("<!-- regressbot:comment {} -->", digest);
-    if (record.comment == digest && api_.has_comment_holding(record.number, mark, context_.paced_http)) {
+    if (record.comment == digest && !api_.comments_holding(record.number, mark, context_.paced_http).empty()) {
       return;
     }
     record.comment = digest;

@@ -82,8 +82,12 @@ Section advice_section(const Alert& alert) {
       .excerpt = suggested_override(alert)};
 }
 
+News as_it_stands(const News& news, Turn turn = Turn::standing) {
+  return {.turn = turn, .alert = news.alert, .links = news.links, .quarantined = news.quarantined};
+}
+
 Message message_of_one(const News& news) {
-  Message message{.sections = {describe({Turn::standing, news.alert, news.links}, issue_detail)}};
+  Message message{.sections = {describe(as_it_stands(news), issue_detail)}};
   if (Section history = history_section(news); !history.items.empty()) {
     message.sections.push_back(std::move(history));
   }
@@ -100,8 +104,7 @@ Message message_of_many(std::span<const News> news) {
                                .name("regressbot mute")
                                .words(" silences one of them.")};
   for (const News& each : news) {
-    message.sections.push_back(
-        describe({each.alert.is_open() ? Turn::standing : Turn::resolved, each.alert, each.links}));
+    message.sections.push_back(describe(as_it_stands(each, each.alert.is_open() ? Turn::standing : Turn::resolved)));
   }
   return message;
 }

@@ -30,6 +30,7 @@ Line intro_of(const Bulletin& bulletin, size_t alert_count) {
     case EventType::changes:
     case EventType::refresh:
     case EventType::inherited:
+    case EventType::pull_request:
       break;
   }
   return bulletin.folded == 0 ? Line()
@@ -79,7 +80,7 @@ Section rank_findings(const std::vector<News>& all_news, const Ranking& ranking)
   findings.resize(std::min(findings.size(), digest_ranking_size));
   Section section{.heading = Line().words(ranking.heading)};
   for (const Finding* finding : findings) {
-    section.items.push_back(describe_subject(*finding).words(": " + ranking.explain(finding->evidence)));
+    section.items.push_back(describe_subject(finding->subject).words(": " + ranking.explain(finding->evidence)));
   }
   return section;
 }
@@ -117,7 +118,26 @@ Section mention_old_news(std::span<const News* const> old) {
                         .words(is_one ? " takes it as the baseline." : " takes one as the baseline.")}};
 }
 
-std::vector<Section> digest_sections(const std::vector<News>& all_news) {
+Section list_for_digest(std::string_view heading, std::vector<Line> lines) {
+  if (lines.size() > digest_open_size) {
+    const size_t more = lines.size() - digest_open_size;
+    lines.resize(digest_open_size);
+    lines.push_back(Line().words(fmt::format("and {} more", more)));
+  }
+  return {.heading = Line().words(heading), .items = std::move(lines)};
+}
+
+std::vector<Section> digest_sections(const Bulletin& bulletin) {
+  const std::vector<News>& all_news = bulletin.news;
+  std::vector<Line> quarantine;
+  std::ranges::transform(bulletin.quarantine_changes, std::back_inserter(quarantine),
+                         [](const QuarantineNote& note) { return Line().name(note.name).words(": " + note.sentence); });
+  std::vector<Line> mutes;
+  std::ranges::transform(bulletin.mutes, std::back_inserter(mutes), [](const Mute& mute) {
+    const Line what =
+        mute.alert ? Line().words(fmt::format("Alert {}", static_cast<int64_t>(*mute.alert))) : Line().name(mute.glob);
+    return Line(what).words(" " + mute.describe());
+  });
   Section open{.heading = Line().words("Still open")};
   for (const News& news : std::span(all_news).first(std::min(all_news.size(), digest_open_size))) {
     const std::string day = format_time(news.alert.opened_at).substr(0, 10);
@@ -129,9 +149,12 @@ std::vector<Section> digest_sections(const std::vector<News>& all_news) {
     open.items.push_back(Line().words(fmt::format("and {} more", all_news.size() - digest_open_size)));
   }
   std::vector<Section> sections{
-      open, rank_findings(all_news, {"Flakiest tests", Kind::flaky, flips_of, describe_flips}),
+      open,
+      rank_findings(all_news, {"Flakiest tests", Kind::flaky, flips_of, describe_flips}),
       rank_findings(all_news, {"Largest slow-downs", Kind::slower, seconds_lost, describe_times}),
-      offer_to_accept(all_news)};
+      offer_to_accept(all_news),
+      list_for_digest("Quarantine", std::move(quarantine)),
+      list_for_digest("Muted", std::move(mutes))};
   std::erase_if(sections, [](const Section& section) { return section.items.empty(); });
   return sections;
 }
@@ -142,13 +165,14 @@ bool deserves_a_message(const Bulletin& bulletin) {
   if (bulletin.type == EventType::refresh || bulletin.type == EventType::inherited) {
     return false;
   }
-  return bulletin.type == EventType::notice || std::ranges::any_of(bulletin.news, &News::deserves_a_message);
+  return bulletin.type == EventType::notice || !bulletin.quarantine_changes.empty() ||
+         std::ranges::any_of(bulletin.news, &News::deserves_a_message);
 }
 
 Message compose(const Bulletin& bulletin) {
   if (bulletin.type == EventType::digest) {
     return {.intro = intro_of(bulletin, bulletin.news.size()),
-            .sections = digest_sections(bulletin.news),
+            .sections = digest_sections(bulletin),
             .dashboard = bulletin.dashboard};
   }
   Message message{.dashboard = bulletin.dashboard};

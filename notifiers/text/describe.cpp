@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include <fmt/core.h>
 
@@ -13,10 +12,6 @@
 
 namespace regressbot::notifiers {
 namespace {
-
-bool is_hash(std::string_view commit) {
-  return commit.size() >= 7 && std::ranges::all_of(commit, [](unsigned char c) { return std::isxdigit(c) != 0; });
-}
 
 // Where `name` stands in `text` as a whole word.
 size_t find_word(std::string_view text, std::string_view name) {
@@ -48,7 +43,7 @@ Line mark_names(const Alert& alert) {
 Line describe_run(const RunInfo& run) {
   Line line = Line().words("run ").name(shorten(run.id, 60)).words(" (");
   if (!run.commit.empty()) {
-    line.words("commit ").name(is_hash(run.commit) ? run.commit.substr(0, 8) : shorten(run.commit, 60)).words(", ");
+    line.words("commit ").name(short_commit(run.commit)).words(", ");
   }
   return line.words(format_time_for_people(run.time) + ")");
 }
@@ -78,11 +73,29 @@ Line describe_end(const Alert& alert) {
   if (const RunRef run = last_resolved_run(alert)) {
     line.words(", as of ").add(describe_run(*run));
   }
-  return line.words(".");
+  line.words(".");
+  const auto accepted = std::ranges::find(alert.findings, Resolution::accepted, &Finding::resolution);
+  if (accepted != alert.findings.end() && !accepted->evidence.accepted_by.empty()) {
+    const std::string& reason = accepted->evidence.note;
+    line.words(fmt::format(" {} accepted it{}", accepted->evidence.accepted_by, reason.empty() ? "." : ": " + reason));
+  }
+  return line;
+}
+
+void add_quarantine(Section& section, const News& news) {
+  constexpr size_t most_named = 3;
+  for (const QuarantineNote& note : std::span(news.quarantined).first(std::min(news.quarantined.size(), most_named))) {
+    const bool is_clear_who = news.alert.findings.size() == 1;
+    section.facts.push_back((is_clear_who ? Line() : Line().name(note.name).words(": ")).words(note.sentence));
+  }
+  if (news.quarantined.size() > most_named) {
+    section.facts.push_back(
+        Line().words(fmt::format("{} more are in quarantine.", news.quarantined.size() - most_named)));
+  }
 }
 
 Line describe_finding(const Finding& finding) {
-  Line line = describe_subject(finding);
+  Line line = describe_subject(finding.subject);
   const Evidence& evidence = finding.evidence;
   if (!evidence.renamed_to.empty()) {
     line.words(" is now ").name(evidence.renamed_to);
@@ -106,23 +119,6 @@ std::vector<Line> list_findings(std::vector<const Finding*> findings, size_t mos
     lines.push_back(Line().words("and " + count_of(findings.size() - shown, "more", "more")));
   }
   return lines;
-}
-
-std::string excerpt_of(std::string_view error, const Detail& detail) {
-  static const Pattern colours(R"(\x1b\[[0-9;]*[A-Za-z])");
-  const std::string text = colours.replace_all(std::string(trim(error)), "");
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(text, '\n')) {
-    if (trim(line).empty()) {
-      continue;
-    }
-    if (lines.size() == detail.excerpt_lines) {
-      lines.emplace_back("…");
-      break;
-    }
-    lines.push_back(printable(line.substr(0, line.find_last_not_of(" \t\r") + 1)));
-  }
-  return shorten(join(lines, "\n"), detail.excerpt_bytes);
 }
 
 Line links_of(const News& news, const Finding& earliest) {
@@ -201,8 +197,24 @@ bool title_says_it_all(const Alert& alert) {
 
 }  // namespace
 
-Line describe_subject(const Finding& finding) {
-  const Subject& subject = finding.subject;
+std::string excerpt_of(std::string_view error, const Detail& detail) {
+  static const Pattern colours(R"(\x1b\[[0-9;]*[A-Za-z])");
+  const std::string text = colours.replace_all(std::string(trim(error)), "");
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (trim(line).empty()) {
+      continue;
+    }
+    if (lines.size() == detail.excerpt_lines) {
+      lines.emplace_back("…");
+      break;
+    }
+    lines.push_back(printable(line.substr(0, line.find_last_not_of(" \t\r") + 1)));
+  }
+  return shorten(join(lines, "\n"), detail.excerpt_bytes);
+}
+
+Line describe_subject(const Subject& subject) {
   Line line = subject != Subject{} ? Line().name(name_of(subject)) : Line().words(name_of(subject));
   return subject.test && !subject.target.value_or("").empty() ? line.words(" in ").name(*subject.target) : line;
 }
@@ -274,6 +286,7 @@ Section describe(const News& news, const Detail& detail) {
   } else if (!alert.is_open() && resolution_of(alert) != Resolution::renamed) {
     section.facts.push_back(describe_end(alert));
   }
+  add_quarantine(section, news);
   if (Line links = links_of(news, earliest); !links.empty()) {
     section.closing.push_back(std::move(links));
   }

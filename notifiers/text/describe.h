@@ -15,8 +15,11 @@ struct Detail {
 // One alert in words: what broke, since which run and commit, the error or the times, why the rule fired, and links.
 Section describe(const News& news, const Detail& detail = {});
 
-// A finding's test or target, then the target that holds the test.
-Line describe_subject(const Finding& finding);
+// A test or target, then the target that holds the test.
+Line describe_subject(const Subject& subject);
+
+// The first lines of an error, without colours or empty lines.
+std::string excerpt_of(std::string_view error, const Detail& detail);
 
 // "3.5 s → 7.1 s (2.0×)", or "" for a finding without times.
 std::string describe_times(const Evidence& evidence);

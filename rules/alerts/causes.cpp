@@ -6,6 +6,7 @@
 
 #include "core/crypto.h"
 #include "core/text.h"
+#include "rules/numbers/gate.h"
 
 namespace regressbot::rules {
 namespace {
@@ -42,6 +43,25 @@ std::string_view error_headline(std::string_view error) {
 std::string error_signature(std::string_view error) {
   std::string masked = mask_line(error_headline(error));
   return std::ranges::any_of(masked, is_letter) ? masked : "";
+}
+
+std::string failure_signature(std::string_view error) {
+  std::string signature;
+  size_t lines = 0;
+  const std::string_view headline = error_headline(error);
+  for (const std::string_view line : split(error.substr(headline.empty() ? 0 : headline.data() - error.data()), '\n')) {
+    const std::string masked = mask_line(trim(line));
+    if (!std::ranges::any_of(masked, is_letter)) {
+      continue;
+    }
+    signature += masked;
+    const auto is_word = [](std::string_view word) { return std::ranges::any_of(word, is_letter); };
+    const auto words = static_cast<size_t>(std::ranges::count_if(split(signature, ' '), is_word));
+    if (++lines == most_lines_of_a_signature || (words >= words_of_a_telling_error && !masked.ends_with(": "))) {
+      break;
+    }
+  }
+  return signature;
 }
 
 std::string_view without_parameters(std::string_view test) {

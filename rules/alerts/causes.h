@@ -10,6 +10,10 @@ namespace regressbot::rules {
 // failures with one cause. Empty if there is no such line.
 std::string error_signature(std::string_view error);
 
+// The same, with the next lines too where the first says too little to tell two failures of one test apart. It is
+// stored, so a change makes flaky tests' errors unknown until they have flaked again.
+std::string failure_signature(std::string_view error);
+
 // The first line of an error that says something, as it was written.
 std::string_view error_headline(std::string_view error);
 

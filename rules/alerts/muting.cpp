@@ -11,10 +11,7 @@ bool mute_covers(const Mute& mute, const Alert& alert, const Finding& finding, T
   if (mute.alert) {
     return *mute.alert == alert.id;
   }
-  const auto fits = [&](const std::optional<std::string>& name) { return name && glob_matches(mute.glob, *name); };
-  const Subject& subject = finding.subject;
-  const bool fits_as_shown = subject.test && glob_matches(mute.glob, shown_name(*subject.test));
-  return fits(subject.test) || fits_as_shown || fits(subject.target) || (!subject.target && fits(alert.source));
+  return finding.subject.target ? glob_fits_subject(mute.glob, finding.subject) : glob_matches(mute.glob, alert.source);
 }
 
 std::optional<Mute> longest_mute(const Alert& alert, const Finding& finding, const config::RuleSettings& settings,

@@ -157,6 +157,7 @@ void OpenAlerts::review(const Reviewer& reviewer, const std::function<RunRef(con
         continue;
       }
       finding.resolution = verdict.resolution;
+      finding.evidence.accepted_by = verdict.accepted_by;
       finding.resolved_run = finding.is_open() ? nullptr : latest_run(finding);
       finding.evidence.note = verdict.note.value_or(finding.is_open() ? finding.evidence.note : "");
       changed_findings_.insert(finding.id);

@@ -24,6 +24,7 @@ struct NewFinding {
 struct Review {
   Resolution resolution = Resolution::none;
   std::optional<std::string> note;  // absent: unchanged
+  std::string accepted_by;
 
   // Set if a run that came late has moved the finding's start. That is corrected, and not told.
   RunRef first_run;

@@ -4,25 +4,42 @@
 
 #include <fmt/core.h>
 
-#include "rules/numbers/streaks.h"
+#include "rules/alerts/causes.h"
 #include "rules/rule.h"
 
 namespace regressbot::rules {
 namespace {
 
-// Why a finding is not the branch's doing, or "" if it is.
-std::string excuse_for(Kind kind, const Finding& finding, const RuleContext& context, const OpenAlerts& own) {
-  if (finding.series == no_test) {
+bool is_without_the_branch_too(Kind kind, const Finding& finding, const RuleContext& context, const OpenAlerts& own) {
+  const bool failed_just_before = kind == Kind::failure && finding.evidence.recent.ends_with("FF");  // as in an outage
+  return finding.series != no_test && (finding.first_run->key != context.run->key || failed_just_before ||
+                                       own.open_finding(kind, finding.series) != nullptr);
+}
+
+// Of the source's latest run, which is the one before the branch's.
+std::string latest_error_without_the_branch(const RuleContext& context, TestId id) {
+  const std::span<const RunKey> timeline = context.history.timeline();
+  return timeline.size() < 2 ? "" : context.history.note(timeline[timeline.size() - 2], id, &RunResults::messages);
+}
+
+// Why a failure is not the branch's doing, or "" if it is.
+std::string excuse_for(Finding& failure, const RuleContext& context, const OpenAlerts& own,
+                       const Quarantine& quarantine) {
+  if (const QuarantineEntry* added = quarantine.added_for(failure.subject)) {
+    return fmt::format("{} put it in quarantine", added->by);
+  }
+  const QuarantineEntry* flaky = quarantine.as_flaky(failure.subject);
+  const std::string error = failure_signature(failure.evidence.error);
+  if (flaky != nullptr && !flaky->errors.contains(error) &&
+      (!is_without_the_branch_too(Kind::failure, failure, context, own) ||
+       error != failure_signature(latest_error_without_the_branch(context, failure.series)))) {
+    failure.evidence.reason = "It is flaky, but has not flaked with this error before.";
     return {};
   }
-  const bool failed_just_before = kind == Kind::failure && finding.evidence.recent.ends_with("FF");  // as in an outage
-  if (finding.first_run->key != context.run->key || failed_just_before ||
-      own.open_finding(kind, finding.series) != nullptr) {
-    return fmt::format("it is {} without this branch too", kind == Kind::failure ? "failing" : to_string(kind));
+  if (is_without_the_branch_too(Kind::failure, failure, context, own)) {
+    return "it is failing without this branch too";
   }
-  const bool flakes = own.open_finding(Kind::flaky, finding.series) != nullptr ||
-                      context.memory.tests[finding.series].failures.flukes >= flukes_of_a_known_flake;
-  return kind == Kind::failure && flakes ? "it is known to be flaky" : "";
+  return flaky != nullptr ? "it is known to be flaky" : "";
 }
 
 std::vector<Alert> costliest_first(OpenAlerts& grouped, TimePoint now) {
@@ -36,21 +53,23 @@ std::vector<Alert> costliest_first(OpenAlerts& grouped, TimePoint now) {
 
 }  // namespace
 
-BranchVerdict judge_branch(std::span<const RuleContext> streams, const OpenAlerts& own) {
+BranchVerdict judge_branch(std::span<const RuleContext> streams, const OpenAlerts& own, const Quarantine& quarantine,
+                           std::span<const Kind> kinds) {
   const TimePoint now = streams.front().run->time;
   OpenAlerts alerts(streams.front().source.name);
   OpenAlerts set_aside(streams.front().source.name);
-  for (const Kind kind : all_kinds) {
+  for (const Kind kind : kinds) {
     std::vector<NewFinding> caused;
     std::vector<NewFinding> excused;
     for (const RuleContext& context : streams) {
       for (NewFinding& raised : rule_of(kind).raise(context)) {
-        raised.finding.evidence.note = excuse_for(kind, raised.finding, context, own);
-        if (raised.finding.evidence.note.empty()) {
-          caused.push_back(std::move(raised));
-        } else if (kind == Kind::failure) {
-          raised.finding.evidence.reason.clear();
+        Finding& finding = raised.finding;
+        finding.evidence.note = kind == Kind::failure ? excuse_for(finding, context, own, quarantine) : "";
+        if (!finding.evidence.note.empty()) {
+          finding.evidence.reason.clear();
           excused.push_back(std::move(raised));
+        } else if (kind == Kind::failure || !is_without_the_branch_too(kind, finding, context, own)) {
+          caused.push_back(std::move(raised));
         }
       }
     }

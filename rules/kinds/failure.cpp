@@ -27,7 +27,7 @@ struct Confirmation {
 Confirmation confirmation_for(const RuleContext& context, const TestState& state,
                               const config::RuleSettings& settings) {
   if (context.is_one_off) {
-    return {1, "it does not fail in the baseline"};
+    return {1, state.failed_from_start ? "there is no history to excuse it" : "it does not fail in the baseline"};
   }
   if (state.failed_in_outage && state.failing > 0) {
     return {2, "the outage did not pass"};
@@ -53,8 +53,12 @@ Confirmation confirmation_for(const RuleContext& context, const TestState& state
 }
 
 bool fails_in_baseline(const RuleContext& context, TestId id) {
-  return context.pinned ? context.result_in(context.pinned->key, id).status == Status::failed
-                        : context.memory.tests[id].failed_from_start;
+  if (context.pinned) {
+    return context.result_in(context.pinned->key, id).status == Status::failed;
+  }
+  // Where there is no history, a run that is only compared would be its own baseline.
+  const TestState& state = context.memory.tests[id];
+  return state.failed_from_start && !(context.is_one_off && state.failing == 1);
 }
 
 std::string failed_so_often(int count) {

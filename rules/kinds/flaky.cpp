@@ -1,3 +1,5 @@
+#include "rules/kinds/flaky.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -10,14 +12,6 @@
 
 namespace regressbot::rules {
 namespace {
-
-// The more rarely a test flaked, the longer it must pass to show that it has stopped.
-int clean_stretch_needed(const TestState& state, const config::RuleSettings& settings) {
-  const int verdicts_while_flaking = std::max(state.failures.chances - state.unflipped, settings.flaky.window);
-  const int flukes = std::max<int>(state.failures.flukes, settings.flaky.flips);
-  return std::max(settings.flaky.recover, std::min(flips_expected * verdicts_while_flaking / flukes,
-                                                   longest_clean_stretch * settings.flaky.recover));
-}
 
 std::string flips_so_far(const TestState& state, const config::RuleSettings& settings, std::string_view span) {
   return fmt::format("failed and then passed, or needed a retry, {} {} {}",
@@ -122,6 +116,13 @@ std::string explain_flaky(const RuleContext& context, TestId id, const config::R
 }
 
 }  // namespace
+
+int clean_stretch_needed(const TestState& state, const config::RuleSettings& settings) {
+  const int verdicts_while_flaking = std::max(state.failures.chances - state.unflipped, settings.flaky.window);
+  const int flukes = std::max<int>(state.failures.flukes, settings.flaky.flips);
+  return std::max(settings.flaky.recover, std::min(flips_expected * verdicts_while_flaking / flukes,
+                                                   longest_clean_stretch * settings.flaky.recover));
+}
 
 template <>
 Rule define_rule<Kind::flaky>() {

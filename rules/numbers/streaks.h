@@ -54,9 +54,6 @@ inline constexpr int flips_expected = 7;
 // The longest such stretch, in multiples of flaky.recover, so that the alert of a rare flake ends too.
 inline constexpr int longest_clean_stretch = 10;
 
-// On another branch, a failure is excused if the test has this many flukes. One in a long record is not enough.
-inline constexpr int flukes_of_a_known_flake = 2;
-
 // Which tests an outage hits is partly chance, so it has repeated if this share of them were hit in the run before.
 inline constexpr double overlap_of_a_repeated_outage = 0.25;
 

@@ -59,7 +59,7 @@ void detect_outage(const Memory& memory, const ObservedRun& observed, const RunI
     return;
   }
   seen.usual_tests = count_usual_tests(memory, observed.catalog, index);
-  if (newly + again >= observed.settings.outage_share * seen.usual_tests) {
+  if (observed.settings.is_outage(newly + again, seen.usual_tests)) {
     seen.outage = again >= overlap_of_a_repeated_outage * (newly + again) ? Outage::repeats : Outage::begins;
   }
 }

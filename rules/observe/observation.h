@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "config/config.h"
@@ -24,6 +25,12 @@ struct ObserveSettings {
   std::span<const config::Rewrite> rewrites;
 
   double min_delta_for(bool benchmark) const { return benchmark ? benchmark_min_delta : min_delta; }
+
+  // Whether so many of a run's tests failing at once points to the machines, and not to the tests.
+  bool is_outage(size_t failed, size_t tests) const {
+    return std::cmp_greater_equal(failed, outage_tests) &&
+           static_cast<double>(failed) >= outage_share * static_cast<double>(tests);
+  }
 
   static ObserveSettings of(const config::Source& source, const config::Rulebook& rulebook);
 

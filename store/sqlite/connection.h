@@ -41,6 +41,9 @@ class Query {
   int64_t integer(int column) const;
   double real(int column) const;
   std::string text(int column) const { return std::string(blob(column)); }
+  std::optional<std::string> optional_text(int column) const {
+    return is_null(column) ? std::nullopt : std::optional(text(column));
+  }
   std::string_view blob(int column) const;  // valid until `next`
   TimePoint time(int column) const { return TimePoint(Duration(integer(column))); }
   std::optional<TimePoint> optional_time(int column) const {
@@ -99,6 +102,11 @@ class Connection {
   int64_t integer(const std::string& sql, const Values&... values) {
     Query row = query(sql, values...);
     return row.next() ? row.integer(0) : 0;
+  }
+
+  // Hands out `count` unused ids of that table in a row, and returns the first.
+  int64_t take_ids(std::string_view table, size_t count = 1) {
+    return integer("UPDATE counters SET last = last + ?1 WHERE name = ?2 RETURNING last - ?1 + 1", count, table);
   }
 
   // Calls `decode`, which throws std::out_of_range on bytes that we never wrote.

@@ -14,7 +14,7 @@ constexpr int64_t application_id = 0x52424F54;  // "RBOT"
 }  // namespace
 
 std::span<const Migration> migrations() {
-  static constexpr std::array steps{create_format_1, migrate_to_format_2};
+  static constexpr std::array steps{create_format_1, migrate_to_format_2, migrate_to_format_3};
   return steps;
 }
 

@@ -11,6 +11,7 @@ using Migration = void (*)(Database&);
 
 void create_format_1(Database& database);
 void migrate_to_format_2(Database& database);
+void migrate_to_format_3(Database& database);
 
 // A part of format 2.
 void move_delivery_state_to_tables(Database& database);

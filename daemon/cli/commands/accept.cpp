@@ -4,22 +4,25 @@
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/output/alerts.h"
 #include "daemon/cli/output/terminal.h"
-#include "daemon/cli/settings.h"
+#include "daemon/cli/remote/served_commands.h"
 #include "daemon/judge/judge.h"
 
 namespace regressbot::cli {
 namespace {
 
-Exit run_accept(const Arguments& arguments) {
+Exit serve_accept(const Arguments& arguments, const CommandContext& context) {
+  context.caller.require(web::Right::triage);
   const std::optional<AlertId> id = parse_alert_id(arguments.text("ALERT"));
   if (!id) {
     throw InputError(
         fmt::format("'{}' is not the number of an alert; `regressbot alerts` lists them", arguments.text("ALERT")));
   }
-  const config::Config config = load_required_config(arguments);
+  context.require_alert(*id);
+  const config::Config& config = context.config;
   store::Database database(config.database);
   const SystemClock clock;
-  const std::array accepted{daemon::Judge(config, database, clock).accept(*id, arguments.text("--reason"))};
+  const std::array accepted{
+      daemon::Judge(config, database, clock).accept(*id, arguments.text("--reason"), context.caller.name)};
   if (arguments.has("--json")) {
     print(alerts_to_json(accepted));
   } else {
@@ -32,17 +35,18 @@ Exit run_accept(const Arguments& arguments) {
 }  // namespace
 
 Command accept_command() {
-  return {.name = "accept",
-          .summary = "Take an alert's new state as the baseline",
-          .description =
-              "Resolves an alert about something that was meant: a test that does more work now, or one "
-              "that was removed or disabled on purpose. Those who were told of it are told so, and its "
-              "issue is closed.",
-          .options = {{.name = "ALERT", .help = "Its number, as `alerts` shows it", .required = true},
-                      {.name = "--reason", .value = "TEXT", .help = "Why, for the record"},
-                      json_option()},
-          .examples = {{"A test was meant to get slower", "accept 12 --reason \"now covers IPv6 too\""}},
-          .run = run_accept};
+  return {
+      .name = "accept",
+      .summary = "Take an alert's new state as the baseline",
+      .description =
+          "Resolves an alert about something that was meant: a test that does more work now, or one "
+          "that was removed or disabled on purpose. Those who were told of it are told so, and its "
+          "issue is closed.",
+      .options = with_server_options({{.name = "ALERT", .help = "Its number, as `alerts` shows it", .required = true},
+                                      {.name = "--reason", .value = "TEXT", .help = "Why, for the record"},
+                                      json_option()}),
+      .examples = {{"A test was meant to get slower", "accept 12 --reason \"now covers IPv6 too\""}},
+      .serve = serve_accept};
 }
 
 }  // namespace regressbot::cli

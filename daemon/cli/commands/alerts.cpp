@@ -8,7 +8,7 @@
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/output/alerts.h"
 #include "daemon/cli/output/terminal.h"
-#include "daemon/cli/settings.h"
+#include "daemon/cli/remote/served_commands.h"
 #include "rules/alerts/muting.h"
 #include "store/mutes.h"
 
@@ -31,8 +31,7 @@ std::string describe_muting(const Alert& alert, const config::Rulebook& rulebook
   if (!example) {
     return "";
   }
-  return fmt::format("{} until {}: {}", is_whole ? "muted" : "partly muted", format_time_for_people(example->until),
-                     example->reason);
+  return fmt::format("{} {}", is_whole ? "muted" : "partly muted", example->describe());
 }
 
 void print_mutes(std::span<const Mute> mutes) {
@@ -44,16 +43,18 @@ void print_mutes(std::span<const Mute> mutes) {
   for (const Mute& mute : mutes) {
     rows.add({{mute.alert ? fmt::format("#{}", static_cast<int64_t>(*mute.alert)) : mute.glob, Tone::accent},
               {"until " + format_time_for_people(mute.until), Tone::faint},
+              {mute.by.empty() ? "" : "by " + mute.by, Tone::faint},
               {mute.reason}});
   }
   rows.print(2);
 }
 
-Exit run_alerts(const Arguments& arguments) {
-  const config::Config config = load_required_config(arguments);
-  store::AlertQuery filter{.with_resolved = arguments.has("--all")};
+Exit serve_alerts(const Arguments& arguments, const CommandContext& context) {
+  context.caller.require(web::Right::read);
+  const config::Config& config = context.config;
+  store::AlertQuery filter{.with_resolved = arguments.has("--all"), .source_globs = context.caller.sources};
   if (arguments.has("--source")) {
-    filter.source = config.source(arguments.text("--source")).name;
+    filter.source = context.source(arguments).name;
   }
   store::Database database(config.database, store::Database::Access::read);
   const store::Transaction snapshot(database);
@@ -68,7 +69,9 @@ Exit run_alerts(const Arguments& arguments) {
                {.remark = [&](const Alert& alert) { return describe_muting(alert, config.rules, mutes, now); }});
   print(alerts.empty() ? paint(Tone::good, filter.with_resolved ? "No alerts so far." : "No open alerts.")
                        : tally_alerts(alerts));
-  print_mutes(mutes);
+  if (context.caller.sources.empty()) {
+    print_mutes(mutes);  // some may be of other sources
+  }
   return Exit::done;
 }
 
@@ -80,11 +83,11 @@ Command alerts_command() {
           .description =
               "Lists the open alerts, costliest first, and what is muted. The letters beside a test are its "
               "latest runs, oldest first: P passed, F failed, S skipped, R passed on a retry, - absent.",
-          .options = {{.name = "--all", .help = "Resolved alerts too"},
-                      {.name = "--source", .value = "NAME", .help = "Only this source's"},
-                      json_option()},
+          .options = with_server_options({{.name = "--all", .help = "Resolved alerts too"},
+                                          {.name = "--source", .value = "NAME", .help = "Only this source's"},
+                                          json_option()}),
           .examples = {{"What is broken now?", "alerts"}, {"Everything, for a script", "alerts --all --json"}},
-          .run = run_alerts};
+          .serve = serve_alerts};
 }
 
 }  // namespace regressbot::cli

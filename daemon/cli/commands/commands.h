@@ -16,12 +16,14 @@ Command completion_command();
 Command demo_command();
 Command explain_command();
 Command export_command();
+Command gate_command();
 Command ingest_command();
 Command init_command();
 Command manual_command();
 Command mute_command();
 Command outbox_command();
 Command parse_command();
+Command quarantine_command();
 Command replay_command();
 Command run_command();
 Command tune_command();
@@ -36,5 +38,8 @@ struct CommandGroup {
 const std::vector<CommandGroup>& command_groups();
 
 std::vector<const Command*> all_commands();
+
+// Null if there is none of that name.
+const Command* find_command(std::string_view name);
 
 }  // namespace regressbot::cli

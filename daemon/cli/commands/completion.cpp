@@ -11,7 +11,7 @@ constexpr std::string_view bash_script = R"(_regressbot() {
   local current=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} command= words= index
   for ((index = 1; index < COMP_CWORD; index++)); do
     case ${COMP_WORDS[index]} in
-      -c | --config) ((index++)) ;;
+      -c | --config | --server) ((index++)) ;;
       -*) ;;
       *) command=${COMP_WORDS[index]}; break ;;
     esac
@@ -30,7 +30,7 @@ std::string bash_completion() {
     return fmt::format("    {}) words={} ;;\n", pattern, single_quoted(join(words, " ")));
   };
   std::string cases;
-  std::vector<std::string> names{"--config", "--help", "--version"};
+  std::vector<std::string> names{"--config", "--server", "--help", "--version"};
   for (const Command* command : all_commands()) {
     names.push_back(command->name);
     std::vector<std::string> options{"--config", "--help"};
@@ -64,7 +64,7 @@ std::string zsh_completion() {
     summaries += "\n  " + single_quoted(command->name + ":" + command->summary);
     cases += fmt::format("    {}) _arguments $common", command->name);
     for (const Option& option : command->options) {
-      cases += " " + zsh_argument(option);
+      cases += option.follows_dashes ? "" : " " + zsh_argument(option);
     }
     cases += " ;;\n";
   }

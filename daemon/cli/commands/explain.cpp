@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "core/clock.h"
 #include "core/errors.h"
 #include "core/text.h"
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/output/explanation.h"
 #include "daemon/cli/output/terminal.h"
-#include "daemon/cli/settings.h"
+#include "daemon/cli/remote/served_commands.h"
+#include "daemon/judge/gate/quarantine.h"
 #include "daemon/judge/source_view.h"
 
 namespace regressbot::cli {
@@ -38,18 +40,16 @@ struct TestMatch {
   TestId id;
 };
 
-std::vector<TestMatch> find_tests(const Arguments& arguments, const config::Config& config, store::Database& database) {
+std::vector<TestMatch> find_tests(const Arguments& arguments, const CommandContext& context,
+                                  store::Database& database) {
   const std::string wanted = arguments.text("TEST");
   const std::string lower_wanted = to_lower(wanted);
   const std::vector<std::string> targets = arguments.texts("--target");
   const std::vector<std::string> variants = arguments.texts("--variant");
   std::vector<TestMatch> matches;
   Closeness closest = Closeness::part;
-  for (const config::Source& source : config.sources) {
-    if (arguments.has("--source") && &source != &config.source(arguments.text("--source"))) {
-      continue;
-    }
-    daemon::SourceView view(config, source, database);
+  for (const config::Source* source : context.sources(arguments)) {
+    daemon::SourceView view(context.config, *source, database);
     const Catalog& catalog = view.catalog();
     for (const TestId id : catalog.ids()) {
       const Closeness closeness = closeness_of(wanted, lower_wanted, catalog.name_of(id));
@@ -58,12 +58,12 @@ std::vector<TestMatch> find_tests(const Arguments& arguments, const config::Conf
           config::fits_globs(variants, catalog.name_of(catalog.variant_of(id)))) {
         matches.resize(closeness > closest ? 0 : matches.size());
         closest = closeness;
-        matches.push_back({&source, id});
+        matches.push_back({source, id});
       }
     }
     // A name that has handed its history to another comes last.
     std::ranges::stable_partition(
-        matches, [&](const TestMatch& match) { return match.source != &source || view.summary(match.id).is_current; });
+        matches, [&](const TestMatch& match) { return match.source != source || view.summary(match.id).is_current; });
   }
   return matches;
 }
@@ -80,19 +80,21 @@ void list_matches(std::span<const TestMatch> matches, const config::Config& conf
   print("Narrow it down with more of the name, --target, --variant or --source.");
 }
 
-Exit run_explain(const Arguments& arguments) {
-  const config::Config config = load_required_config(arguments);
+Exit serve_explain(const Arguments& arguments, const CommandContext& context) {
+  context.caller.require(web::Right::read);
+  const config::Config& config = context.config;
   store::Database database(config.database, store::Database::Access::read);
   const store::Transaction snapshot(database);
-  const std::vector<TestMatch> matches = find_tests(arguments, config, database);
+  const std::vector<TestMatch> matches = find_tests(arguments, context, database);
   if (matches.empty()) {
     throw InputError(fmt::format("no test or target in the history has '{}' in its name", arguments.text("TEST")));
   }
   const size_t shown = std::min(matches.size(), arguments.has("--json") ? most_listed : most_explained);
   std::vector<Explained> explained;
   for (const TestMatch& match : std::span(matches).first(shown)) {
-    explained.push_back(
-        {match.source->name, daemon::SourceView(config, *match.source, database).explain(match.id, 50)});
+    const std::string& source = match.source->name;
+    explained.push_back({source, daemon::SourceView(config, *match.source, database).explain(match.id, 50),
+                         daemon::quarantine_as_configured(config, database, source, SystemClock().now())});
   }
   if (arguments.has("--json")) {
     print_explanations_as_json(explained);
@@ -116,15 +118,17 @@ Command explain_command() {
   return {.name = "explain",
           .summary = "Show why each rule fired for a test, or did not",
           .description =
-              "Shows a test's recent statuses and times, its baseline and noise, what each rule makes of it, and the "
+              "Shows a test's recent statuses and times, its baseline and noise, what each rule makes of it, any stay "
+              "in quarantine, and the "
               "settings in force with the line of the config that each came from.",
-          .options = {{.name = "TEST", .help = "A test or target: its name, a part of it, or a glob", .required = true},
-                      {.name = "--source", .value = "NAME", .help = "Only in this source"},
-                      {.name = "--target", .value = "GLOB", .help = "Only in these targets"},
-                      {.name = "--variant", .value = "GLOB", .help = "Only in these variants"},
-                      json_option()},
+          .options = with_server_options(
+              {{.name = "TEST", .help = "A test or target: its name, a part of it, or a glob", .required = true},
+               {.name = "--source", .value = "NAME", .help = "Only in this source"},
+               {.name = "--target", .value = "GLOB", .help = "Only in these targets"},
+               {.name = "--variant", .value = "GLOB", .help = "Only in these variants"},
+               json_option()}),
           .examples = {{"Why was I told, or why not?", "explain Dns.Retries"}},
-          .run = run_explain};
+          .serve = serve_explain};
 }
 
 }  // namespace regressbot::cli

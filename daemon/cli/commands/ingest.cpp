@@ -3,12 +3,17 @@
 #include <fmt/core.h>
 
 #include "core/log.h"
+#include "core/model/branch_run.h"
+#include "core/model/packed_runs.h"
 #include "core/text.h"
+#include "daemon/cli/ci/pushed_run.h"
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/output/alerts.h"
 #include "daemon/cli/output/terminal.h"
 #include "daemon/cli/output/verdict.h"
+#include "daemon/cli/remote/client.h"
+#include "daemon/cli/remote/served_commands.h"
 #include "daemon/cli/settings.h"
 #include "daemon/judge/judge.h"
 #include "daemon/judge/pushed_run.h"
@@ -21,35 +26,36 @@ namespace {
 
 using Outcome = daemon::Intake::Outcome;
 
-void note_empty_report(const config::Config& config, const config::Source& source, Run run, const Error& cause) {
+using RunReader = std::function<std::optional<Run>()>;
+
+// `run.breakage` says why its report was refused.
+void note_empty_report(const config::Config& config, const config::Source& source, Run run) {
   if (std::filesystem::exists(config.database)) {
     store::Database database(config.database);
     const SystemClock clock;
-    if (daemon::Judge(config, database, clock).push_empty(source, std::move(run), cause.what())) {
-      logging::warning("{} has had tests, so this is stored as a run that broke", source.name);
+    const std::string cause = run.breakage;
+    if (daemon::Judge(config, database, clock).push_empty(source, std::move(run), cause)) {
+      print_aside(logging::Level::warning, source.name + " has had tests, so this is stored as a run that broke");
     }
   }
 }
 
-daemon::PreparedRun read_one_run(const Arguments& arguments, const config::Config& config, const config::Source& source,
-                                 Catalog& names) {
-  Run run = daemon::describe_pushed_run([&](const std::string& field) { return arguments.text("--" + field); },
-                                        arguments.has("--amend"), "--");
-  daemon::RunPreparer preparer(names, source, run.variant);
-  formats::ReadOptions options = read_options(arguments, config);
-  if (arguments.texts("INPUT").size() == 1) {
-    options.take_target = std::bind_front(&daemon::RunPreparer::add, &preparer);
-  }
+// Gives the run its report or, if that is empty, the cause as its breakage.
+void read_report_into(Run& run, const Arguments& arguments, const formats::ReadOptions& options) {
   try {
     daemon::attach_report(run, read_results(arguments.texts("INPUT"), options));
   } catch (const NoResults& error) {
-    note_empty_report(config, source, std::move(run), error);
-    throw;
+    run.breakage = error.what();
   } catch (const EmptyFile& error) {
-    note_empty_report(config, source, std::move(run), error);
-    throw;
+    run.breakage = error.what();
   }
-  return std::move(preparer).finish(std::move(run), config.limits);
+}
+
+void refuse_if_empty(const config::Config& config, const config::Source& source, const Run& run) {
+  if (!run.breakage.empty()) {
+    note_empty_report(config, source, run);
+    throw InputError(run.breakage);
+  }
 }
 
 std::string describe_intake(const daemon::Intake& intake, const config::Source& source, const std::string& variant) {
@@ -94,43 +100,37 @@ Exit report_intake(const daemon::Intake& intake, const std::string& outcome, sto
     print(paint(Tone::plain, outcome));
   } else {
     verdict.print(changed);
-    logging::info("{}", outcome);
+    print_aside(logging::Level::info, outcome);
   }
   return is_regression ? Exit::regression : Exit::done;
 }
 
-Exit ingest_one_run(const Arguments& arguments, const config::Config& config, const config::Source& source) {
+Exit ingest_one_run(const Arguments& arguments, const config::Config& config, const config::Source& source,
+                    daemon::PreparedRun run, Catalog names) {
   const Verdict verdict(arguments);
-  Catalog names;
-  daemon::PreparedRun run = read_one_run(arguments, config, source, names);
+  const Revision revision{run.indexed.info.branch, run.proposal.pull};
+  const std::string variant = run.part.variant;
   store::Database database(config.database);
   const SystemClock clock;
   const auto outcome = daemon::Judge(config, database, clock).push(source, std::move(run), std::move(names));
   if (const auto* found = std::get_if<rules::BranchVerdict>(&outcome)) {
-    logging::info("{} is not the branch of {}, so this run is judged against it and not stored.",
-                  arguments.text("--branch"), source.name);
+    print_aside(logging::Level::info,
+                fmt::format("{} is not the branch of {}, so this run is judged against it and not stored.",
+                            revision.name(), source.name));
     verdict.print(found->alerts, found->set_aside);
     return verdict.exit_for(found->alerts);
   }
   const auto& intake = std::get<daemon::Intake>(outcome);
-  const Exit status =
-      report_intake(intake, describe_intake(intake, source, arguments.text("--variant")), database, verdict);
+  const Exit status = report_intake(intake, describe_intake(intake, source, variant), database, verdict);
   return arguments.has("--fail-on") ? status : Exit::done;
 }
 
 Exit ingest_backlog(const Arguments& arguments, const config::Config& config, const config::Source& source,
-                    const std::function<std::optional<Run>()>& read_next) {
+                    const RunReader& read_next) {
   const Verdict verdict(arguments);
   store::Database database(config.database);
   const SystemClock clock;
-  const daemon::BacklogIntake intake = daemon::Judge(config, database, clock).take_backlog(source, [&] {
-    std::optional<Run> run = read_next();
-    if (run) {
-      log_warnings(run->report);
-      run->variant = arguments.text("--variant");
-    }
-    return run;
-  });
+  const daemon::BacklogIntake intake = daemon::Judge(config, database, clock).take_backlog(source, read_next);
   const std::vector<Alert> open = store::Alerts(database).list({.source = source.name});
   if (verdict.is_for_a_person()) {
     const std::string repeated = intake.repeated == 1 ? "; 1 was" : fmt::format("; {} were", intake.repeated);
@@ -146,57 +146,106 @@ void check_backlog_usage(const Arguments& arguments) {
   if (arguments.texts("INPUT").size() > 1) {
     throw InputError("ingest a history CSV on its own, and likewise a folder with --layout");
   }
-  for (const char* option : {"--run", "--time", "--commit", "--branch", "--url", "--part", "--amend"}) {
+  for (const char* option : {"--run", "--time", "--commit", "--branch", "--url", "--part", "--amend", "--ci"}) {
     if (arguments.has(option)) {
       throw InputError(fmt::format("{} is for one run, and {} holds many", option, arguments.text("INPUT")));
     }
   }
 }
 
-Exit run_ingest(const Arguments& arguments) {
-  const config::Config config = load_required_config(arguments);
-  const config::Source& source = config.source(arguments.text("--source"));
+// Empty unless the input holds many runs.
+RunReader open_backlog(const Arguments& arguments, const config::Config& config) {
   const std::string format = arguments.text("--format");
+  RunReader read_next;
   if (arguments.has("--layout")) {
     check_backlog_usage(arguments);
-    const auto runs = fetchers::list_folder_runs(arguments.text("INPUT"), arguments.text("--layout"));
-    const formats::ReadOptions options = read_options(arguments, config);
-    return ingest_backlog(arguments, config, source, [&, next = runs.begin()]() mutable {
-      return next == runs.end() ? std::nullopt : std::optional(fetchers::read_folder_run(*next++, options));
-    });
-  }
-  if (format == "csv" || (format.empty() && std::ranges::any_of(arguments.texts("INPUT"), formats::is_history_csv))) {
+    read_next = [runs = fetchers::list_folder_runs(arguments.text("INPUT"), arguments.text("--layout")),
+                 options = read_options(arguments, config), next = size_t{0}]() mutable {
+      return next == runs.size() ? std::nullopt : std::optional(fetchers::read_folder_run(runs[next++], options));
+    };
+  } else if (format == "csv" ||
+             (format.empty() && std::ranges::any_of(arguments.texts("INPUT"), formats::is_history_csv))) {
     check_backlog_usage(arguments);
-    formats::HistoryCsv history(arguments.text("INPUT"), config.limits);
-    return ingest_backlog(arguments, config, source, [&] { return history.next(); });
+    read_next = [history = std::make_shared<formats::HistoryCsv>(arguments.text("INPUT"), config.limits)] {
+      return history->next();
+    };
+  } else {
+    return {};
   }
-  return ingest_one_run(arguments, config, source);
+  return [read_next, variant = arguments.text("--variant")] {
+    std::optional<Run> run = read_next();
+    if (run) {
+      log_warnings(run->report);
+      run->variant = variant;
+    }
+    return run;
+  };
+}
+
+std::string pack_inputs(const Arguments& arguments) {
+  const config::Config defaults;
+  if (const RunReader read_next = open_backlog(arguments, defaults)) {
+    RunPacker packer(true);
+    while (const std::optional<Run> run = read_next()) {
+      packer.add(*run);
+    }
+    return packer.take();
+  }
+  Run run = describe_run(arguments, arguments.has("--ci"));
+  read_report_into(run, arguments, read_options(arguments, defaults));
+  return pack_for_upload(std::move(run));
+}
+
+Exit serve_ingest(const Arguments& arguments, const CommandContext& context) {
+  context.caller.require(web::Right::upload);
+  const config::Source& source = context.source(arguments);
+  RunUnpacker runs(context.packed_runs, context.config.limits);
+  if (runs.is_backlog()) {
+    return ingest_backlog(arguments, context.config, source, [&] { return runs.next(); });
+  }
+  Run run = runs.first();
+  refuse_if_empty(context.config, source, run);
+  Catalog names;
+  daemon::PreparedRun prepared = daemon::prepare_run(std::move(run), names, source, context.config.limits);
+  return ingest_one_run(arguments, context.config, source, std::move(prepared), std::move(names));
+}
+
+Exit run_ingest(const Arguments& arguments) {
+  parse_failing_kinds(arguments.text("--fail-on"), "--fail-on");  // before any work is done
+  if (const std::optional<RemoteDaemon> server = RemoteDaemon::named_by(arguments)) {
+    return server->run("ingest", arguments, pack_inputs(arguments));
+  }
+  const config::Config config = load_required_config(arguments);
+  const config::Source& source = config.source(arguments.text("--source"));
+  if (const RunReader read_next = open_backlog(arguments, config)) {
+    return ingest_backlog(arguments, config, source, read_next);
+  }
+  Run run = describe_run(arguments, arguments.has("--ci"));
+  Catalog names;
+  daemon::RunPreparer preparer(names, source, run.variant);
+  formats::ReadOptions options = read_options(arguments, config);
+  if (arguments.texts("INPUT").size() == 1) {
+    options.take_target = std::bind_front(&daemon::RunPreparer::add, &preparer);
+  }
+  read_report_into(run, arguments, options);
+  refuse_if_empty(config, source, run);
+  daemon::PreparedRun prepared = std::move(preparer).finish(std::move(run), config.limits);
+  return ingest_one_run(arguments, config, source, std::move(prepared), std::move(names));
 }
 
 std::vector<Option> ingest_options() {
   Option format = format_option();
   format.choices.emplace_back("csv");
-  std::vector<Option> options{
-      {.name = "INPUT",
-       .help = "Files, folders, archives or URLs, or - for standard input",
-       .required = true,
-       .many = true},
-      {.name = "--source", .value = "NAME", .help = "A source of the config", .required = true},
-      {.name = "--run", .value = "ID", .help = "The run's id; by default the next number"},
-      {.name = "--time", .value = "RFC3339", .help = "When it ran; by default now, or before any higher build numbers"},
-      {.name = "--commit", .value = "SHA", .help = "The commit that was tested"},
-      {.name = "--branch", .value = "NAME", .help = "The branch that was tested"},
-      {.name = "--url", .value = "URL", .help = "The run's page, for alerts to link to"},
-      {.name = "--part", .value = "NAME", .help = "This is one shard or job of the run"},
-      {.name = "--variant", .value = "NAME", .help = "The platform or configuration; each has its own history"},
-      {.name = "--amend", .help = "This is a re-run of the run's failed jobs; a test that now passes is flaky"},
-      {.name = "--layout",
-       .value = "PATTERN",
-       .help = "INPUT is a folder of runs, such as {date}/{target}.txt; also {run} and {variant}"},
-      format,
-      target_option()};
+  std::vector<Option> options = run_options();
+  options.insert(options.end(),
+                 {{.name = "--ci", .help = "Read what the options leave out from CI's variables, as `gate` does"},
+                  {.name = "--layout",
+                   .value = "PATTERN",
+                   .help = "INPUT is a folder of runs, such as {date}/{target}.txt; also {run} and {variant}"},
+                  format,
+                  target_option()});
   std::ranges::move(verdict_options(), std::back_inserter(options));
-  return options;
+  return with_server_options(std::move(options));
 }
 
 }  // namespace
@@ -209,14 +258,16 @@ Command ingest_command() {
           "Takes the inputs as one run, judges it, and queues its messages for `run` to deliver. It is safe beside "
           "a running daemon, and the same run again changes nothing. It exits with 1 only if --fail-on is given.\n"
           "A run of a branch other than the source's own is judged against the source's baseline, with known "
-          "flakes and failures set aside. Nothing is stored or sent, and --fail-on applies with its default.\n"
+          "flakes and failures set aside. Nothing is stored or sent, and --fail-on applies with its default. `gate` "
+          "does more.\n"
           "A history CSV, or a folder with --layout, holds many runs. They are told in one summary.",
       .options = ingest_options(),
       .examples = {{"From a CI job", "ingest junit.xml --source nightly --run $BUILD_ID --commit $COMMIT"},
                    {"One of several shards", "ingest shard-2/ --source nightly --run 1841 --part 2"},
                    {"A verdict for a pull request", "ingest junit.xml --source nightly --branch fix-dns --markdown"},
                    {"Pages that were saved by hand", "ingest saved/ --source nightly --layout '{date}/{target}.txt'"}},
-      .run = run_ingest};
+      .run = run_ingest,
+      .serve = serve_ingest};
 }
 
 }  // namespace regressbot::cli

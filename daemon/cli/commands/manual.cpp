@@ -31,6 +31,13 @@ constexpr std::string_view manual_closing = R"(.SH ENVIRONMENT
 .TP
 .B NO_COLOR
 Turns colours off.
+.TP
+.B REGRESSBOT_SERVER
+The daemon to ask, as with
+.BR \-\-server .
+.TP
+.B REGRESSBOT_TOKEN
+The token to show it.
 .PP
 A string of the config may name any variable as
 .BR ${NAME} .

@@ -23,6 +23,9 @@ std::string describe_event(const store::Event& event) {
   if (event.changes.size() > most_alerts) {
     parts.push_back(fmt::format("{} more", event.changes.size() - most_alerts));
   }
+  if (event.type == EventType::pull_request) {
+    return "pull request #" + event.text;
+  }
   return event.type == EventType::changes ? join(parts, ", ") : std::string(to_string(event.type));
 }
 

@@ -12,9 +12,12 @@
 #include "daemon/cli/demo/site.h"
 #include "daemon/cli/demo/story.h"
 #include "daemon/cli/new_file.h"
+#include "daemon/cli/output/gate.h"
 #include "daemon/cli/output/help.h"
 #include "daemon/cli/output/terminal.h"
 #include "daemon/cli/signals.h"
+#include "daemon/judge/gate/gate.h"
+#include "fetchers/formats/read.h"
 #include "store/outbox.h"
 
 namespace regressbot::cli {
@@ -66,7 +69,7 @@ void say(const std::string& lines) { std::cout << lines + "\n" << std::flush; }
 // Moves the story on by a run when the reader has had time for the last one, and the daemon has told all of it.
 class Narrator {
  public:
-  Narrator(std::filesystem::path database, Duration pace) : database_(std::move(database)), pace_(pace) {}
+  Narrator(std::filesystem::path folder, Duration pace) : folder_(std::move(folder)), pace_(pace) {}
 
   void begin() {
     announce();
@@ -82,6 +85,12 @@ class Narrator {
       has_ended_ = true;
       return;
     }
+    if (const std::vector<story::PullRequest> pulls = story::pull_requests_after(run_); pulls_shown_ < pulls.size()) {
+      show_pull_request(pulls[pulls_shown_++]);
+      published_at_ = clock_.uptime();
+      return;
+    }
+    pulls_shown_ = 0;
     pages = story::pages_of(++run_);
     published_at_ = clock_.uptime();
     announce();
@@ -96,15 +105,28 @@ class Narrator {
     }
   }
 
+  void show_pull_request(const story::PullRequest& pull) const {
+    const config::Config config = config::load_config(folder_ / "regressbot.toml");
+    store::Database database(config.database);
+    Run run{.report = formats::read_report(pull.report, {}), .selective = true, .proposal = {.pull = pull.number}};
+    const GateVerdict verdict =
+        daemon::Gate(config, database, clock_).judge(config.sources.front(), std::move(run), {});
+    const CapturedOutput output(terminal_width(), wants_colour());
+    print_gate_verdict(config.sources.front().name, verdict);
+    say(fmt::format("{}  {}\n\n{}", paint(Tone::accent, fmt::format("▸ Pull request #{}", pull.number)),
+                    paint(Tone::faint, pull.event), output.text));
+  }
+
   bool is_all_told() const {
-    store::Database database(database_, store::Database::Access::read);
+    store::Database database(folder_ / "regressbot.db", store::Database::Access::read);
     return store::Outbox(database).waiting("console").empty();
   }
 
-  std::filesystem::path database_;
+  std::filesystem::path folder_;
   Duration pace_;
   SystemClock clock_;
   int run_ = 1;
+  size_t pulls_shown_ = 0;  // of those that follow this run
   Duration published_at_{};
   std::atomic<bool> has_begun_ = false;
   std::atomic<bool> has_ended_ = false;
@@ -142,7 +164,7 @@ Exit run_demo(const Arguments& arguments) {
   const Signals signals(Signals::HangUp::stops, Exit::done);
   const TemporaryFolder folder;
   const std::filesystem::path config_file = folder.path() / "regressbot.toml";
-  Narrator narrator(folder.path() / "regressbot.db", pace);
+  Narrator narrator(folder.path(), pace);
   const DemoSite site(story::pages_of(1), [&](DemoSite::Pages& pages) { narrator.between_polls(pages); });
   write_new_file(config_file, config_for_demo(site, arguments.text("--listen")));
   Daemon daemon(config_file);
@@ -166,8 +188,9 @@ Command demo_command() {
   return {.name = "demo",
           .summary = "See it work, with no account or network",
           .description =
-              "Runs the real daemon on sample pages that change over time. In about twenty seconds a test "
-              "breaks, one is disabled, one slows down, and the first recovers. Then it serves the "
+              "Runs the real daemon on sample pages that change over time. In about half a minute a test "
+              "breaks, the gate excuses one pull request and blocks another, a test is disabled, one slows down, and "
+              "the first recovers. Then it serves the "
               "dashboard until Ctrl-C. Everything is kept in a temporary folder, which it removes.",
           .options = {{.name = "--listen",
                        .value = "ADDRESS",

@@ -15,6 +15,7 @@ constexpr int disabled_at = broken_at + 1;
 constexpr int slowed_at = disabled_at + 1;
 constexpr int fixed_at = last_run - 2;
 
+constexpr std::string_view checkout_target = "//shop/checkout:checkout_test";
 constexpr std::string_view broken_test = "CartTest.AppliesCoupon";
 constexpr std::string_view disabled_test = "LoginTest.testLocksAfterFiveTries";
 constexpr std::string_view slowed_test = "IndexTest.testRebuild";
@@ -50,12 +51,17 @@ double seconds_in(int run, const SampleTest& test) {
   return test.seconds * noise * (test.name == slowed_test && run >= slowed_at ? 3 : 1);
 }
 
-std::string junit_report(std::string_view label, std::span<const SampleTest> tests, int run) {
+std::string junit_report(std::string_view label, std::span<const SampleTest> tests, int run,
+                         std::string_view also_failing = {}) {
   std::string xml = fmt::format("<testsuite name=\"{}\">\n", label);
   for (const SampleTest& test : tests) {
-    const bool fails = test.name == broken_test && run >= broken_at && run < fixed_at;
+    const bool is_broken = test.name == broken_test && run >= broken_at && run < fixed_at;
+    const std::string_view failure = is_broken ? R"(<failure message="expected a total of 90.00, but it is 100.00"/>)"
+                                     : test.name == also_failing
+                                         ? R"(<failure message="expected a tax of 1.90, but it is 1.89"/>)"
+                                         : "";
     xml += fmt::format("  <testcase name=\"{}\" time=\"{:.3f}\">{}</testcase>\n", test.name, seconds_in(run, test),
-                       fails ? R"(<failure message="expected a total of 90.00, but it is 100.00"/>)" : "");
+                       failure);
   }
   return xml + "</testsuite>\n";
 }
@@ -74,8 +80,18 @@ std::string result_page(std::string_view label, std::span<const SampleTest> test
 
 std::map<std::string, std::string> pages_of(int run) {
   return {{"/accounts", result_page("//shop/accounts:accounts_test", account_tests, run)},
-          {"/checkout.xml", junit_report("//shop/checkout:checkout_test", checkout_tests, run)},
+          {"/checkout.xml", junit_report(checkout_target, checkout_tests, run)},
           {"/search", result_page("//shop/search:search_test", search_tests, run)}};
+}
+
+std::vector<PullRequest> pull_requests_after(int run) {
+  if (run != broken_at) {
+    return {};
+  }
+  return {{41, "Its job fails on the coupons too. That is not its author's doing, so the gate lets it through.",
+           junit_report(checkout_target, checkout_tests, run)},
+          {42, "This one breaks a test of its own, so the gate stops it before it merges.",
+           junit_report(checkout_target, checkout_tests, run, "TaxTest.RoundsPerLine")}};
 }
 
 std::string_view event_before(int run) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The made-up project that the demo watches: a web shop with three test targets.
 namespace regressbot::cli::story {
@@ -16,5 +17,14 @@ std::map<std::string, std::string> pages_of(int run);
 
 // What the shop's developers did just before that run; "" if nothing.
 std::string_view event_before(int run);
+
+struct PullRequest {
+  int number = 0;
+  std::string_view event;
+  std::string report;  // JUnit, of the one target that it touches
+};
+
+// Those whose jobs end just after that run.
+std::vector<PullRequest> pull_requests_after(int run);
 
 }  // namespace regressbot::cli::story

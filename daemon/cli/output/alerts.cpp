@@ -39,7 +39,8 @@ std::string describe_course(const Alert& alert, const AlertLayout& layout) {
                                 describe_commits({.kind = alert.kind, .findings = {earliest}})));
   }
   if (!alert.is_open()) {
-    facts.push_back(fmt::format("{}{}", to_string(first.resolution),
+    const std::string& by = first.evidence.accepted_by;
+    facts.push_back(fmt::format("{}{}{}", to_string(first.resolution), by.empty() ? "" : " by " + by,
                                 first.resolved_run ? " at run " + first.resolved_run->id : ""));
   }
   return join(facts, " · ");
@@ -90,9 +91,7 @@ void print_alert(const Alert& alert, const AlertLayout& layout) {
   const Finding& first = alert.leading_finding();
   print_line(Tone::faint, layout.with_ids ? describe_course(alert, layout) : "");
   print_line(Tone::warning, layout.remark ? layout.remark(alert) : "");
-  for (const std::string& line : wrap(first.evidence.reason, terminal_width() - 2)) {
-    print_line(Tone::plain, line);
-  }
+  print_paragraph(Tone::plain, first.evidence.reason, 2);
   print_findings(alert, layout);
   print_line(Tone::accent, first.evidence.url.empty() && first.first_run ? first.first_run->url : first.evidence.url);
   print();

@@ -8,8 +8,10 @@
 #include <fmt/core.h>
 
 #include "core/json.h"
+#include "core/model/alert_json.h"
 #include "core/text.h"
 #include "daemon/cli/output/terminal.h"
+#include "daemon/judge/gate/quarantine.h"
 
 namespace regressbot::cli {
 namespace {
@@ -84,11 +86,9 @@ void print_verdicts(std::span<const rules::RuleVerdict> verdicts) {
 
 Json explanation_json(const Explained& explained) {
   const rules::Explanation& explanation = explained.explanation;
-  Json json;
+  Json json = subject_to_json(explanation.subject);
   json["source"] = explained.source;
-  json["variant"] = json_or_null(explanation.subject.variant);
-  json["target"] = json_or_null(explanation.subject.target);
-  json["test"] = json_or_null(explanation.subject.test);
+  json["quarantine"] = daemon::latest_stay_to_json(explained.quarantine, explanation.subject);
   json["history"] = Json::array();
   for (const rules::PastResult& past : explanation.results) {
     Json& entry = json["history"].emplace_back();
@@ -127,6 +127,14 @@ void print_explanation(const Explained& explained) {
   print_history(explanation);
   print_heading("Rules");
   print_verdicts(explanation.verdicts);
+  if (const QuarantineEntry* entry = explained.quarantine.latest_for(subject)) {
+    const TimePoint now = explained.quarantine.now();
+    const bool is_counting = entry->is_automatic() && entry->is_in_force(now);
+    print_heading("Quarantine");
+    print_paragraph(
+        Tone::plain,
+        describe_quarantine(*entry, now) + (is_counting ? fmt::format(" It has had {}.", entry->clean_runs) : ""), 2);
+  }
   print_heading("Settings");
   Columns rows;
   for (const config::SettingInForce& setting : explanation.settings) {

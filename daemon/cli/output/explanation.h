@@ -4,12 +4,14 @@
 #include <string>
 
 #include "rules/explanation.h"
+#include "rules/gate/quarantine.h"
 
 namespace regressbot::cli {
 
 struct Explained {
   std::string source;
   rules::Explanation explanation;
+  rules::Quarantine quarantine;  // of its source
 };
 
 void print_explanation(const Explained& explained);

@@ -35,7 +35,7 @@ std::string describe_option(const Option& option) {
 
 void print_overview() {
   print(fmt::format("{} {}.\n", paint(Tone::strong, "regressbot"), tagline));
-  print(paint(Tone::strong, "Usage:") + " regressbot [-c FILE] COMMAND [OPTIONS]");
+  print(paint(Tone::strong, "Usage:") + " regressbot [-c FILE | --server URL] COMMAND [OPTIONS]");
   size_t widest = 0;
   for (const Command* command : all_commands()) {
     widest = std::max(widest, command->name.size());

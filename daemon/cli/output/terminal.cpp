@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <iostream>
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "core/system/environment.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
@@ -17,14 +17,7 @@ namespace {
 
 constexpr size_t widest_aligned_cell = 90;
 
-bool wants_colour() {
-  const auto variable = [](const char* name) -> std::string_view {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-  };
-  static const bool wanted = variable("NO_COLOR").empty() && variable("TERM") != "dumb" && isatty(STDOUT_FILENO) == 1;
-  return wanted;
-}
+thread_local CapturedOutput* captured_output = nullptr;
 
 // fmt knows which characters are two columns wide, so the width is read from how much padding it adds.
 size_t display_width(std::string_view text) {
@@ -73,11 +66,40 @@ std::string paint_strip(std::string_view letters) {
   return painted;
 }
 
-void print(std::string_view line) { std::cout << line << '\n'; }
+CapturedOutput::CapturedOutput(size_t terminal_width, bool in_colour) : width(terminal_width), has_colour(in_colour) {
+  captured_output = this;
+}
+
+CapturedOutput::~CapturedOutput() { captured_output = nullptr; }
+
+bool wants_colour() {
+  static const bool wanted =
+      environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb" && isatty(STDOUT_FILENO) == 1;
+  return captured_output != nullptr ? captured_output->has_colour : wanted;
+}
+
+void print(std::string_view line) {
+  if (captured_output != nullptr) {
+    captured_output->text.append(line).append("\n");
+  } else {
+    std::cout << line << '\n';
+  }
+}
+
+void print_aside(logging::Level level, std::string_view message) {
+  if (captured_output != nullptr) {
+    captured_output->asides.emplace_back(level, message);
+  } else {
+    logging::write(level, message);
+  }
+}
 
 void print_heading(std::string_view title) { print("\n" + paint(Tone::strong, title)); }
 
 size_t terminal_width() {
+  if (captured_output != nullptr) {
+    return captured_output->width;
+  }
   winsize size{};
   const bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
   return is_known ? std::max<size_t>(size.ws_col, 60) : 120;
@@ -93,6 +115,14 @@ std::vector<std::string> wrap(std::string_view text, size_t width) {
     }
   }
   return lines;
+}
+
+void print_paragraph(Tone tone, std::string_view text, size_t indent) {
+  for (const std::string& line : wrap(text, terminal_width() - indent)) {
+    if (!line.empty()) {
+      print(std::string(indent, ' ') + paint(tone, line));
+    }
+  }
 }
 
 void Columns::add_heading(const std::vector<std::string>& titles) {

@@ -2,8 +2,10 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "core/log.h"
 #include "core/model/alert.h"
 #include "core/model/status.h"
 
@@ -24,14 +26,34 @@ std::string paint_strip(std::string_view letters);
 // Writes `line` as it is, and a line break.
 void print(std::string_view line = {});
 
+// Goes to standard error, as it is no part of the result.
+void print_aside(logging::Level level, std::string_view message);
+
 // After an empty line.
 void print_heading(std::string_view title);
 
 // At least 60; 120 if the output is not a terminal.
 size_t terminal_width();
+bool wants_colour();
+
+// While it lives, what this thread prints is kept here, laid out for somebody else's terminal.
+struct CapturedOutput {
+  CapturedOutput(size_t terminal_width, bool in_colour);
+  ~CapturedOutput();
+  CapturedOutput(const CapturedOutput&) = delete;
+  CapturedOutput& operator=(const CapturedOutput&) = delete;
+
+  size_t width;
+  bool has_colour;
+  std::string text;
+  std::vector<std::pair<logging::Level, std::string>> asides;
+};
 
 // Breaks a paragraph at its spaces.
 std::vector<std::string> wrap(std::string_view text, size_t width);
+
+// Wraps it to the terminal.
+void print_paragraph(Tone tone, std::string_view text, size_t indent);
 
 // Rows that are printed in aligned columns.
 class Columns {

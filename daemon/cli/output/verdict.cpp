@@ -1,12 +1,11 @@
 #include "daemon/cli/output/verdict.h"
 
 #include <algorithm>
-#include <iterator>
 
 #include <fmt/core.h>
 
-#include "core/errors.h"
 #include "core/model/alert_json.h"
+#include "core/model/gate_verdict.h"
 #include "core/text.h"
 #include "daemon/cli/output/alerts.h"
 #include "daemon/cli/output/terminal.h"
@@ -16,34 +15,6 @@ namespace regressbot::cli {
 namespace {
 
 constexpr std::string_view set_aside_title = "Set aside: known to be flaky, or failing without this change";
-
-std::string list_kinds() {
-  std::string names;
-  for (const Kind kind : all_kinds) {
-    names.append(to_string(kind)).append(", ");
-  }
-  return names + "any or none";
-}
-
-std::set<Kind> read_failing_kinds(std::string_view list) {
-  std::set<Kind> kinds;
-  for (const std::string_view piece : split(list, ',')) {
-    const std::string word = to_lower(trim(piece));
-    if (const std::optional<Kind> kind = parse_kind(word)) {
-      kinds.insert(*kind);
-    } else if (word == "any" || word == "all") {
-      kinds.insert(all_kinds.begin(), all_kinds.end());
-    } else if (word != "none") {
-      throw InputError(fmt::format("--fail-on: '{}' is not one of {}", word, list_kinds()));
-    }
-  }
-  // An outage is many failures at once, and must not pass where one failure would not.
-  if (kinds.contains(Kind::failure)) {
-    std::ranges::copy_if(all_kinds, std::inserter(kinds, kinds.end()),
-                         [](Kind kind) -> bool { return traits_of(kind).counts_as_failure; });
-  }
-  return kinds;
-}
 
 // Two of these fit in a comment on GitHub, which takes 65,536 characters.
 std::string markdown_of_first(std::span<const Alert> alerts) {
@@ -85,7 +56,7 @@ void print_for_a_person(std::span<const Alert> alerts, std::span<const Alert> se
 std::vector<Option> verdict_options() {
   return {{.name = "--fail-on",
            .value = "KINDS",
-           .help = "Exit with 1 on an alert of these kinds, with commas between: " + list_kinds() +
+           .help = "Exit with 1 on an alert of these kinds, with commas between: " + list_failing_kinds() +
                    ". An outage counts as a failure",
            .fallback = "failure"},
           {.name = "--markdown", .help = "Print Markdown, for a pull request or a job summary", .excludes = {"--json"}},
@@ -95,7 +66,7 @@ std::vector<Option> verdict_options() {
 Verdict::Verdict(const Arguments& arguments)
     : as_json_(arguments.has("--json")),
       as_markdown_(arguments.has("--markdown")),
-      failing_kinds_(read_failing_kinds(arguments.text("--fail-on"))) {}
+      failing_kinds_(parse_failing_kinds(arguments.text("--fail-on"), "--fail-on")) {}
 
 void Verdict::print(std::span<const Alert> alerts, std::span<const Alert> set_aside) const {
   if (as_json_) {

@@ -9,9 +9,8 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "daemon/judge/retention.h"
-#include "daemon/judge/source_history.h"
 #include "daemon/judge/stored_alerts.h"
-#include "rules/identity/renumber.h"
+#include "store/derived.h"
 #include "store/streams.h"
 
 namespace regressbot::daemon {
@@ -27,9 +26,17 @@ constexpr size_t runs_of_a_lasting_branch = 30;
 constexpr std::array default_branches{"main", "master", "trunk", "default", "dev", "devel", "develop", "development"};
 constexpr std::array lasting_branches{"next",       "staging", "production", "prod",        "stable",    "stable/*",
                                       "stable-*.*", "release", "release/*",  "release-*.*", "releases/*"};
-constexpr std::array pull_request_refs{
-    "refs/pull/*", "refs/merge-requests/*", "refs/changes/*", "pull/*", "*/merge", "PR-*",
-    "MR-*",        "gh-readonly-queue/*"};
+
+// Git allows no colon in a branch, so one marks a fork's branch or a tag: "alice:main", "tag:v1.2".
+constexpr std::array pull_request_refs{"refs/pull/*",
+                                       "refs/merge-requests/*",
+                                       "refs/changes/*",
+                                       "pull/*",
+                                       "*/merge",
+                                       "PR-*",
+                                       "MR-*",
+                                       "gh-readonly-queue/*",
+                                       "*:*"};
 
 std::string_view short_name(std::string_view branch) {
   for (const std::string_view prefix : {"refs/heads/", "refs/remotes/origin/", "origin/"}) {
@@ -67,7 +74,11 @@ bool is_lasting(const std::string& branch, store::Database& database, const std:
 
 }  // namespace
 
-BranchRole role_of_branch(const config::Source& source, store::Database& database, const std::string& branch) {
+BranchRole role_of_branch(const config::Source& source, store::Database& database, const std::string& branch,
+                          const Proposal& proposal) {
+  if (proposal.pull != 0) {
+    return BranchRole::other;
+  }
   const auto own_if = [](bool is_own) { return is_own ? BranchRole::own : BranchRole::other; };
   if (branch.empty() || !source.branch.empty()) {
     return own_if(branch.empty() || short_name(branch) == short_name(source.branch));
@@ -119,33 +130,6 @@ void displace_branch(const config::Config& config, const config::Source& source,
   }
   logging::warning("{}: {} of the branch {} left its history, as its main branch has begun to report", source.name,
                    count_of(displaced.size(), "run"), branch);
-}
-
-rules::BranchVerdict compare_with_source(const config::Config& config, const config::Source& source,
-                                         store::Database& database, PreparedRun run, const Catalog& names,
-                                         TimePoint now) {
-  const store::Transaction snapshot(database);
-  SourceHistory history(config, source, database);
-  RunInfo& info = run.indexed.info;
-  info.key = static_cast<RunKey>(UINT32_MAX);
-  info.id = info.id.empty() ? info.branch : info.id;
-  info.time = run.stated_time.value_or(now);
-  rules::renumber(run.indexed, names, history.catalog(), rules::Purpose::compare);
-  if (!run.part.name.empty()) {
-    // One part of a run says nothing about the tests of the other parts.
-    info.selective = true;
-    for (Result& result : run.indexed.results.results) {
-      result.incomplete = true;
-    }
-  }
-  const rules::OpenAlerts none(source.name);
-  std::vector<rules::RuleContext> contexts;
-  for (auto& [id, share] : rules::split_by_stream(std::move(run.indexed), history.catalog())) {
-    StreamHistory& stream = history.stream(id);
-    stream.append(std::make_shared<const RunInfo>(share.info));
-    contexts.push_back(stream.observe_last(none, std::move(share.results), true));
-  }
-  return rules::judge_branch(contexts, load_open_alerts(database, source.name));
 }
 
 }  // namespace regressbot::daemon

@@ -3,8 +3,6 @@
 #include <string>
 
 #include "config/config.h"
-#include "daemon/judge/prepared_run.h"
-#include "rules/gate/branch_verdict.h"
 #include "store/database.h"
 
 namespace regressbot::daemon {
@@ -13,17 +11,14 @@ namespace regressbot::daemon {
 // first runs from the pull request that sets it up: so main, develop or the like displaces a short-lived branch.
 enum class BranchRole : uint8_t { own, displaces, other };
 
-// A run that names no branch is always the source's own.
-BranchRole role_of_branch(const config::Source& source, store::Database& database, const std::string& branch);
+// A run that names no branch is the source's own. That of a pull request never is, as a fork's branch may be called
+// main.
+BranchRole role_of_branch(const config::Source& source, store::Database& database, const std::string& branch,
+                          const Proposal& proposal = {});
 
 // Takes the runs of the branch that was displaced out of the history, and ends the alerts that they raised. Call it
 // inside a write transaction.
 void displace_branch(const config::Config& config, const config::Source& source, store::Database& database,
                      TimePoint now);
-
-// Judges a run against the source's baseline. `names` is the catalog that it was prepared with. It only reads.
-rules::BranchVerdict compare_with_source(const config::Config& config, const config::Source& source,
-                                         store::Database& database, PreparedRun run, const Catalog& names,
-                                         TimePoint now);
 
 }  // namespace regressbot::daemon

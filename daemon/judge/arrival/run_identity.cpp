@@ -4,10 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "core/crypto.h"
 #include "core/errors.h"
 #include "core/log.h"
+#include "core/model/commit_range.h"
 #include "core/text.h"
 #include "daemon/judge/arrival/build_numbers.h"
+#include "store/saved_state.h"
 #include "store/sources.h"
 
 namespace regressbot::daemon {
@@ -35,13 +38,9 @@ Earlier earlier_report(const PreparedRun& run, const std::vector<store::Part>& p
   return earlier;
 }
 
-// Nothing if either run names none. One sender may abbreviate a hash where another does not.
+// Nothing if either run names none.
 std::optional<bool> is_same_commit(const RunInfo& a, const RunInfo& b) {
-  constexpr size_t shortest_abbreviation = 7;
-  const size_t length = std::max(std::min(a.commit.size(), b.commit.size()), shortest_abbreviation);
-  return a.commit.empty() || b.commit.empty()
-             ? std::nullopt
-             : std::optional(equals_ignoring_case(a.commit.substr(0, length), b.commit.substr(0, length)));
+  return a.commit.empty() || b.commit.empty() ? std::nullopt : std::optional(names_same_commit(a.commit, b.commit));
 }
 
 // For a report that differs from the one stored under its id. A re-run would have tested the same commit.
@@ -71,6 +70,32 @@ bool is_of_old_count(const PreparedRun& run, const store::StoredRun& old,
   return run.amends || (earlier != Earlier::different && !is_next_build);
 }
 
+// A run without an id gets the next free number. If its sender never got the reply and sends it again, it must get the
+// same one, so the latest uploads are remembered, a line each: the number, a space and the key.
+std::string number_for(const PreparedRun& run, const std::string& source, store::Database& database) {
+  constexpr size_t uploads_remembered = 100;
+  store::SavedState saved(database, "uploads");
+  const std::string key = fmt::format("{:x}", stable_hash(run.upload_key));
+  const std::string known = run.upload_key.empty() ? "" : saved.get(source).value_or("");
+  std::vector<std::string> uploads;
+  for (const std::string_view line : split(known, '\n')) {
+    if (line.ends_with(" " + key)) {
+      return std::string(line.substr(0, line.find(' ')));
+    }
+    uploads.emplace_back(line);
+  }
+  const store::Runs runs(database, source);
+  size_t number = runs.count() + 1;
+  while (runs.find(std::to_string(number))) {
+    ++number;
+  }
+  if (!run.upload_key.empty()) {
+    uploads.push_back(fmt::format("{} {}", number, key));
+    saved.put(source, join(std::span(uploads).last(std::min(uploads.size(), uploads_remembered)), "\n"));
+  }
+  return std::to_string(number);
+}
+
 std::string describe_part(const store::Part& part) {
   return (part.name.empty() ? "" : fmt::format("part '{}' of ", part.name)) +
          (part.variant.empty() ? "" : fmt::format("variant '{}' of ", part.variant));
@@ -82,11 +107,9 @@ RunIdentity identify_run(const PreparedRun& run, const std::string& source, stor
   const store::Runs runs(database, source);
   const RunInfo& info = run.indexed.info;
   if (info.id.empty()) {
-    size_t number = runs.count() + 1;
-    while (runs.find(std::to_string(number))) {
-      ++number;
-    }
-    return {std::to_string(number)};
+    const std::string number = number_for(run, source, database);
+    const std::optional<store::StoredRun> sent_before = runs.find(number);
+    return {.id = number, .known = sent_before, .is_repeat = sent_before.has_value()};
   }
   std::optional<store::StoredRun> known = runs.find(info.id);
   if (!known) {
@@ -112,8 +135,10 @@ RunIdentity identify_run(const PreparedRun& run, const std::string& source, stor
     return {id};
   }
   if (conflicts) {
-    throw InputError(fmt::format("source '{}' already has {}run '{}', with other results; a new run needs a new id",
-                                 source, describe_part(run.part), known->info.id));
+    throw InputError(
+        fmt::format("source '{}' already has {}run '{}', with other results; a new run needs a new id, and "
+                    "each job of one run its own variant or part",
+                    source, describe_part(run.part), known->info.id));
   }
   return {.id = known->info.id, .known = known, .is_repeat = earlier == Earlier::same};
 }

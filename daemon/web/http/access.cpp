@@ -15,6 +15,10 @@ namespace {
 constexpr Duration session_life = std::chrono::days(30);
 constexpr Duration ticket_life = std::chrono::hours(1);
 
+std::string signature_by(const Token& token, std::string_view purpose, std::string_view text) {
+  return to_hex(hmac_sha256(token.secret.reveal(), fmt::format("{} {}", purpose, text)));
+}
+
 }  // namespace
 
 void Access::check_host(const Request& request) const {
@@ -30,23 +34,31 @@ void Access::check_host(const Request& request) const {
   }
 }
 
-bool Access::may_read(const Request& request) const {
-  return !settings_.is_private || has_bearer(request) || is_signed_in(request);
+Caller Access::holder_of(const Token* token) const {
+  if (token != nullptr) {
+    return token->holder;
+  }
+  return settings_.is_private ? Caller() : Caller{.rights = {Right::read}};
 }
 
-bool Access::is_signed_in(const Request& request) const { return is_valid_pass("session", session_of(request)); }
-
-void Access::check_reader(const Request& request) const {
-  if (!may_read(request)) {
-    throw Refusal(401, "This needs the token.");
-  }
+Caller Access::bearer_of(const Request& request) const {
+  constexpr std::string_view scheme = "Bearer ";
+  const std::string header = request.header("Authorization");
+  const bool has_scheme = equals_ignoring_case(header.substr(0, scheme.size()), scheme);
+  return holder_of(has_scheme ? find_token(trim(std::string_view(header).substr(scheme.size()))) : nullptr);
 }
 
-void Access::check_bearer(const Request& request) const {
-  check_token_is_set();
-  if (!has_bearer(request)) {
-    throw Refusal(401, "This needs the header 'Authorization: Bearer TOKEN', with the token of [web].");
+Caller Access::signed_in_as(const Request& request) const {
+  Caller caller = holder_of(signer_of("session", session_of(request)));
+  if (!settings_.is_private) {
+    caller.rights.insert(Right::read);  // signing in must not close an open dashboard
   }
+  return caller;
+}
+
+Caller Access::reader_of(const Request& request) const {
+  const Caller bearer = bearer_of(request);
+  return bearer.name.empty() ? signed_in_as(request) : bearer;
 }
 
 void Access::check_origin(const Request& request) const {
@@ -64,13 +76,17 @@ void Access::check_origin(const Request& request) const {
 }
 
 void Access::check_session(const Request& request) const {
-  check_token_is_set();
+  check_writes_are_on();
   if (!is_signed_in(request)) {
     throw Refusal(401, "Sign in first; nothing was changed.");
   }
 }
 
-std::string Access::form_key(const Request& request) const { return signature("form", session_of(request)); }
+std::string Access::form_key(const Request& request) const {
+  const std::string session = session_of(request);
+  const Token* token = signer_of("session", session);
+  return token == nullptr ? "" : signature_by(*token, "form", session);
+}
 
 void Access::check_form_key(const Request& request, std::string_view key) const {
   if (!equals_in_constant_time(form_key(request), key)) {
@@ -79,54 +95,58 @@ void Access::check_form_key(const Request& request, std::string_view key) const 
 }
 
 std::string Access::sign_in_with_token(const Request& request, std::string_view token) const {
-  check_token_is_set();
-  if (!settings_.token.matches(token)) {
+  check_writes_are_on();
+  const Token* found = find_token(token);
+  if (found == nullptr) {
     throw Refusal(401, "That is not the token.");
   }
-  return cookie(request, new_pass("session", session_life), session_life);
+  if (settings_.is_private) {
+    found->holder.require(Right::read);
+  }
+  return cookie(request, new_pass(*found, "session", session_life), session_life);
 }
 
 std::string Access::sign_in_with_ticket(const Request& request, std::string_view ticket) const {
-  if (!is_valid_pass("ticket", ticket)) {
+  const Token* token = signer_of("ticket", ticket);
+  if (token == nullptr) {
     throw Refusal(401, "That sign-in link has expired.");
   }
-  return cookie(request, new_pass("session", session_life), session_life);
+  return cookie(request, new_pass(*token, "session", session_life), session_life);
 }
 
 std::string Access::sign_out(const Request& request) const { return cookie(request, "", Duration(0)); }
 
-std::string Access::new_ticket() const { return new_pass("ticket", ticket_life); }
+std::string Access::new_ticket() const { return new_pass(settings_.tokens.at(0), "ticket", ticket_life); }
 
-bool Access::has_bearer(const Request& request) const {
-  constexpr std::string_view scheme = "Bearer ";
-  const std::string header = request.header("Authorization");
-  return !settings_.token.empty() && equals_ignoring_case(header.substr(0, scheme.size()), scheme) &&
-         settings_.token.matches(trim(header.substr(scheme.size())));
+const Token* Access::find_token(std::string_view guess) const {
+  const auto found =
+      std::ranges::find_if(settings_.tokens, [&](const Token& token) { return token.secret.matches(guess); });
+  return found == settings_.tokens.end() ? nullptr : &*found;
 }
 
-void Access::check_token_is_set() const {
-  if (settings_.token.empty()) {
+void Access::check_writes_are_on() const {
+  if (settings_.tokens.empty()) {
     throw Refusal(401, R"(Writes are off. To turn them on, set token = "${REGRESSBOT_TOKEN}" in [web].)");
   }
 }
 
-std::string Access::signature(std::string_view purpose, std::string_view text) const {
-  return to_hex(hmac_sha256(settings_.token.reveal(), fmt::format("{} {}", purpose, text)));
-}
-
 // "EXPIRY.NONCE.SIGNATURE"
-std::string Access::new_pass(std::string_view purpose, Duration life) const {
+std::string Access::new_pass(const Token& token, std::string_view purpose, Duration life) const {
   const std::string claim =
       fmt::format("{}.{}", (clock_.now() + life).time_since_epoch().count(), to_hex(random_bytes(8)));
-  return claim + "." + signature(purpose, claim);
+  return claim + "." + signature_by(token, purpose, claim);
 }
 
-bool Access::is_valid_pass(std::string_view purpose, std::string_view pass) const {
+const Token* Access::signer_of(std::string_view purpose, std::string_view pass) const {
   const size_t last_dot = pass.rfind('.');
   const std::optional<int64_t> expiry = parse_integer(pass.substr(0, pass.find('.')));
-  return !settings_.token.empty() && last_dot != std::string_view::npos && expiry &&
-         clock_.now() < TimePoint(Duration(*expiry)) &&
-         equals_in_constant_time(signature(purpose, pass.substr(0, last_dot)), pass.substr(last_dot + 1));
+  if (last_dot == std::string_view::npos || !expiry || clock_.now() >= TimePoint(Duration(*expiry))) {
+    return nullptr;
+  }
+  const auto found = std::ranges::find_if(settings_.tokens, [&](const Token& token) {
+    return equals_in_constant_time(signature_by(token, purpose, pass.substr(0, last_dot)), pass.substr(last_dot + 1));
+  });
+  return found == settings_.tokens.end() ? nullptr : &*found;
 }
 
 // Browsers share cookies between the ports of a host, and two daemons must not sign each other out.

@@ -9,7 +9,7 @@
 
 namespace regressbot::web {
 
-// Who may do what. It keeps no state: a browser's session is an expiry time signed with the token, so it outlives a
+// Who may do what. It keeps no state: a browser's session is an expiry time signed with its token, so it outlives a
 // restart, never reveals the token, and ends when the token changes. Each `check_` throws a Refusal.
 class Access {
  public:
@@ -18,10 +18,13 @@ class Access {
   // On loopback, refuses a Host that is not ours: another site could point its own name at this machine and read us.
   void check_host(const Request& request) const;
 
-  bool may_read(const Request& request) const;
-  bool is_signed_in(const Request& request) const;
-  void check_reader(const Request& request) const;
-  void check_bearer(const Request& request) const;
+  // Each gives nobody if the request shows no token that way. Nobody may still read an open dashboard.
+  Caller bearer_of(const Request& request) const;
+  Caller signed_in_as(const Request& request) const;
+  Caller reader_of(const Request& request) const;  // either way
+
+  bool is_signed_in(const Request& request) const { return !signed_in_as(request).name.empty(); }
+  void check_writes_are_on() const;
 
   // Refuses what a browser sent on behalf of another site.
   void check_origin(const Request& request) const;
@@ -36,14 +39,14 @@ class Access {
   std::string sign_in_with_ticket(const Request& request, std::string_view ticket) const;
   std::string sign_out(const Request& request) const;
 
+  // Signs in with the first token.
   std::string new_ticket() const;
 
  private:
-  bool has_bearer(const Request& request) const;
-  void check_token_is_set() const;
-  std::string signature(std::string_view purpose, std::string_view text) const;
-  std::string new_pass(std::string_view purpose, Duration life) const;
-  bool is_valid_pass(std::string_view purpose, std::string_view pass) const;
+  Caller holder_of(const Token* token) const;
+  const Token* find_token(std::string_view guess) const;
+  std::string new_pass(const Token& token, std::string_view purpose, Duration life) const;
+  const Token* signer_of(std::string_view purpose, std::string_view pass) const;  // null unless the pass is valid
   std::string cookie_name() const;
   std::string session_of(const Request& request) const;
   std::string cookie(const Request& request, std::string_view value, Duration life) const;

@@ -1,5 +1,9 @@
 #include "daemon/web/http/exchange.h"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "core/text.h"
 #include "core/url.h"
 #include "core/utf8.h"
@@ -24,6 +28,16 @@ std::string Fields::get(const std::string& name) const {
 
 bool Fields::flag(const std::string& name) const {
   return values_.contains(name) && get(name) != "0" && get(name) != "false";
+}
+
+void Fields::allow_only(const std::vector<std::string>& known) const {
+  for (const auto& [name, value] : values_) {
+    if (std::ranges::find(known, name) == known.end()) {
+      const std::optional<std::string> nearest = nearest_word(name, known);
+      throw InputError(fmt::format("unknown parameter '{}'; {}", name,
+                                   nearest ? "did you mean '" + *nearest + "'?" : "there are: " + join(known, ", ")));
+    }
+  }
 }
 
 Response json_response(std::string json, int status) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/errors.h"
 #include "core/http.h"
@@ -19,6 +20,9 @@ class Fields {
   std::string get(const std::string& name) const;  // "" if absent
   bool flag(const std::string& name) const;        // it is there, and is not "0" or "false"
   const std::map<std::string, std::string>& all() const { return values_; }
+
+  // Throws InputError for any other field, and names the nearest.
+  void allow_only(const std::vector<std::string>& known) const;
 
  private:
   std::map<std::string, std::string> values_;

@@ -4,6 +4,7 @@
 #include "core/json.h"
 #include "core/model/commit_range.h"
 #include "daemon/deliver/courier.h"
+#include "daemon/judge/gate/quarantine.h"
 #include "daemon/judge/source_view.h"
 #include "daemon/web/render/models.h"
 #include "daemon/web/render/paging.h"
@@ -61,14 +62,26 @@ Json deliveries_model(RequestContext& context, AlertId alert) {
   return deliveries;
 }
 
+void add_quarantine_to_findings(Json& model, RequestContext& context, const Alert& alert) {
+  const rules::Quarantine quarantine =
+      daemon::quarantine_as_configured(context.config(), context.database(), alert.source, context.now());
+  for (size_t i = 0; i < alert.findings.size(); ++i) {
+    const QuarantineEntry* entry = quarantine.latest_for(alert.findings[i].subject);
+    const bool is_in = entry != nullptr && entry->is_in_force(context.now()) && alert.findings[i].is_open();
+    model["findings"][i]["quarantine"] = is_in ? Json(describe_quarantine(*entry, context.now())) : Json();
+  }
+}
+
 }  // namespace
 
 Response alert_page(RequestContext& context) {
   store::Alerts alerts(context.database());
   const Alert head = context.alert(findings_a_page);
   const Paging paging(context.request().query, alerts.count_findings(head.id), findings_a_page);
-  Json model = alert_model(context, paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin()));
+  const Alert shown = paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin());
+  Json model = alert_model(context, shown);
   model["paging"] = paging.model();
+  add_quarantine_to_findings(model, context, shown);
   const config::Source* source = context.find_source(head.source);  // it may have left the config
   model["range"] = range_model(context.config(),
                                {.source = head.source, .kind = head.kind, .findings = {alerts.find_earliest(head)}});

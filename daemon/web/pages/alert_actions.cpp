@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
-#include "core/utf8.h"
 #include "daemon/judge/judge.h"
 #include "daemon/web/routes.h"
 #include "store/mutes.h"
@@ -10,12 +9,6 @@ namespace regressbot::web {
 namespace {
 
 constexpr Duration longest_mute = std::chrono::days(3650);
-
-// From the form, or else the query, which is handier in a script.
-std::string field_of(RequestContext& context, const std::string& name) {
-  const std::string text = context.form().get(name);
-  return printable(trim(text.empty() ? context.parameter(name) : text));
-}
 
 // Runs `write` on the alert that the path names, then shows the alert as it has become.
 template <typename Write>
@@ -31,7 +24,7 @@ Response change_open_alert(RequestContext& context, Write write) {
   if (!context.wants_json()) {
     return context.go_to(fmt::format("/alerts/{}", number));
   }
-  RequestContext afterwards(context.server(), context.request(), {context.capture(0)});
+  RequestContext afterwards(context.server(), context.request(), {context.capture(0)}, context.caller());
   return alert_page(afterwards);
 }
 
@@ -39,15 +32,18 @@ Response change_open_alert(RequestContext& context, Write write) {
 
 Response mute_alert(RequestContext& context) {
   return change_open_alert(context, [&](store::Database& database, AlertId alert) {
-    const double seconds = parse_seconds(field_of(context, "for")).value_or(0);
-    const std::string reason = field_of(context, "reason");
+    const double seconds = parse_seconds(context.field("for")).value_or(0);
+    const std::string reason = context.field("reason");
     if (seconds < 1 || seconds > to_seconds(longest_mute)) {
       throw InputError("for: must be a time from a second to ten years, such as 12h or 7d");
     }
     if (reason.empty()) {
       throw InputError("reason: is empty; say why, for whoever wonders");
     }
-    store::Mutes(database).add({.alert = alert, .until = context.now() + from_seconds(seconds), .reason = reason});
+    store::Mutes(database).add({.alert = alert,
+                                .until = context.now() + from_seconds(seconds),
+                                .reason = reason,
+                                .by = context.caller().name});
   });
 }
 
@@ -58,7 +54,8 @@ Response unmute_alert(RequestContext& context) {
 
 Response accept_alert(RequestContext& context) {
   return change_open_alert(context, [&](store::Database& database, AlertId alert) {
-    daemon::Judge(context.config(), database, context.server().clock).accept(alert, field_of(context, "reason"));
+    daemon::Judge(context.config(), database, context.server().clock)
+        .accept(alert, context.field("reason"), context.caller().name);
   });
 }
 

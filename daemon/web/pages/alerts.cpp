@@ -12,8 +12,12 @@ constexpr size_t alerts_a_page = 25;
 
 store::AlertQuery filter_in_query(const RequestContext& context) {
   const std::string source = context.parameter("source");
+  if (!source.empty()) {
+    context.caller().require_source(source);
+  }
   return {.source = source.empty() ? std::nullopt : std::optional(source),
-          .with_resolved = context.request().query.flag("all")};
+          .with_resolved = context.request().query.flag("all"),
+          .source_globs = context.caller().sources};
 }
 
 size_t limit_in_query(const RequestContext& context, const std::string& name) {
@@ -29,7 +33,7 @@ size_t limit_in_query(const RequestContext& context, const std::string& name) {
 
 Response alerts_page(RequestContext& context) {
   store::AlertQuery filter = filter_in_query(context);
-  const size_t total = store::AlertCounts(context.database()).count_alerts(filter.source, filter.with_resolved);
+  const size_t total = store::AlertCounts(context.database()).count_alerts(filter);
   const Paging paging(context.request().query, total, alerts_a_page);
   filter.skipped_alerts = paging.begin();
   filter.most_alerts = paging.size();

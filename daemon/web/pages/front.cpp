@@ -44,12 +44,16 @@ Json undelivered(RequestContext& context) {
 
 Response front_page(RequestContext& context) {
   const store::AlertCounts counts(context.database());
-  const std::vector<store::OpenAlertCount> open_alerts = counts.open_alerts();
-  const size_t open = counts.count_alerts(std::nullopt, false);
+  const Caller& caller = context.caller();
+  std::vector<store::OpenAlertCount> open_alerts = counts.open_alerts();
+  std::erase_if(open_alerts, [&](const store::OpenAlertCount& count) { return !caller.may_use(count.source); });
+  const size_t open = counts.count_alerts({.source_globs = caller.sources});
   const Paging paging(context.request().query, open, open_alerts_a_page);
   Json sources = Json::array();
   for (const config::Source& source : context.config().sources) {
-    sources.push_back(source_model(context, source, open_alerts));
+    if (caller.may_use(source.name)) {
+      sources.push_back(source_model(context, source, open_alerts));
+    }
   }
   Json model;
   model["alerts"] = alert_cards(context, {.skipped_alerts = paging.begin(), .most_alerts = paging.size()});

@@ -9,8 +9,9 @@ Response health(RequestContext& context) {
   Response response{.content_type = "text/plain; charset=utf-8", .body = "ok\n"};
   if (!stuck.empty()) {
     response.status = 503;
-    response.body =
-        context.server().access.may_read(context.request()) ? "stuck: " + join(stuck, ", ") + "\n" : "stuck\n";
+    response.body = context.server().access.reader_of(context.request()).may(Right::read)
+                        ? "stuck: " + join(stuck, ", ") + "\n"
+                        : "stuck\n";
   }
   return response;
 }

@@ -94,6 +94,7 @@ void measure_destinations(Scrape& scrape, RequestContext& context) {
 }  // namespace
 
 Response metrics(RequestContext& context) {
+  context.caller().require_every_source("/metrics");
   Scrape scrape;
   scrape.add("build_info", "Always 1.", {{"version", std::string(version())}}, 1);
   scrape.add("stuck_loops", "Loops that have stopped turning.", {}, context.server().live.stuck_loops().size());

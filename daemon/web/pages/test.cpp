@@ -4,6 +4,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "daemon/judge/gate/quarantine.h"
 #include "daemon/judge/source_view.h"
 #include "daemon/web/render/models.h"
 #include "daemon/web/routes.h"
@@ -91,6 +92,9 @@ Response test_page(RequestContext& context) {
       context, {.source = source.name, .series = test, .with_resolved = true, .most_alerts = most_alerts_shown});
   add_durations(model, context, explanation);
   add_reasoning(model, explanation);
+  const rules::Quarantine quarantine =
+      daemon::quarantine_as_configured(context.config(), context.database(), source.name, context.now());
+  model["quarantine"] = daemon::latest_stay_to_json(quarantine, explanation.subject);
   if (!context.wants_json()) {
     model["name"] = name_of(explanation.subject);
     model["latest"] = model["results"].empty() ? Json() : Json(model["results"].back());

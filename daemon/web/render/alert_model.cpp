@@ -47,11 +47,10 @@ void add_latest_results(Json& findings, store::Database& database, const Alert& 
   }
 }
 
-Json muted_until(const RequestContext& context, std::span<const Mute> mutes, const Alert& alert,
-                 const Finding& finding) {
+std::optional<Mute> mute_of(const RequestContext& context, std::span<const Mute> mutes, const Alert& alert,
+                            const Finding& finding) {
   const config::RuleSettings settings = context.config().rules.settings_for(alert.source, finding.subject);
-  const std::optional<Mute> mute = rules::longest_mute(alert, finding, settings, mutes, context.now());
-  return finding.is_open() && mute ? Json(format_time(mute->until)) : Json();
+  return finding.is_open() ? rules::longest_mute(alert, finding, settings, mutes, context.now()) : std::nullopt;
 }
 
 }  // namespace
@@ -64,12 +63,15 @@ Json alert_model(RequestContext& context, const Alert& alert) {
       own != mutes.end() && alert.is_open()) {
     mute["until"] = format_time(own->until);
     mute["reason"] = own->reason;
+    mute["by"] = json_or_null(own->by);
   }
   for (size_t i = 0; i < alert.findings.size(); ++i) {
     const Finding& finding = alert.findings[i];
     Json& entry = model["findings"][i];
     entry["test_id"] = finding.subject.target ? Json(finding.series) : Json();
-    entry["muted_until"] = muted_until(context, mutes, alert, finding);
+    const std::optional<Mute> muted = mute_of(context, mutes, alert, finding);
+    entry["muted_until"] = muted ? Json(format_time(muted->until)) : Json();
+    entry["muted_by"] = muted ? json_or_null(muted->by) : Json();
     entry["latest_results"] = Json::array();
     if (!context.wants_json()) {
       entry["name"] = name_of(finding.subject);
@@ -85,6 +87,7 @@ Json alert_model(RequestContext& context, const Alert& alert) {
 Json alert_cards(RequestContext& context, store::AlertQuery filter) {
   store::Alerts alerts(context.database());
   filter.most_findings = findings_on_a_card;
+  filter.source_globs = context.caller().sources;
   Json cards = Json::array();
   for (const Alert& alert : alerts.list(filter)) {
     Json& card = cards.emplace_back(alert_model(context, alert));

@@ -179,7 +179,7 @@ class ArrivalTrial {
       fixture_.reconfigure(settings());
     } else if (choice == 12) {
       if (const std::vector<Alert> open = store::Alerts(fixture_.database).list(); !open.empty()) {
-        fixture_.judge.accept(open.at(random_() % open.size()).id, "");
+        fixture_.judge.accept(open.at(random_() % open.size()).id, "", "alice");
       }
     }
   }

@@ -122,12 +122,12 @@ TEST_CASE_FIXTURE(JudgeFixture, "a backlog is told in one summary") {
 
 TEST_CASE_FIXTURE(JudgeFixture, "an accepted failure stays quiet until the test passes and breaks again") {
   take_runs("PPFFF");
-  CHECK(judge.accept(AlertId{1}, "known").findings[0].evidence.note == "known");
+  CHECK(judge.accept(AlertId{1}, "known", "alice").findings[0].evidence.note == "known");
   take_runs("FF");
   CHECK(queued() == Texts{"opened 1", "resolved 1"});
   take_runs("PPF");
   CHECK(open_titles().size() == 1);
-  CHECK_CONTAINS(error_of([&] { judge.accept(AlertId{1}, ""); }), "already resolved");
+  CHECK_CONTAINS(error_of([&] { judge.accept(AlertId{1}, "", "alice"); }), "already resolved");
 }
 
 TEST_CASE_FIXTURE(JudgeFixture, "an accepted slow-down is the new baseline") {
@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(JudgeFixture, "an accepted slow-down is the new baseline") {
   };
   take_times(12, 1.01);
   take_times(3, 2.01);
-  judge.accept(AlertId{1}, "");
+  judge.accept(AlertId{1}, "", "alice");
   take_times(12, 2.01);
   CHECK(open_titles().empty());
   take_times(3, 4.02);
@@ -272,9 +272,9 @@ TEST_CASE("a run that is overtaken while it waits for a part is judged on what i
 
 TEST_CASE_FIXTURE(JudgeFixture, "an accepted skip stays accepted over a gap, and an accepted failure over a rename") {
   take_runs("PPPS");
-  judge.accept(AlertId{1}, "");
+  judge.accept(AlertId{1}, "", "alice");
   take_runs("S-SSSPPF");
-  judge.accept(AlertId{2}, "");
+  judge.accept(AlertId{2}, "", "alice");
   Run renamed = net_run('F');
   renamed.report.targets[0].cases[1].name = "dns lookup";
   take(renamed);

@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(JudgeFixture, "a variant that stops is told once, until it is 
   CHECK(open_titles() == Expected{"ci: tests have stopped reporting on mac"});
   take_both(21, 80, true);
   take_both(81, 90, false);
-  judge.accept(AlertId{2}, "we no longer build for it");
+  judge.accept(AlertId{2}, "we no longer build for it", "alice");
   take_both(91, 110, false);
   CHECK(queued() == Expected{"opened 1", "resolved 1", "opened 2", "resolved 2"});
 }
@@ -387,7 +387,7 @@ TEST_CASE("what was accepted stays accepted through a late run, retention and a 
     JudgeFixture fixture(settings);
     take_builds(fixture, 1, 9, 'P');
     take_builds(fixture, 11, 14, trouble);
-    fixture.judge.accept(AlertId{1}, "");
+    fixture.judge.accept(AlertId{1}, "", "alice");
     fixture.take(build(10, trouble));
     take_builds(fixture, 15, 22, trouble);
     CHECK(fixture.judge.apply_retention(fixture.source()) == 17);
@@ -404,7 +404,7 @@ TEST_CASE("an accepted failure stays accepted when the oldest run that is kept l
   const std::string settings = "type = 'push'\npartial = true\n[retention]\nruns = 4\n";
   JudgeFixture fixture(settings);
   fixture.take_runs("PPPFF");
-  fixture.judge.accept(AlertId{1}, "");
+  fixture.judge.accept(AlertId{1}, "", "alice");
   fixture.take_runs("FFFF-FFF");
   fixture.judge.apply_retention(fixture.source());
   fixture.reconfigure(settings + "[rules.slower]\nmin_ratio = 1.1");
@@ -420,7 +420,7 @@ TEST_CASE("an accepted run stays accepted when new settings make it an outage, o
     for (int number = 1; number <= 4; ++number) {
       fixture.take(twenty_tests(number, number == 4 ? Status::failed : Status::passed, ""));
     }
-    fixture.judge.accept(AlertId{1}, "");
+    fixture.judge.accept(AlertId{1}, "", "alice");
     fixture.reconfigure(fmt::format("type = 'push'\n[rules.outage]\nmin_tests = {}", after));
     fixture.judge.catch_up(fixture.source());
     CHECK(fixture.queued() == Expected{"opened 1", "resolved 1"});
@@ -431,7 +431,7 @@ TEST_CASE("an accepted flake stays accepted under its new name, once the run tha
   const std::string settings = "type = 'push'\n[retention]\nruns = 4\n";
   JudgeFixture fixture(settings);
   fixture.take_runs("PRRR");
-  fixture.judge.accept(AlertId{1}, "");
+  fixture.judge.accept(AlertId{1}, "", "alice");
   for (int run = 0; run < 14; ++run) {
     if (run == 8) {
       fixture.judge.apply_retention(fixture.source());
@@ -484,7 +484,7 @@ TEST_CASE("retention drops the names that no run has, and keeps those that alert
   for (int number = 1; number <= 90; ++number) {
     fixture.take(with_new_names(number));
     if (number == 27) {
-      fixture.judge.accept(AlertId{1}, "");
+      fixture.judge.accept(AlertId{1}, "", "alice");
     }
     fixture.judge.apply_retention(fixture.source());
   }

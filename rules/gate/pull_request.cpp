@@ -1,0 +1,66 @@
+#include "rules/gate/pull_request.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "core/text.h"
+
+namespace regressbot::rules {
+namespace {
+
+// A run of an older commit may end later, or be run again. Build numbers say which was started last. Without them, the
+// run that was heard of last is taken for it.
+const BranchRun& latest_started(std::span<const BranchRun> runs) {
+  const auto number_of = [](const BranchRun& run) { return parse_integer(run.id); };
+  const bool are_numbered = std::ranges::all_of(runs, [&](const BranchRun& run) { return number_of(run).has_value(); });
+  const BranchRun* latest = &runs.front();
+  std::set<std::pair<std::string, std::string>> heard_of;
+  for (const BranchRun& run : runs) {
+    const bool is_new = heard_of.emplace(run.id, run.head).second;
+    if (is_new && (!are_numbered || number_of(run) >= number_of(*latest))) {
+      latest = &run;
+    }
+  }
+  return *latest;
+}
+
+void add_job(GateVerdict& all, const GateVerdict& job) {
+  for (GateList GateVerdict::* list : {&GateVerdict::blocking, &GateVerdict::excused, &GateVerdict::noted}) {
+    std::ranges::copy((job.*list).items, std::back_inserter((all.*list).items));
+    (all.*list).unlisted += (job.*list).unlisted;
+  }
+  for (const std::string& warning : job.warnings) {
+    if (std::ranges::count(all.warnings, warning) == 0) {
+      all.warnings.push_back(warning);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<PullRequestCheck> check_of_pull_request(const config::Source& source, std::span<const BranchRun> runs) {
+  if (runs.empty()) {
+    return std::nullopt;
+  }
+  const BranchRun& latest = latest_started(runs);
+  PullRequestCheck check{.source = source.name,
+                         .commit = latest.head,
+                         .url = latest.url,
+                         .was_ever_red = std::ranges::any_of(runs, &BranchRun::was_red)};
+  std::vector<const BranchRun*> jobs;
+  for (const BranchRun& run : runs) {
+    if (run.head == latest.head) {
+      std::erase_if(jobs, [&](const BranchRun* job) { return job->is_same_job(run) && !job->is_beside(run); });
+      jobs.push_back(&run);
+    }
+  }
+  for (const BranchRun* job : jobs) {
+    add_job(check.verdict, job->verdict);
+  }
+  const bool is_whole = latest.part.empty() && latest.variant.empty();
+  check.parts_awaited = is_whole ? 0 : std::max(source.parts - static_cast<int>(jobs.size()), 0);
+  return check;
+}
+
+}  // namespace regressbot::rules

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "config/config.h"
+#include "core/model/branch_run.h"
+
+namespace regressbot::rules {
+
+// Sums up the jobs of a pull request's latest commit, each by its last try. `runs` are the source's for that pull
+// request, oldest first. Nothing if there are none.
+std::optional<PullRequestCheck> check_of_pull_request(const config::Source& source, std::span<const BranchRun> runs);
+
+}  // namespace regressbot::rules
