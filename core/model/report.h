@@ -129,6 +129,8 @@ struct Proposal {
   int64_t pull = 0;  // the number of its pull or merge request; 0: none. With one, it is never the source's own branch
   std::string base;  // the commit that it was cut from, or merged with
   std::string head;  // its own latest commit, where the run tested a merge of that
+
+  bool operator==(const Proposal&) const = default;
 };
 
 // A run, or one part of it, on its way from a source to the judge.
@@ -149,6 +151,8 @@ struct Run {
   Proposal proposal;
   int64_t attempt = 0;     // differs each time that its job is run again, and is 1 the first time; 0: not known
   std::string upload_key;  // random, and the same when a client sends it again; it tells runs without an id apart
+
+  bool operator==(const Run&) const = default;
 };
 
 }  // namespace regressbot

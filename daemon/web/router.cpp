@@ -95,14 +95,11 @@ Match authorize(const ServerState& server, const Request& request) {
       break;
     case Guard::bearer:
     case Guard::upload:
+    case Guard::command:
       access.check_writes_are_on();
       match.caller = access.bearer_of(request);
-      match.caller.require(guard == Guard::upload ? Right::upload : Right::triage);
-      break;
-    case Guard::command:
-      match.caller = access.bearer_of(request);
-      if (match.caller.name.empty()) {
-        match.caller.require(Right::read);
+      if (guard != Guard::command || match.caller.name.empty()) {
+        match.caller.require(guard == Guard::upload ? Right::upload : Right::triage);
       }
       break;
   }

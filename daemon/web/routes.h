@@ -17,7 +17,7 @@ enum class Guard {
   form,       // all that, and that the session may triage
   bearer,     // a token that may triage
   upload,     // a token that may upload; and its body may be as large as a report
-  command,    // nothing yet: the command asks for the right that it needs
+  command,    // any token; the command asks for the right that it needs
 };
 
 struct Route {

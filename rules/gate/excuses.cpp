@@ -8,6 +8,7 @@
 #include "core/model/commit_range.h"
 #include "core/utf8.h"
 #include "rules/alerts/causes.h"
+#include "rules/identity/names.h"
 #include "rules/numbers/gate.h"
 #include "rules/observe/selection.h"
 #include "rules/rule_context.h"
@@ -60,12 +61,14 @@ std::optional<AtBase> on_own_branch(TestId id, const GatedStream& stream, const 
   return found;
 }
 
-std::string describe_difference(const std::optional<AtBase>& base) {
+std::string describe_difference(const Subject& test, const std::optional<AtBase>& base) {
   if (!base) {
     return "There is no history to excuse it.";
   }
   if (!base->is_present) {
-    return fmt::format("It is new: it is not {}.", base->where);
+    return test.test && is_set_up_name(*test.test, *test.target)
+               ? fmt::format("It is a set-up, which the tests need, and it does not fail {}.", base->where)
+               : fmt::format("It is new: it is not {}.", base->where);
   }
   if (base->status == Status::failed) {
     return fmt::format("It fails {} too, but with another error.", base->where);
@@ -114,11 +117,11 @@ void weigh_failure(GateItem& failure, TestId id, const GatedStream& stream, cons
   }
   const std::string doubt = flaky == nullptr ? "" : doubt_about_flake(failure, *flaky, gated);
   if (flaky != nullptr && doubt.empty()) {
-    return conclude(Excuse::flaky, fmt::format("It has flaked with this error before: {}.", flaky->reason));
+    return conclude(Excuse::flaky, fmt::format("It has had this error before, and {}.", flaky->reason));
   }
   if (gated.is_own_branch) {
     return conclude(std::nullopt, flaky != nullptr         ? doubt
-                                  : stream.earlier.empty() ? describe_difference(std::nullopt)
+                                  : stream.earlier.empty() ? describe_difference(failure.subject, std::nullopt)
                                                            : "It is not in quarantine, and not known to be flaky.");
   }
   std::optional<AtBase> base = stream.ends_at_base ? std::nullopt : on_stacked_base(failure.subject, gated);
@@ -128,7 +131,7 @@ void weigh_failure(GateItem& failure, TestId id, const GatedStream& stream, cons
   }
   const bool has_also_passed = std::ranges::binary_search(gated.flakes, failure.subject, {}, &BranchFlake::subject);
   conclude(std::nullopt,
-           (flaky != nullptr ? doubt : describe_difference(base)) +
+           (flaky != nullptr ? doubt : describe_difference(failure.subject, base)) +
                (has_also_passed ? " It has also passed on this commit, which one branch alone does not excuse." : ""));
 }
 

@@ -154,8 +154,7 @@ class QuarantineUpdate {
         state.flips_within(settings.flaky.window) >= settings.flaky.flips ||
         (state.failures.flukes >= flukes_of_a_known_flake && std::ranges::any_of(episodes, repeats_an_error))) {
       constexpr int verdicts_remembered = 64;
-      return fmt::format("it failed and then passed, or needed a retry, {} in {}",
-                         count_of(std::popcount(state.flips), "time"),
+      return fmt::format("it flaked {} in {}", count_of(std::popcount(state.flips), "time"),
                          count_of(std::min<int>(state.failures.chances, verdicts_remembered), "run"));
     }
     if (is_fresh && !episodes.empty() && episodes.front().is_on_one_commit) {

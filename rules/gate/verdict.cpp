@@ -134,6 +134,7 @@ class GateJudge {
       return false;
     }
     bool is_short = false;
+    const char* advice = verdict_.passed() ? " If that is meant, give --allow-missing." : "";
     for (const GatedStream& stream : gated_.streams) {
       const LackingTests count = stream.run.breakage.empty() ? count_lacking_tests(stream, gated_) : LackingTests();
       const std::string lack = fmt::format("lacks {} of the usual {}, such as {}", count.lacking,
@@ -142,7 +143,7 @@ class GateJudge {
         is_short = true;
         block_the_run(verdict_, {.kind = Kind::missing,
                                  .subject = {count.example.variant},
-                                 .reason = fmt::format("It {}. If that is meant, give --allow-missing.", lack)});
+                                 .reason = fmt::format("It {}.{}", lack, advice)});
       } else if (count.lacking > 0 &&
                  std::ranges::any_of(stream.results.results, [](const Result& result) { return result.ends_report; })) {
         verdict_.warnings.push_back(

@@ -1,5 +1,7 @@
 #include "tests/support/process.h"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <stdexcept>
 #include <thread>
@@ -25,11 +27,17 @@ std::vector<char*> as_null_terminated(std::vector<std::string>& words) {
   return pointers;
 }
 
+// The program reads these, and the tests may themselves run in CI.
+bool is_of_a_ci_system(std::string_view entry) {
+  constexpr std::array prefixes{"GITHUB_", "GITLAB_", "CI_", "JENKINS_", "BUILDKITE", "CIRCLE", "REGRESSBOT_SERVER"};
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return entry.starts_with(prefix); });
+}
+
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
-    if (!added.contains(text.substr(0, text.find('=')))) {
+    if (!added.contains(text.substr(0, text.find('='))) && !is_of_a_ci_system(text)) {
       entries.push_back(text);
     }
   }

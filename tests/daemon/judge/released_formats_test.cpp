@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include "daemon/judge/export.h"
+#include "rules/alerts/causes.h"
 #include "store/alerts.h"
+#include "store/branch_runs.h"
 #include "store/mutes.h"
 #include "store/outbox.h"
+#include "store/quarantine.h"
 #include "store/sqlite/migrations.h"
 #include "tests/daemon/judge/judge_fixture.h"
 #include "tests/support/checks.h"
@@ -39,6 +42,20 @@ TEST_CASE("a database of every released format opens whole, and goes on from whe
     REQUIRE(open.size() == 1);
     CHECK(open[0].title == "index is 2.0× slower (2.06 s → 4.11 s)");
   }
+}
+
+// In the fixture, the source "changes" has had two pull requests that each failed and passed the test "syncs".
+TEST_CASE("a database of format 3 keeps its quarantine and its pull requests") {
+  const Scratch folder;
+  store::Database database(
+      folder.write("regressbot.db", contents_of(project_file("tests/fixtures/databases/format-3.db"))));
+  const std::vector<QuarantineEntry> entries = store::QuarantineEntries(database, "changes").since(FakeClock::start);
+  REQUIRE(entries.size() == 2);
+  CHECK(entries[0].errors == std::set{rules::failure_signature("no answer")});
+  CHECK(entries[1].by == "alice");
+  const store::BranchRuns runs(database, "changes");
+  CHECK(runs.of_pull_request(1).at(0).verdict.blocking.items.at(0).subject.test == "syncs");
+  CHECK(runs.of_commit("c2").at(1).failures.at(0).error == "no answer");
 }
 
 // The release of format 1 took in eight runs of three variants. On linux t0 fails, which was accepted, and a part of

@@ -158,8 +158,9 @@ TEST_CASE("an alert can be muted, unmuted and accepted") {
   CHECK(act("/mute", "for=soon&reason=x").status == 400);
   CHECK(act("/mute", "for=2d").status == 400);
   const Json muted = parse_json_or_null(act("/mute", "for=2d&reason=on+it").body);
-  CHECK(muted.at("mute") ==
-        Json{{"reason", "on it"}, {"until", format_time(dashboard.clock.now() + std::chrono::days(2))}});
+  CHECK(muted.at("mute") == Json{{"by", "web.token"},
+                                 {"reason", "on it"},
+                                 {"until", format_time(dashboard.clock.now() + std::chrono::days(2))}});
   CHECK(parse_json_or_null(act("/unmute", "").body).at("mute").is_null());
   CHECK(parse_json_or_null(act("/accept", "reason=meant").body).at("findings").at(0).at("resolution") == "accepted");
   CHECK(act("/accept", "").status == 409);

@@ -61,6 +61,7 @@ TEST_CASE("in Chromium every page is legible, empty and full, light and dark, on
   audit_page(browser, "empty-front", dashboard.url("/"));
   audit_page(browser, "empty-source", dashboard.url("/sources/nightly"));
   audit_page(browser, "empty-alerts", dashboard.url("/alerts"));
+  audit_page(browser, "empty-quarantine", dashboard.url("/sources/nightly/quarantine"));
   audit_page(browser, "sign-in", dashboard.url("/sign-in"));
 
   record_shop_history(dashboard);
@@ -70,6 +71,11 @@ TEST_CASE("in Chromium every page is legible, empty and full, light and dark, on
   audit_page(browser, "front", dashboard.server->sign_in_url());
   audit_page(browser, "alerts", dashboard.url("/alerts?all=1"));
   audit_page(browser, "failure-alert", dashboard.url(path_of_alert(dashboard, "failure")));
+  dashboard.post("/api/v1/sources/nightly/quarantine/add", "glob=*ChargesCard&reason=the+bank's+sandbox+is+down",
+                 Dashboard::bearer());
+  dashboard.post("/api/v1/sources/nightly/quarantine/add", "glob=Cart.*&reason=a+new+cart", Dashboard::bearer());
+  dashboard.post("/api/v1/sources/nightly/quarantine/remove", "glob=Cart.*", Dashboard::bearer());
+  audit_page(browser, "quarantine", dashboard.url("/sources/nightly/quarantine"));
   audit_page(browser, "source", dashboard.url("/sources/nightly"));
   audit_page(browser, "slower-test", dashboard.url(path_of_test(dashboard, "RanksByRelevance")));
   audit_page(browser, "failing-test", dashboard.url(path_of_test(dashboard, "ChargesCard")));

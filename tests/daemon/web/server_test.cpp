@@ -27,8 +27,8 @@ TEST_CASE("off loopback the dashboard is private, and answers to any host name")
       web::read_settings(config::parse_config("[web]\nlisten = ':80'\ntoken = 'long-enough'", "bot.toml"));
   const FakeClock clock;
   const web::Access access(settings, clock);
-  CHECK_FALSE(access.may_read({}));
-  CHECK(access.may_read({.headers = {{"authorization", "bearer long-enough"}}}));
+  CHECK_FALSE(access.reader_of({}).may(web::Right::read));
+  CHECK(access.reader_of({.headers = {{"authorization", "bearer long-enough"}}}).may(web::Right::read));
   CHECK_NOTHROW(access.check_host({.headers = {{"Host", "bot.internal"}}}));
 }
 
