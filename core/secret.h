@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,17 +12,21 @@ class Secret {
   Secret() = default;
   explicit Secret(std::string value);
 
-  const std::string& reveal() const { return value_; }
-  bool empty() const { return value_.empty(); }
+  // For a token that expires: `redact` knows it only while a copy of the result lives.
+  static Secret short_lived(std::string value);
+
+  const std::string& reveal() const { return *value_; }
+  bool empty() const { return value_->empty(); }
 
   // Compares in a time that does not depend on where the two differ.
   bool matches(std::string_view guess) const;
 
  private:
-  std::string value_;
+  std::shared_ptr<const std::string> value_ = std::make_shared<const std::string>();
 };
 
-// `text` with every secret known to this process replaced by "***". Thread-safe.
+// `text` with "***" for every secret known to this process, every password in a URL, and every token of a well-known
+// shape. Thread-safe.
 std::string redact(std::string_view text);
 
 // Whether a variable, header or query parameter of this name is likely to hold a credential.

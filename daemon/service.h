@@ -35,7 +35,7 @@ class Service {
   ~Service();
 
   // Polls every source, does what time has made due, and delivers, retrying for at most `wait`.
-  // False if a poll or a delivery is left to try again.
+  // False if a poll or a delivery is left to try again, or a message was parked.
   bool run_once(Duration wait, const std::stop_token& stop);
 
   // Runs the loops on threads of their own.

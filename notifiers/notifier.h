@@ -20,6 +20,9 @@ class NotifierState {
   virtual std::string get(const std::string& key) const = 0;  // "" if absent
   virtual void put(const std::string& key, const std::string& value) = 0;
 
+  // Keeps all the changes that `write` makes, or none.
+  virtual void write_together(const std::function<void()>& write) { write(); }
+
   // For a tracker: the numbers of the issues in `repo` that tell of an alert.
   virtual std::vector<int64_t> issues_of(const std::string& repo, AlertId alert) const = 0;
   virtual void add_issue(const std::string& repo, AlertId alert, int64_t number) = 0;
@@ -38,6 +41,9 @@ struct SendContext {
   // Where each alert can be read, for a service that says so. An alert listed here counts as told even if the rest
   // of the bulletin is refused.
   std::map<AlertId, std::string> receipts;
+
+  // Set by a notifier that wants a `refresh` after that long, to look at the service again.
+  std::optional<Duration> follow_up_after;
 };
 
 // One destination. It keeps nothing between calls that `NotifierState` should hold, and any thread may call it.

@@ -42,6 +42,9 @@ class PacedHttp {
   // hour's writes are used up.
   HttpReply send(HttpRequest request);
 
+  // As `send` does before a write.
+  void wait_for_turn();
+
   HttpReply post_json(const std::string& url, std::string body, HttpHeaders headers = {});
 
   // Throws unless the reply is a success: UnavailableError or RefusedError, with the service's own words.
@@ -54,8 +57,6 @@ class PacedHttp {
   TimePoint now() const { return clock_.now(); }
 
  private:
-  void wait_for_turn();
-
   Http& http_;
   Clock& clock_;
   WriteLimits write_limits_;

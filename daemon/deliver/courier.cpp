@@ -135,7 +135,7 @@ bool Courier::deliver_all(Duration wait, const std::stop_token& stop) {
     }
     workers.remove_if([&](DestinationWorker& worker) { return std::ranges::find(stuck, &worker) != stuck.end(); });
   }
-  return workers.size() == count;
+  return workers.size() == count && std::ranges::none_of(workers, &DestinationWorker::has_parked);
 }
 
 std::vector<DestinationHealth> Courier::health() const {

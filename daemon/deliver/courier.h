@@ -38,8 +38,8 @@ class Courier {
   // Makes `run` look at the outbox now. Thread-safe.
   void wake();
 
-  // Tries everything that waits, and keeps retrying for at most `wait`. False if something is left to try again;
-  // what was parked is not. With nothing to do it neither sleeps nor makes a request.
+  // Tries everything that waits, and keeps retrying for at most `wait`. False if something is left to try again,
+  // or was parked by this call. With nothing to do it neither sleeps nor makes a request.
   bool deliver_all(Duration wait, const std::stop_token& stop = {});
 
   // Thread-safe.

@@ -17,6 +17,9 @@ constexpr Duration first_delivery_retry = std::chrono::seconds(1);
 constexpr Duration longest_delivery_retry = std::chrono::minutes(5);
 constexpr Duration longest_asked_wait = std::chrono::days(1);
 
+// A chat's messages wait while a tracker is asked who has taken its alerts, so it gets little time.
+constexpr Duration tracker_timeout = std::chrono::seconds(3);
+
 // Two deliveries are logged only for debugging: the console's, which can be seen, and the refresh of every minute.
 void log_delivery(const Destination& destination, const notifiers::Bulletin& bulletin) {
   const bool is_routine = destination.type == "console" || bulletin.type == EventType::refresh;
@@ -103,6 +106,7 @@ DestinationWorker::Outcome DestinationWorker::advance() {
   if (!answered_) {
     std::optional<Draft> draft = draft_next(context_, shared_.clock.now(), folding_);
     if (!draft) {
+      silent_trackers_.clear();
       timed_events_.queue_what_is_due(shared_.clock.now());
       draft = draft_next(context_, shared_.clock.now());
     }
@@ -138,6 +142,12 @@ void DestinationWorker::send(Draft draft) {
       destination_.note_delivery();
       log_delivery(destination_, draft.bulletin);
     }
+  } catch (const UnavailableError&) {
+    // A long update that is getting on must not wait longer after each stumble.
+    if (sending.receipts.size() > std::exchange(alerts_done_, std::max(alerts_done_, sending.receipts.size()))) {
+      failures_ = 0;
+    }
+    throw;
   } catch (const notifiers::RefusedError& error) {
     destination_.note_failure(error.what());
     if (error.blames_content() && draft.events.size() > 1) {
@@ -149,10 +159,15 @@ void DestinationWorker::send(Draft draft) {
   }
   // Once the bad event is parked, the rest of the backlog can be folded again.
   folding_ = Folding::allowed;
-  answered_ = Answered{std::move(draft), std::move(sending.receipts), std::move(refusal)};
+  alerts_done_ = 0;
+  has_parked_ = has_parked_ || (refusal && draft.bulletin.type != EventType::refresh);
+  answered_ = Answered{std::move(draft), std::move(sending.receipts), std::move(refusal), sending.follow_up_after};
 }
 
 void DestinationWorker::record() {
+  if (answered_->follow_up_after) {
+    timed_events_.follow_up_at(shared_.clock.now() + *answered_->follow_up_after);
+  }
   if (answered_->refusal) {
     record_refused(context_, answered_->draft, answered_->receipts, *answered_->refusal, shared_.clock.now());
   } else {
@@ -192,14 +207,18 @@ bool DestinationWorker::database_has_changed() {
 // If a tracker cannot be asked, the alert counts as not taken: a reminder too many is better than none.
 bool DestinationWorker::is_taken(AlertId alert) {
   return std::ranges::any_of(shared_.destinations, [&](Destination& tracker) {
-    if (store::DeliveryLog(database_, tracker.name).moment("allowed").value_or(TimePoint{}) > shared_.clock.now()) {
+    if (silent_trackers_.contains(tracker.name) ||
+        store::DeliveryLog(database_, tracker.name).moment("allowed").value_or(TimePoint{}) > shared_.clock.now()) {
       return false;
     }
     StoredNotifierState state(database_, tracker.name);
-    notifiers::SendContext sending{paced_http_, state, shared_.console};
+    notifiers::PacedHttp asking(destination_, shared_.clock, {}, stop_);
+    asking.set_timeout(tracker_timeout);
+    notifiers::SendContext sending{asking, state, shared_.console};
     try {
       return tracker.notifier->is_taken(alert, sending);
     } catch (const Error& error) {
+      silent_trackers_.insert(tracker.name);
       logging::warning("{}: cannot tell whether alert {} is taken: {}", tracker.name, static_cast<int64_t>(alert),
                        error.what());
       return false;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "daemon/deliver/courier.h"
 #include "daemon/deliver/timed_events.h"
@@ -59,6 +60,8 @@ class DestinationWorker {
   Duration retry_at() const { return retry_at_; }
   Duration allowed_at() const { return allowed_at_; }
 
+  bool has_parked() const { return has_parked_; }
+
   void note_turn() { destination_.note_turn(); }
   void limit_requests_to(Duration timeout) { paced_http_.set_timeout(timeout); }
 
@@ -71,6 +74,7 @@ class DestinationWorker {
     Draft draft;
     std::map<AlertId, std::string> receipts;
     std::optional<std::string> refusal;
+    std::optional<Duration> follow_up_after;
   };
 
   Outcome advance();
@@ -89,6 +93,9 @@ class DestinationWorker {
   std::optional<Answered> answered_;
   Folding folding_ = Folding::allowed;
   int failures_ = 0;
+  size_t alerts_done_ = 0;  // of the bulletin that is being retried
+  bool has_parked_ = false;
+  std::set<std::string> silent_trackers_;  // are not asked again in this round of reminders
   Duration retry_at_{};
   Duration allowed_at_{};
   int64_t change_count_ = 0;

@@ -13,10 +13,19 @@ namespace regressbot::daemon {
 class StoredNotifierState final : public notifiers::NotifierState {
  public:
   StoredNotifierState(store::Database& database, const std::string& destination)
-      : log_(database, destination), values_(database, "notifier/" + destination) {}
+      : database_(database),
+        destination_(destination),
+        log_(database, destination),
+        values_(database, "notifier/" + destination) {}
 
   std::string get(const std::string& key) const override { return values_.get(key).value_or(""); }
   void put(const std::string& key, const std::string& value) override { values_.put(key, value); }
+
+  void write_together(const std::function<void()>& write) override {
+    store::Transaction transaction(database_, store::Lock::destination(destination_));
+    write();
+    transaction.commit();
+  }
 
   std::vector<int64_t> issues_of(const std::string& repo, AlertId alert) const override {
     return log_.issues_of(repo, alert);
@@ -29,6 +38,8 @@ class StoredNotifierState final : public notifiers::NotifierState {
   }
 
  private:
+  store::Database& database_;
+  std::string destination_;
   store::DeliveryLog log_;
   store::SavedState values_;
 };

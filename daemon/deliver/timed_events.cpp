@@ -25,6 +25,7 @@ std::string quarantine_tally(AlertId alert) { return fmt::format("quarantine {}"
 
 void TimedEvents::queue_what_is_due(TimePoint now) {
   release_held(now);
+  follow_up(now);
   if (context_.audience.remind) {
     remind(*context_.audience.remind, now);
   }
@@ -48,6 +49,22 @@ void TimedEvents::queue_what_is_due(TimePoint now) {
 void TimedEvents::queue(EventType type, std::vector<AlertChange> changes, TimePoint now) {
   store::Outbox(context_.database)
       .add({.destination = context_.destination, .type = type, .changes = std::move(changes), .created_at = now});
+}
+
+void TimedEvents::follow_up_at(TimePoint time) { context_.log().set_moment("follow-up", time); }
+
+// A bulletin needs an alert, so the newest open one is refreshed.
+void TimedEvents::follow_up(TimePoint now) {
+  const TimePoint due = context_.log().moment("follow-up").value_or(TimePoint{});
+  if (due == TimePoint{} || due > now) {
+    return;
+  }
+  store::Transaction transaction(context_.database, store::Lock::destination(context_.destination));
+  follow_up_at({});
+  if (const std::map<AlertId, store::Told> open = context_.log().told_open(); !open.empty()) {
+    queue(EventType::refresh, {{open.rbegin()->first, Change::updated}}, now);
+  }
+  transaction.commit();
 }
 
 // Queues held news whose time has come, or all of it if the mutes have changed. Drafting holds again what is muted.

@@ -23,7 +23,11 @@ class TimedEvents {
 
   void queue_what_is_due(TimePoint now);
 
+  // Has a refresh queued at that time, even after a restart.
+  void follow_up_at(TimePoint time);
+
  private:
+  void follow_up(TimePoint now);
   void release_held(TimePoint now);
   void remind(Duration interval, TimePoint now);
   void digest(Duration time_of_day, TimePoint now);

@@ -1,5 +1,7 @@
 #include "forge/github/client.h"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "core/crypto.h"
@@ -127,7 +129,7 @@ std::optional<HttpReply> GithubClient::renew_token(const HttpRequest& request, c
     return as_failed_sign_in(std::move(reply), now);
   }
   const std::scoped_lock lock(mutex_);
-  token_ = Secret(json_text(answer, "token"));
+  replaced_token_ = std::exchange(token_, Secret::short_lived(json_text(answer, "token")));
   renew_at_ = parse_time(json_text(answer, "expires_at")).value_or(now + std::chrono::hours(1)) - renewal_margin;
   return std::nullopt;
 }

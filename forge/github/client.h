@@ -49,8 +49,9 @@ class GithubClient {
   GithubRepository repository_;
   std::optional<App> app_;
 
-  mutable std::mutex mutex_;  // guards the two below, which change only for an App
+  mutable std::mutex mutex_;  // guards those below, which change only for an App
   mutable Secret token_;
+  mutable Secret replaced_token_;  // stays masked, since it works for some minutes more
   mutable TimePoint renew_at_;
 };
 

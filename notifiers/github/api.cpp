@@ -1,5 +1,7 @@
 #include "notifiers/github/api.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/json.h"
@@ -31,6 +33,19 @@ Issue read_issue(const Json& json) {
   return issue;
 }
 
+// When issues or comments are made too fast, GitHub may say that they are invalid.
+bool is_throttled_as_invalid(const HttpReply& reply) {
+  const Json answer = reply.status == 422 ? parse_json_or_null(reply.body) : Json();
+  return std::ranges::any_of(json_list(answer, "errors"), [](const Json& error) {
+    return json_text(error, "code") == "abuse" || contains(json_text(error, "message"), "submitted too quickly");
+  });
+}
+
+// A time-out, or an error of a gateway or the server, leaves open whether the request is being carried out.
+bool leaves_outcome_open(const HttpReply& reply) {
+  return reply.status == 0 || (reply.status >= 500 && reply.status != 503);
+}
+
 }  // namespace
 
 GithubApi::GithubApi(const config::Table& table) : client_(table) {
@@ -51,6 +66,9 @@ HttpReply GithubApi::call(std::string_view method, const std::string& url, const
   // GitHub answers 403 for a rate limit too. That must be tried again, unlike a lack of permission.
   if (const std::optional<Duration> wait = requested_wait(reply, paced_http.now()); wait && reply.status == 403) {
     throw UnavailableError(describe_reply(reply), wait);
+  }
+  if (is_throttled_as_invalid(reply)) {
+    throw_rate_limited(reply, 60, paced_http.now());
   }
   return reply;
 }
@@ -120,6 +138,9 @@ Issue GithubApi::create(const NewIssue& issue, PacedHttp& paced_http) const {
     logging::warning("{}: trying without assignees after {}", repo(), describe_reply(reply));
     body.erase("assignees");
     reply = call("POST", repo_url("/issues"), body, paced_http);
+  }
+  if (leaves_outcome_open(reply)) {
+    throw UnansweredError(describe_reply(reply), requested_wait(reply, paced_http.now()));
   }
   const Json answer = paced_http.expect_json(reply, JsonShape::object, "GitHub");
   if (json_list(answer, "labels").empty() && !issue.labels.empty()) {

@@ -55,6 +55,12 @@ struct CommitStatus {
   std::string url;
 };
 
+// GitHub may still do what it was asked.
+class UnansweredError : public UnavailableError {
+ public:
+  using UnavailableError::UnavailableError;
+};
+
 // The issues and pull requests of one repository, reached with a token or as a GitHub App. Thread-safe. Throws as a
 // Notifier does.
 class GithubApi {
@@ -77,7 +83,9 @@ class GithubApi {
   // Every open issue and those closed since then, if their body holds `text`.
   std::vector<Issue> list_holding(std::string_view text, TimePoint closed_since, PacedHttp& paced_http) const;
 
+  // Throws UnansweredError if the issue may yet appear.
   Issue create(const NewIssue& issue, PacedHttp& paced_http) const;
+
   void edit(int64_t number, const IssueEdit& edit, PacedHttp& paced_http) const;
   void comment(int64_t number, const std::string& body, PacedHttp& paced_http) const;
   std::vector<Comment> comments_holding(int64_t number, std::string_view text, PacedHttp& paced_http) const;

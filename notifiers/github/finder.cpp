@@ -1,6 +1,7 @@
 #include "notifiers/github/finder.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -26,15 +27,57 @@ TimePoint newest_time(const Alert& alert, RunRef Finding::* run) {
 
 const std::vector<IssueFinder::Marked>& IssueFinder::marked_issues() {
   if (!marked_) {
+    listed_at_ = paced_http_.now();
     std::vector<Marked> marked;
     for (Issue& issue : api_.list_holding(Marker::opening, paced_http_.now() - closed_look_back, paced_http_)) {
       if (std::optional<Marker> marker = Marker::find_in(issue.body)) {
         marked.push_back({std::move(issue), std::move(*marker)});
       }
     }
+    set_duplicates_aside(marked);
     marked_ = std::move(marked);
   }
   return *marked_;
+}
+
+// Of issues with one identity, the original is the one that the ledger has, or else the oldest that is open.
+void IssueFinder::set_duplicates_aside(std::vector<Marked>& marked) {
+  std::map<std::string, std::vector<const Issue*>> alike;
+  for (const auto& [issue, marker] : marked) {
+    alike[marker.identity()].push_back(&issue);
+  }
+  const auto is_known = [&](const Issue* issue) { return !ledger_.record(issue->number).url.empty(); };
+  for (auto& [identity, issues] : alike) {
+    if (issues.size() > 1) {
+      std::erase_if(issues, [&](const Issue* each) { return !is_known(each) && !(each->is_open && is_ours(*each)); });
+      std::ranges::sort(issues, {}, [&](const Issue* each) { return std::pair(!is_known(each), each->number); });
+    }
+    for (size_t i = 1; i < issues.size(); ++i) {
+      const Issue* issue = issues[i];
+      const Issue* original = issues.front();
+      // Unless a create was given up, the twin of a known issue is another destination's.
+      if (!is_known(issue) && issue->author == original->author && (!is_known(original) || ledger_.gave_up_at())) {
+        duplicates_.push_back({issue->number, original->number});
+      }
+    }
+  }
+  std::erase_if(marked, [&](const Marked& each) {
+    return std::ranges::count(duplicates_, each.issue.number, &Duplicate::number) > 0;
+  });
+}
+
+const std::vector<IssueFinder::Duplicate>& IssueFinder::duplicates() {
+  marked_issues();
+  return duplicates_;
+}
+
+std::optional<Issue> IssueFinder::issue_with_identity(const std::string& identity) {
+  for (const auto& [issue, marker] : marked_issues()) {
+    if (issue.is_open && marker.identity() == identity && is_ours(issue)) {
+      return issue;
+    }
+  }
+  return std::nullopt;
 }
 
 // Anyone can copy a marker into an issue of their own.

@@ -35,13 +35,27 @@ class IssueFinder {
     Marker marker;
   };
 
+  struct Duplicate {
+    int64_t number = 0;
+    int64_t original = 0;
+  };
+
   Placement place(const News& news);
+
+  std::optional<Issue> issue_with_identity(const std::string& identity);
+
+  // The open issues that only repeat another. `place` never gives one.
+  const std::vector<Duplicate>& duplicates();
+
+  bool has_listed() const { return marked_.has_value(); }
+  TimePoint listed_at() const { return listed_at_; }
 
   // The open issues that an earlier database filed for resolved findings of `alert`, and for none of its open ones.
   std::vector<Marked> inherited_issues_ended_by(const Alert& alert);
 
  private:
   const std::vector<Marked>& marked_issues();
+  void set_duplicates_aside(std::vector<Marked>& marked);
   bool is_ours(const Issue& issue);
   std::vector<Issue> open_issues_about(const Marker& wanted);
   std::optional<int64_t> last_closed_issue_about(const News& news, const Marker& wanted);
@@ -51,6 +65,8 @@ class IssueFinder {
   const Ledger& ledger_;
   PacedHttp& paced_http_;
   std::optional<std::vector<Marked>> marked_;
+  TimePoint listed_at_;
+  std::vector<Duplicate> duplicates_;
   std::optional<std::string> login_;
 };
 

@@ -9,7 +9,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/utf8.h"
-#include "notifiers/github/finder.h"
+#include "notifiers/github/creator.h"
 #include "notifiers/github/text.h"
 #include "notifiers/text/describe.h"
 
@@ -27,19 +27,52 @@ void add_distinct(std::vector<std::string>& list, const std::vector<std::string>
   }
 }
 
+// The same as long as the news is, whichever waiting updates a try folds together.
+std::string digest_of_update(std::span<const News> news) {
+  std::string told;
+  for (const News& each : news) {
+    told += fmt::format("{} {} {}\n", static_cast<int64_t>(each.alert.id), to_string(each.turn),
+                        short_digest(issue_body({&each, 1}, "")));
+  }
+  return short_digest(told);
+}
+
+// Drops the end of an alert whose tests have broken again in another of the issue's. True if there was one.
+bool drop_overtaken_ends(std::vector<News>& news, const std::vector<News>& all) {
+  std::set<std::string> unwell;
+  for (const News& each : all) {
+    for (const Finding& finding : each.alert.findings) {
+      if (finding.is_open()) {
+        unwell.insert(digest_of(each.alert, finding));
+      }
+    }
+  }
+  return std::erase_if(news, [&](const News& each) {
+           return !each.alert.is_open() && std::ranges::any_of(each.alert.findings, [&](const Finding& finding) {
+             return unwell.contains(digest_of(each.alert, finding));
+           });
+         }) > 0;
+}
+
 class IssueKeeper {
  public:
   IssueKeeper(const GithubApi& api, const FilingRules& rules, const Bulletin& bulletin, SendContext& context)
-      : api_(api), rules_(rules), bulletin_(bulletin), context_(context), ledger_(context.state, api.repo()) {}
+      : api_(api),
+        rules_(rules),
+        bulletin_(bulletin),
+        context_(context),
+        ledger_(context.state, api.repo()),
+        finder_(api, ledger_, context.paced_http),
+        creator_(api, ledger_, finder_, context) {}
 
   void tell_changes() {
+    creator_.claim_late_issue(bulletin_.news);
     unbind_lost_issues();
     file_within_cap(place_all());
     for (const auto& issue : news_by_issue()) {
-      if (!just_filed_.contains(issue.first)) {
-        carry_on_if_refused([&] { update(ledger_.record(issue.first), issue.second); });
-      }
+      carry_on_if_refused([&] { update(ledger_.record(issue.first), issue.second); });
     }
+    carry_on_if_refused([&] { creator_.close_duplicates(); });
     if (refusal_) {
       throw RefusedError(*refusal_, true);
     }
@@ -55,6 +88,7 @@ class IssueKeeper {
         api_.edit(number, edit_for(*issue, record, news), context_.paced_http);
       }
     }
+    creator_.close_duplicates();
   }
 
   void remind() {
@@ -72,7 +106,7 @@ class IssueKeeper {
 
   void close_inherited_issues() {
     const Alert& inherited = bulletin_.news.front().alert;
-    for (auto& [issue, marker] : IssueFinder(api_, ledger_, context_.paced_http).inherited_issues_ended_by(inherited)) {
+    for (auto& [issue, marker] : finder_.inherited_issues_ended_by(inherited)) {
       if (IssueRecord record = ledger_.record(issue.number); !issue.is_locked) {
         comment(record, "✅ **Resolved:** the tests of this issue pass again.");
       }
@@ -114,6 +148,9 @@ class IssueKeeper {
   // News that deserves a comment must be read somewhere, so it gets a new issue if its own was moved or deleted.
   void unbind_lost_issues() {
     for (auto& [number, news] : news_by_issue()) {
+      if (ledger_.record(number).done == digest_of_update(news)) {
+        continue;
+      }
       std::erase_if(news, [](const News& each) {
         return each.is_quiet || (each.turn != Turn::grew && each.turn != Turn::noted);
       });
@@ -127,13 +164,13 @@ class IssueKeeper {
 
   // Gives each alert the issues that are about it already, and returns those that need a new one.
   std::vector<Unfiled> place_all() {
-    IssueFinder finder(api_, ledger_, context_.paced_http);
     std::vector<Unfiled> unfiled;
+    std::map<int64_t, std::pair<IssueRecord, std::vector<News>>> placed;
     for (const News& news : bulletin_.news) {
       if (!ledger_.issues_of(news.alert.id).empty()) {
         continue;
       }
-      const Placement placement = finder.place(news);
+      const Placement placement = finder_.place(news);
       if (news.is_old_news && placement.action != Placement::Action::adopt) {
         continue;
       }
@@ -141,20 +178,30 @@ class IssueKeeper {
         unfiled.push_back({news, placement.earlier});
       }
       for (const Issue& issue : placement.issues) {
-        IssueRecord record = ledger_.record(issue.number);
-        record.url = issue.url;
-        record.earlier = record.earlier.empty() ? earlier_link_in(issue.body) : record.earlier;
+        auto& [record, joining] = placed[issue.number];
+        if (joining.empty()) {
+          record = ledger_.record(issue.number);
+          record.url = issue.url;
+          record.earlier = record.earlier.empty() ? earlier_link_in(issue.body) : record.earlier;
+        }
         record.must_reopen = record.must_reopen || placement.action == Placement::Action::reopen;
-        std::erase_if(record.alerts, [&](AlertId id) { return is_earlier_episode(id, news.alert); });
-        ledger_.bind(std::move(record), {&news, 1});
+        joining.push_back(news);
       }
+    }
+    for (auto& [number, issue] : placed) {
+      forget_earlier_episodes(issue.first, issue.second);
+      ledger_.bind(std::move(issue.first), issue.second);
     }
     return unfiled;
   }
 
-  bool is_earlier_episode(AlertId id, const Alert& alert) const {
-    const std::optional<News> other = context_.look_up(id);
-    return !other || (!other->alert.is_open() && other->alert.key == alert.key);
+  void forget_earlier_episodes(IssueRecord& record, const std::vector<News>& joining) const {
+    std::set<std::string> keys;
+    std::ranges::transform(joining, std::inserter(keys, keys.end()), [](const News& each) { return each.alert.key; });
+    std::erase_if(record.alerts, [&](AlertId id) {
+      const std::optional<News> other = context_.look_up(id);
+      return !other || (!other->alert.is_open() && keys.contains(other->alert.key));
+    });
   }
 
   void file_within_cap(const std::vector<Unfiled>& unfiled) {
@@ -182,10 +229,8 @@ class IssueKeeper {
       add_distinct(draft.assignees, each.assignees);
     }
     draft.assignees.resize(std::min(draft.assignees.size(), most_assignees));
-    const Issue issue = api_.create(draft, context_.paced_http);
-    ledger_.bind({.number = issue.number, .url = issue.url, .earlier = earlier, .assignees = draft.assignees}, news);
-    just_filed_.insert(issue.number);
-    give_receipts(issue.url, news);
+    const IssueRecord record{.earlier = earlier, .assignees = draft.assignees, .done = digest_of_update(news)};
+    give_receipts(creator_.create(draft, record, news).url, news);
   }
 
   void give_receipts(const std::string& url, std::span<const News> news) {
@@ -195,6 +240,16 @@ class IssueKeeper {
   }
 
   void update(IssueRecord record, const std::vector<News>& news) {
+    if (const std::string digest = digest_of_update(news); record.done != digest || record.must_reopen) {
+      change_issue(record, news);
+      record.must_reopen = false;
+      record.done = digest;
+      ledger_.save(record);
+    }
+    give_receipts(record.url, news);
+  }
+
+  void change_issue(IssueRecord& record, const std::vector<News>& news) {
     std::vector<News> all;
     for (const AlertId id : record.alerts) {
       // The stored alert may have ended since the bulletin was drafted. Going by it would close the issue before the
@@ -209,15 +264,12 @@ class IssueKeeper {
     if (!issue) {
       logging::info("{}#{} was moved or deleted, so it is left alone", api_.repo(), record.number);
     } else if (issue->is_open || record.must_reopen) {
-      comment_on_changes(*issue, record, news);
+      comment_on_changes(*issue, record, news, all);
       api_.edit(issue->number, edit_for(*issue, record, all), context_.paced_http);
     } else if (record.fixed && !Marker::find_in(issue->body).value_or(Marker{}).fixed && !issue->is_locked) {
       // A person closed it. It stays closed, but its marker must say that the episode is over.
       api_.edit(issue->number, {.body = edit_for(*issue, record, all).body}, context_.paced_http);
     }
-    record.must_reopen = false;
-    ledger_.save(record);
-    give_receipts(record.url, news);
   }
 
   static IssueEdit edit_for(const Issue& issue, const IssueRecord& record, const std::vector<News>& all) {
@@ -241,25 +293,32 @@ class IssueKeeper {
     return edit;
   }
 
-  void comment_on_changes(const Issue& issue, IssueRecord& record, std::vector<News> news) {
-    std::erase_if(news, [&](const News& each) {
-      return !each.deserves_a_message() || (each.turn == Turn::opened && !record.must_reopen);
-    });
+  void comment_on_changes(const Issue& issue, IssueRecord& record, std::vector<News> news,
+                          const std::vector<News>& all) {
+    const bool has_relapsed = drop_overtaken_ends(news, all);
+    const bool is_back = record.must_reopen || has_relapsed;
+    std::erase_if(
+        news, [&](const News& each) { return !each.deserves_a_message() || (each.turn == Turn::opened && !is_back); });
     // The issue shows that the alert's start was told, perhaps by an earlier database, so only its end is news.
     for (News& each : news) {
       each.turn = each.turn == Turn::came_and_went ? Turn::resolved : each.turn;
     }
     if (!news.empty() && !issue.is_locked) {
-      comment(record, issue_comment(record.must_reopen ? "This is back." : "", news));
+      comment(record, issue_comment(is_back ? "This is back." : "", news));
     }
   }
 
   void comment_if_open(int64_t number, const std::string& text) {
+    IssueRecord record = ledger_.record(number);
+    if (record.done == bulletin_.id) {
+      return;
+    }
     if (const std::optional<Issue> issue = api_.find(number, context_.paced_http);
         issue && issue->is_open && !issue->is_locked) {
-      IssueRecord record = ledger_.record(number);
       comment(record, text, bulletin_.id);
     }
+    record.done = bulletin_.id;
+    ledger_.save(record);
   }
 
   // The same words on the same occasion are posted once, even if the reply to them was lost.
@@ -280,7 +339,8 @@ class IssueKeeper {
   const Bulletin& bulletin_;
   SendContext& context_;
   Ledger ledger_;
-  std::set<int64_t> just_filed_;
+  IssueFinder finder_;
+  IssueCreator creator_;
   std::optional<std::string> refusal_;
 };
 

@@ -24,7 +24,8 @@ IssueRecord Ledger::record(int64_t number) const {
           .assignees = json_list(saved, "assignees").get<std::vector<std::string>>(),
           .must_reopen = json_flag(saved, "must_reopen"),
           .comment = json_text(saved, "comment"),
-          .fixed = parse_time(json_text(saved, "fixed"))};
+          .fixed = parse_time(json_text(saved, "fixed")),
+          .done = json_text(saved, "done")};
 }
 
 void Ledger::save(const IssueRecord& record) {
@@ -34,6 +35,7 @@ void Ledger::save(const IssueRecord& record) {
                                                      {"assignees", record.assignees},
                                                      {"must_reopen", record.must_reopen},
                                                      {"comment", record.comment},
+                                                     {"done", record.done},
                                                      {"fixed", record.fixed ? format_time(*record.fixed) : ""}}));
 }
 
@@ -45,12 +47,13 @@ void Ledger::bind(IssueRecord record, std::span<const News> news) {
       record.alerts.push_back(each.alert.id);
     }
   }
-  save(record);
-  for (const News& each : news) {
-    state_.put(fmt::format("{}/last/{}", repo_, each.alert.key), std::to_string(record.number));
-    // Last, since this is what stops the alert from being placed again after a crash.
-    state_.add_issue(repo_, each.alert.id, record.number);
-  }
+  state_.write_together([&] {
+    save(record);
+    for (const News& each : news) {
+      state_.put(fmt::format("{}/last/{}", repo_, each.alert.key), std::to_string(record.number));
+      state_.add_issue(repo_, each.alert.id, record.number);
+    }
+  });
 }
 
 void Ledger::unbind(int64_t number, AlertId alert) { state_.remove_issue(repo_, alert, number); }
@@ -61,5 +64,28 @@ std::optional<int64_t> Ledger::last_issue_like(const Alert& alert) const {
 
 bool Ledger::was_filed(AlertId alert) const { return !state_.get(key("filed", static_cast<int64_t>(alert))).empty(); }
 void Ledger::mark_filed(AlertId alert) { state_.put(key("filed", static_cast<int64_t>(alert)), "yes"); }
+
+std::optional<UnansweredCreate> Ledger::unanswered_create() const {
+  const Json saved = parse_json_or_null(state_.get(repo_ + "/unanswered"));
+  const std::optional<TimePoint> at = parse_time(json_text(saved, "at"));
+  if (!at) {
+    return std::nullopt;
+  }
+  return UnansweredCreate{*at, json_text(saved, "identity"), json_list(saved, "alerts").get<std::vector<AlertId>>(),
+                          json_list(saved, "assignees").get<std::vector<std::string>>()};
+}
+
+void Ledger::set_unanswered_create(const std::optional<UnansweredCreate>& create) {
+  state_.put(repo_ + "/unanswered", create ? dump_json({{"at", format_time(create->at)},
+                                                        {"identity", create->identity},
+                                                        {"alerts", create->alerts},
+                                                        {"assignees", create->assignees}})
+                                           : "");
+}
+
+std::optional<TimePoint> Ledger::gave_up_at() const { return parse_time(state_.get(repo_ + "/gave up")); }
+void Ledger::set_gave_up_at(std::optional<TimePoint> time) {
+  state_.put(repo_ + "/gave up", time ? format_time(*time) : "");
+}
 
 }  // namespace regressbot::notifiers

@@ -19,6 +19,15 @@ struct IssueRecord {
   bool must_reopen = false;
   std::string comment;  // the digest of the last comment that was begun; it may or may not have arrived
   std::optional<TimePoint> fixed;
+  std::string done;  // the digest of the last work that was finished on it, which a retry skips
+};
+
+// A request for a new issue that has had no answer.
+struct UnansweredCreate {
+  TimePoint at;
+  std::string identity;  // as in its marker
+  std::vector<AlertId> alerts;
+  std::vector<std::string> assignees;
 };
 
 // Which issues of one repository tell of which alerts.
@@ -44,6 +53,13 @@ class Ledger {
   // Whether an issue of its own was ever begun for the alert, which counts against the cap on every later try.
   bool was_filed(AlertId alert) const;
   void mark_filed(AlertId alert);
+
+  std::optional<UnansweredCreate> unanswered_create() const;
+  void set_unanswered_create(const std::optional<UnansweredCreate>& create);
+
+  // When an unanswered create was last given up, while its issue may still appear as a duplicate.
+  std::optional<TimePoint> gave_up_at() const;
+  void set_gave_up_at(std::optional<TimePoint> time);
 
  private:
   std::string key(std::string_view kind, int64_t number) const;

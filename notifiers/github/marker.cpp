@@ -96,6 +96,10 @@ bool Marker::shares_most_tests_with(const Marker& other) const {
          2 * count_shared(tests, other.tests) >= std::max(tests.size(), other.tests.size());
 }
 
+std::string Marker::identity() const {
+  return short_digest(fmt::format("{} {}", fmt::join(keys, ","), format_time(since)));
+}
+
 std::string Marker::line() const {
   return fmt::format("{}keys={} tests={} title={} since={}{} -->", opening, fmt::join(keys, ","), fmt::join(tests, ","),
                      title, format_time(since), fixed ? " fixed=" + format_time(*fixed) : "");

@@ -28,6 +28,9 @@ struct Marker {
   bool shares_a_test_with(const Marker& other) const;
   bool shares_most_tests_with(const Marker& other) const;  // half or more of the larger group
 
+  // The same for two issues only if they were filed for the same alerts and the same break.
+  std::string identity() const;
+
   std::string line() const;
 
   // `text` between this marker and a closing one.

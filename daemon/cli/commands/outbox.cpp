@@ -57,16 +57,17 @@ void print_outbox(const store::Outbox& outbox) {
     print(paint(Tone::good, "Everything has been delivered."));
     return;
   }
+  const std::vector<store::Event> parked = outbox.parked();
   Columns destinations;
-  destinations.add_heading({"Destination", "Waiting", "Parked", "Waiting since"});
+  destinations.add_heading({"Destination", "Waiting", parked.empty() ? "" : "Parked", "Waiting since"});
   for (const store::Backlog& backlog : backlogs) {
     destinations.add({{backlog.destination},
                       {.text = std::to_string(backlog.waiting), .to_the_right = true},
-                      {.text = std::to_string(backlog.parked), .to_the_right = true},
+                      {.text = parked.empty() ? "" : std::to_string(backlog.parked), .to_the_right = true},
                       {backlog.oldest ? format_time_for_people(*backlog.oldest) : ""}});
   }
   destinations.print();
-  if (const std::vector<store::Event> parked = outbox.parked(); !parked.empty()) {
+  if (!parked.empty()) {
     print_heading("Parked");
     Columns rows;
     for (const store::Event& event : parked) {

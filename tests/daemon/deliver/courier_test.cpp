@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(CourierFixture,
   raise({"alpha"});
   raise({"beta"});
   slack.fail({400, "invalid_payload"});
-  CHECK(deliver());
+  CHECK_FALSE(deliver());
   REQUIRE(slack.posts().size() == 1);
   CHECK_CONTAINS(slack.all_text(), "beta");
   CHECK_CONTAINS(other.all_text(), "'chat' refused a message, which is now parked (HTTP 400: invalid_payload)");
@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(CourierFixture, "one refusal does not park a whole backlog") {
     raise({test});
   }
   slack.fail({400, "invalid_blocks"}, 2);
-  CHECK(deliver());
+  CHECK_FALSE(deliver());
   CHECK(outbox().parked().size() == 1);
   CHECK_CONTAINS(slack.all_text(), "news of 5 alerts");
 }
@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(CourierFixture, "two broken destinations complain once each, a
   other.fail({404, "no_service"}, 100);
   for (const std::string& test : numbered("broken", 3)) {
     raise({test});
-    CHECK(deliver());
+    CHECK_FALSE(deliver());
   }
   CHECK(slack.request_count() == 4);
   CHECK(std::ranges::count_if(split(console.view(), '\n'), [](auto line) { return contains(line, "now parked"); }) ==

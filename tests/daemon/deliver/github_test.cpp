@@ -2,62 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "tests/daemon/deliver/courier_fixture.h"
-#include "tests/daemon/judge/judge_fixture.h"
+#include "tests/daemon/deliver/issue_fixture.h"
 #include "tests/support/process.h"
 
 namespace regressbot::testing {
-namespace {
 
 using namespace std::chrono_literals;
-
-struct IssueFixture : CourierFixture {
-  IssueFixture() { configure(github.config()); }
-
-  AlertId file(const Tests& tests = {"pays"}) {
-    const AlertId id = raise(tests);
-    REQUIRE(deliver());
-    return id;
-  }
-
-  void fix(AlertId id, Resolution resolution = Resolution::recovered) {
-    resolve(id, resolution);
-    REQUIRE(deliver());
-  }
-
-  // Gives the real judge a run for each letter, in which the test "dns" has that status.
-  void judge_runs(std::string_view letters, bool are_historic = false, double seconds = 1) {
-    daemon::Judge judge(config, *database, clock);
-    for (const char letter : letters) {
-      clock.advance(1s);
-      Run run = net_run(letter, "", seconds);
-      run.historic = are_historic;
-      judge.take(config.sources.front(), std::move(run));
-    }
-    if (are_historic) {
-      judge.summarize_backlog(config.sources.front());
-    }
-    REQUIRE(deliver());
-  }
-
-  // As "closed open".
-  std::string states() const {
-    Tests all;
-    std::ranges::transform(github.issues(), std::back_inserter(all), &GithubIssue::state);
-    return join(all, " ");
-  }
-
-  // The nth write from now is carried out, and answered with an error.
-  void lose_reply(int nth) {
-    github.intercept([nth](const Received& request, Answer& answer) mutable {
-      if (request.method != "GET" && --nth == 0) {
-        answer = {502, "Bad Gateway"};
-      }
-    });
-  }
-};
-
-}  // namespace
 
 TEST_CASE_FIXTURE(IssueFixture, "an issue holds the evidence, and says how to mute and tune") {
   file();
@@ -389,7 +339,7 @@ TEST_CASE_FIXTURE(IssueFixture, "one issue that GitHub refuses holds up no other
     }
   });
   const std::vector<AlertId> ids = raise_each({"unwelcome", "welcome"});
-  CHECK(deliver());
+  CHECK_FALSE(deliver());
   CHECK(outbox().parked().size() == 1);
   fix(ids[1]);
   fix(id);
@@ -417,10 +367,12 @@ TEST_CASE_FIXTURE(IssueFixture, "GitHub's rate limits are waited out") {
 TEST_CASE_FIXTURE(IssueFixture, "a refusal by chat is told on the alert's issue, and one by GitHub in chat") {
   configure(slack.webhook_config() + github.config());
   slack.fail({410, "channel_is_archived"});
-  file();
+  raise({"pays"});
+  CHECK_FALSE(deliver());
   CHECK_CONTAINS(github.issue(1).comments.at(0), "archived");
   github.fail({403, R"({"message":"Resource not accessible"})"});
-  file({"refunds"});
+  raise({"refunds"});
+  CHECK_FALSE(deliver());
   CHECK_CONTAINS(slack.all_text(), "Resource not accessible");
   CHECK(states() == "open");
 }
