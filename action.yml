@@ -18,7 +18,9 @@ inputs:
     description: A token that may upload. Where it is empty, as for a fork, every failure blocks.
     default: ""
   run:
-    description: The test command, for bash. Without it, the reports must be there already.
+    description: >-
+      The test command, for bash. Put nothing after the tests: an excused failure would keep it from running.
+      Without a command, the reports must be there already.
     default: ""
   variant:
     description: The platform or configuration. Each job of a matrix needs its own variant or part.

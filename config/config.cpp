@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.h"
+#include "core/runners/reproduce.h"
 #include "core/system/files.h"
 #include "core/text.h"
 #include "core/url.h"
@@ -47,9 +48,14 @@ Source read_source(const Table& table, const std::vector<Source>& earlier) {
                 .type = table.require(&Table::text, "type"),
                 .branch = table.text("branch").value_or(""),
                 .repository = read_link_base(table, "repository"),
+                .checkout = table.path("checkout").value_or(""),
+                .reproduce = table.text("reproduce").value_or(""),
                 .partial = table.flag("partial").value_or(false),
                 .parts = table.integer("parts", 1, 100'000).value_or(0),
                 .table = table};
+  if (const std::optional<std::string> fault = fault_in_reproduce(source.reproduce)) {
+    table.fail("reproduce", *fault);
+  }
   source.every = table.duration("every").value_or(source.every);
   if (source.every < std::chrono::milliseconds(100)) {
     table.fail("every", "must be 100ms or more");
@@ -123,8 +129,8 @@ const Source& Config::source(std::string_view name) const {
 }
 
 std::vector<std::string> common_source_keys() {
-  return {"name",    "type",  "every",  "branch",  "repository", "baseline",
-          "partial", "parts", "settle", "rewrite", "repeats"};
+  return {"name",  "type",   "every",   "branch",  "repository", "baseline", "partial",
+          "parts", "settle", "rewrite", "repeats", "checkout",   "reproduce"};
 }
 
 std::vector<std::string> common_notifier_keys() { return {"name", "type"}; }

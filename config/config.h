@@ -24,11 +24,13 @@ struct Source {
   std::string name;
   std::string type;
   Duration every = std::chrono::minutes(5);
-  std::string branch;      // its own branch; empty: that of its first run that names one
-  std::string repository;  // the web address of its code, for links to commits
-  std::string baseline;    // the id of a pinned run; empty: rolling history
-  bool partial = false;    // its runs are selective, so nothing is ever missing
-  int parts = 0;           // 0: not stated
+  std::string branch;              // its own branch; empty: that of its first run that names one
+  std::string repository;          // the web address of its code, for links to commits
+  std::filesystem::path checkout;  // a git clone of its code; may be empty
+  std::string reproduce;           // the command that runs one test; empty: that of its runner
+  std::string baseline;            // the id of a pinned run; empty: rolling history
+  bool partial = false;            // its runs are selective, so nothing is ever missing
+  int parts = 0;                   // 0: not stated
   Duration settle = std::chrono::minutes(30);
   std::vector<Rewrite> rewrites;
   std::optional<Repeats> repeats;  // absent: as the report's runner has it

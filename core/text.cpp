@@ -76,6 +76,14 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return replaced.append(text);
 }
 
+void add_distinct(std::vector<std::string>& list, std::span<const std::string> more) {
+  for (const std::string& each : more) {
+    if (std::ranges::find(list, each) == list.end()) {
+      list.push_back(each);
+    }
+  }
+}
+
 std::string_view first_line(std::string_view text) {
   text = trim(text);
   return trim(text.substr(0, text.find_first_of("\r\n")));

@@ -17,6 +17,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+// Appends those of `more` that `list` lacks.
+void add_distinct(std::vector<std::string>& list, std::span<const std::string> more);
+
 // The first line that is not blank, trimmed.
 std::string_view first_line(std::string_view text);
 

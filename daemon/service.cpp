@@ -6,6 +6,8 @@
 #include "core/text.h"
 #include "daemon/housekeeper.h"
 #include "daemon/judge/judge.h"
+#include "daemon/leads/look_up.h"
+#include "forge/code/git.h"
 #include "store/database.h"
 
 namespace regressbot::daemon {
@@ -177,6 +179,16 @@ bool rehearse(const ServiceSetup& setup, const std::stop_token& stop) {
   const bool all_polled = Poller(polling_setup(setup, connections, {})).poll_once(stop);
   const ConnectionPool::Lease copy = connections.borrow();
   sweep_and_prune_once(setup, *copy, stop);
+  for (const config::Source& source : setup.config.sources) {
+    try {
+      // An API is not asked, since that may take a notifier's secret.
+      if (forge::GitClone clone(source.checkout, stop); !source.checkout.empty()) {
+        look_up_leads(setup.config, source, *copy, clone, setup.clock.now());
+      }
+    } catch (const Error& error) {
+      logging::warning("{}: owners and suspects were not looked up: {}", source.name, error.what());
+    }
+  }
   const size_t messages = print_waiting_messages(setup.config, *copy, setup.clock, setup.console);
   logging::info("Dry run: {} would be sent. Nothing was changed.", count_of(messages, "message"));
   return all_polled;

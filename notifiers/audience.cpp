@@ -36,6 +36,8 @@ std::optional<Duration> read_time_of_day(const config::Table& table, std::string
   return *time - std::chrono::floor<std::chrono::days>(*time);
 }
 
+std::string plain_owner(std::string_view owner) { return to_lower(owner.substr(owner.starts_with('@') ? 1 : 0)); }
+
 std::string without(const std::vector<Pattern>& redactions, std::string_view text) {
   std::string masked = redact(text);
   for (const Pattern& pattern : redactions) {
@@ -48,7 +50,7 @@ std::string without(const std::vector<Pattern>& redactions, std::string_view tex
 
 std::vector<std::string> Audience::keys() {
   return {"kinds",  "sources", "targets", "tests",  "renames", "excerpts",
-          "redact", "mention", "handles", "remind", "digest"};
+          "redact", "mention", "handles", "remind", "digest",  "owners"};
 }
 
 Audience Audience::read(const config::Table& table, std::vector<Kind> usual_kinds, bool usual_renames) {
@@ -56,6 +58,7 @@ Audience Audience::read(const config::Table& table, std::vector<Kind> usual_kind
                     .sources = table.texts("sources"),
                     .targets = table.texts("targets"),
                     .tests = table.texts("tests"),
+                    .assigns_owners = table.flag("assign_owners").value_or(false),
                     .renames = table.flag("renames").value_or(usual_renames),
                     .excerpts = table.flag("excerpts").value_or(true),
                     .redactions = table.patterns("redact"),
@@ -65,6 +68,7 @@ Audience Audience::read(const config::Table& table, std::vector<Kind> usual_kind
   if (audience.remind && *audience.remind < std::chrono::seconds(1)) {
     table.fail("remind", "must be 1s or more");
   }
+  std::ranges::transform(table.texts("owners"), std::back_inserter(audience.owners), plain_owner);
   const config::Table handles = table.table("handles");
   for (const std::string& owner : handles.keys()) {
     audience.handles[owner] = *handles.text(owner);
@@ -76,13 +80,18 @@ std::optional<Alert> Audience::view_of(Alert alert) const {
   if (std::ranges::find(kinds, alert.kind) == kinds.end() || !config::fits_globs(sources, alert.source)) {
     return std::nullopt;
   }
-  const size_t routed_elsewhere =
-      std::erase_if(alert.findings, [&](const Finding& finding) { return !takes_test(alert.source, finding.subject); });
+  const size_t routed_elsewhere = std::erase_if(alert.findings, [&](const Finding& finding) {
+    return !takes_test(alert.source, finding.subject) || !takes_owners_of(alert, finding);
+  });
   if (alert.findings.empty()) {
     return std::nullopt;
   }
   if (routed_elsewhere > 0) {
     alert.title = title_of_part(alert);
+    alert.leads.owners.clear();
+    for (const Finding& finding : alert.findings) {
+      add_distinct(alert.leads.owners, finding.owners);
+    }
   }
   if (alert.is_open() && std::ranges::none_of(alert.findings, &Finding::is_open)) {
     alert.resolved_at = alert.opened_at;
@@ -99,6 +108,13 @@ std::optional<Alert> Audience::view_of(Alert alert) const {
 bool Audience::takes_test(std::string_view source, const Subject& subject) const {
   return config::fits_globs(sources, source) && config::fits_globs(targets, subject.target) &&
          config::fits_test_globs(tests, subject.test);
+}
+
+// While CODEOWNERS cannot be read, a test may be anyone's, and a message too many is better than a lost alert.
+bool Audience::takes_owners_of(const Alert& alert, const Finding& finding) const {
+  return owners.empty() || (finding.owners.empty() && alert.leads.are_owners_unknown) ||
+         std::ranges::any_of(finding.owners,
+                             [&](const std::string& owner) { return config::fits_globs(owners, plain_owner(owner)); });
 }
 
 bool Audience::takes_pull_requests_of(std::string_view source) const {

@@ -17,6 +17,8 @@ struct Audience {
   std::vector<std::string> sources;  // globs; an empty list fits everything
   std::vector<std::string> targets;
   std::vector<std::string> tests;
+  std::vector<std::string> owners;  // globs too, in lower case and without "@"
+  bool assigns_owners = false;
   bool renames = false;
   bool pull_requests = false;
   bool excerpts = true;
@@ -34,6 +36,7 @@ struct Audience {
   std::optional<Alert> view_of(Alert alert) const;
 
   bool takes_test(std::string_view source, const Subject& subject) const;
+  bool takes_owners_of(const Alert& alert, const Finding& finding) const;
   bool takes_pull_requests_of(std::string_view source) const;
 
   // As much of an error as may be shown here.

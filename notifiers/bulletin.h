@@ -27,6 +27,14 @@ std::string_view to_string(Turn turn);
 struct Links {
   std::string alert;       // its page on the dashboard
   std::string repository;  // the web address of its source's code
+  std::string dashboard;
+};
+
+// One error of an alert, and the tests that have it.
+struct DistinctError {
+  std::string text;
+  std::vector<Subject> subjects;
+  RunRef changed_in;  // the latest failing run, if the tests failed otherwise when the alert was raised
 };
 
 // A test's, or a glob's, stay in quarantine.
@@ -47,6 +55,10 @@ struct News {
   bool is_the_norm = false;  // it has been so for months, and may as well be accepted
   bool is_old_news = false;  // a slow-down that was the norm before its runs were taken in; it gets no issue
   std::vector<QuarantineNote> quarantined;  // of its open findings
+
+  // Only for a destination that shows histories.
+  std::vector<DistinctError> errors;
+  std::vector<std::pair<Subject, RunRef>> failing_runs;  // newest first
 
   bool deserves_a_message() const { return turn != Turn::eased && !is_quiet; }
 };

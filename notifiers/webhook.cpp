@@ -5,6 +5,7 @@
 #include "core/crypto.h"
 #include "core/json.h"
 #include "core/model/alert_json.h"
+#include "core/text.h"
 #include "core/utf8.h"
 #include "notifiers/text/compose.h"
 #include "notifiers/text/markup.h"
@@ -30,12 +31,15 @@ void shorten_strings(Json& value) {
 Json webhook_alert(const News& news, size_t most_findings) {
   Alert alert = news.alert;
   alert.findings.resize(std::min(alert.findings.size(), most_findings));
+  alert.leads.suspects.resize(std::min(alert.leads.suspects.size(), std::min<size_t>(most_findings, 3)));
   Json json = parse_json_or_null(alert_to_json(alert));
   shorten_strings(json);
   json["change"] = to_string(news.turn);
   json["finding_count"] = news.alert.findings.size();
   json["url"] = json_or_null(news.links.alert);
-  json["owners"] = news.mentions;
+  std::vector<std::string> owners = news.mentions;
+  add_distinct(owners, news.alert.leads.owners);
+  json["owners"] = owners;
   return json;
 }
 

@@ -19,6 +19,11 @@ class ReplayedStream final : public History {
            bool is_one_off) {
     seen = observe(memory, {settings, catalog, *info, results.results, !is_one_off});
     timeline_.push_back(info->key);
+    for (const Note& message : results.messages) {
+      if (find_result(results.results, message.test).status != Status::skipped) {
+        latest_errors_[message.test] = {info->key, message.text};
+      }
+    }
     runs_.resize(static_cast<size_t>(info->key));
     runs_.back() = {.info = std::move(info),
                     .results = {.results = results.results, .locations = results.locations},
@@ -28,8 +33,12 @@ class ReplayedStream final : public History {
   std::span<const RunKey> timeline() override { return timeline_; }
   RunRef run(RunKey key) override { return at(key).info; }
   Result result(RunKey key, TestId test) override { return find_result(at(key).results.results, test); }
-  // Messages are asked for only after a late run, so they are not kept.
+  // Older errors are asked for only after a late run, so they are not kept.
   std::string note(RunKey key, TestId test, NoteList list) override {
+    if (const auto latest = latest_errors_.find(test);
+        list == &RunResults::messages && latest != latest_errors_.end()) {
+      return latest->second.first == key ? latest->second.second : "";
+    }
     return std::string(find_note(at(key).results.*list, test));
   }
   GroupPace pace(RunKey key, TestId group) override { return find_pace(at(key).pace, group); }
@@ -56,6 +65,7 @@ class ReplayedStream final : public History {
 
   const LastResolved& last_resolved_;
   std::vector<RunKey> timeline_;
+  std::map<TestId, std::pair<RunKey, std::string>> latest_errors_;
   std::vector<PastRun> runs_;  // by key; empty for a run without this stream
 };
 

@@ -56,11 +56,14 @@ Finding RuleContext::draft(TestId id, RunKey first_run) const {
   finding.evidence.error = find_note(results.messages, id);
   finding.evidence.url = find_note(results.links, catalog.target_of(id));
   // A flaky test may have passed just now, and a quick pass has no location.
-  const std::string_view location = find_note(results.locations, id);
-  const bool has_passed_now = location.empty() && find_result(results.results, id).status == Status::passed;
-  std::tie(finding.evidence.file, finding.evidence.line) =
-      split_location(has_passed_now && memory.tests[id].flips != 0 ? history.note(first_run, id, &RunResults::locations)
-                                                                   : std::string(location));
+  const std::string_view note = find_note(results.locations, id);
+  const bool has_passed_now = note.empty() && find_result(results.results, id).status == Status::passed;
+  TestLocation location = TestLocation::unpack(has_passed_now && memory.tests[id].flips != 0
+                                                   ? history.note(first_run, id, &RunResults::locations)
+                                                   : std::string(note));
+  finding.evidence.file = std::move(location.file);
+  finding.evidence.line = location.line;
+  finding.evidence.runner = location.runner;
   for (size_t at = first; at > 0 && first - at < furthest_look_back; --at) {
     if (has_passed(result_in(timeline[at - 1], id).status)) {
       finding.last_good_run = history.run(timeline[at - 1]);

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "core/model/kinds.h"
+#include "core/model/leads.h"
 #include "core/model/run_info.h"
+#include "core/runners/runner.h"
 
 namespace regressbot {
 
@@ -53,6 +55,7 @@ struct Evidence {
   std::string url;   // the page of the test or its target, where the source has one
   std::string file;  // where the test is written, if the report says
   std::optional<int> line;
+  Runner runner = Runner::unknown;
   std::string renamed_to;  // for a rename
   std::string recent;      // a letter a run, oldest first: P passed, F failed, S skipped, R passed on a retry,
                            // ? unknown, - absent
@@ -76,7 +79,8 @@ struct Finding {
   Resolution resolution = Resolution::none;
   Evidence evidence;
   double cost = 0;
-  uint32_t series = 0;  // the rules' own number for the subject
+  uint32_t series = 0;              // the rules' own number for the subject
+  std::vector<std::string> owners;  // filled in with the alert's `leads`
 
   bool is_open() const { return resolution == Resolution::none; }
 };
@@ -94,6 +98,7 @@ struct Alert {
   TimePoint opened_at;
   std::optional<TimePoint> resolved_at;
   std::vector<Finding> findings;  // costliest first; never empty
+  Leads leads;                    // empty as it is stored; see daemon::LeadReader
 
   bool is_open() const { return !resolved_at; }
 

@@ -1,6 +1,7 @@
 #include "core/model/alert_json.h"
 
 #include "core/json.h"
+#include "core/runners/reproduce.h"
 
 namespace regressbot {
 namespace {
@@ -27,12 +28,13 @@ Json json_of(const Evidence& evidence) {
   return json;
 }
 
-Json json_of(const Finding& finding) {
+Json json_of(const Finding& finding, const Leads& leads) {
   const auto id_of = [](const RunRef& run) { return run ? Json(run->id) : Json(); };
   const auto commit_of = [](const RunRef& run) { return run ? json_or_null(run->commit) : Json(); };
   Json json = subject_to_json(finding.subject);
   json["file"] = json_or_null(finding.evidence.file);
   json["line"] = json_or_null(finding.evidence.line);
+  json["reproduce"] = json_or_null(reproduce_command(finding, leads.reproduce));
   json["last_good_run"] = id_of(finding.last_good_run);
   json["last_good_commit"] = commit_of(finding.last_good_run);
   json["first_run"] = id_of(finding.first_run);
@@ -54,6 +56,32 @@ Json subject_to_json(const Subject& subject) {
   return json;
 }
 
+Json commit_to_json(const Commit& commit) {
+  return {{"commit", commit.id},
+          {"author", commit.author},
+          {"subject", commit.subject},
+          {"url", json_or_null(commit.url)},
+          {"pull_request", commit.pull_request == 0 ? Json() : Json(commit.pull_request)},
+          {"pull_request_url", json_or_null(commit.pull_request_url)},
+          {"reason", json_or_null(commit.reason)}};
+}
+
+Commit commit_from_json(const Json& json) {
+  return {.id = json_text(json, "commit"),
+          .author = json_text(json, "author"),
+          .subject = json_text(json, "subject"),
+          .url = json_text(json, "url"),
+          .pull_request = json_integer(json, "pull_request").value_or(0),
+          .pull_request_url = json_text(json, "pull_request_url"),
+          .reason = json_text(json, "reason")};
+}
+
+Json culprit_to_json(const Culprit& culprit) {
+  Json json = commit_to_json(culprit.commit);
+  json["confidence"] = culprit.confidence;
+  return json;
+}
+
 std::string alert_to_json(const Alert& alert) {
   Json head;
   head["id"] = static_cast<int64_t>(alert.id);
@@ -64,12 +92,18 @@ std::string alert_to_json(const Alert& alert) {
   head["cost"] = alert.cost;
   head["opened_at"] = format_time(alert.opened_at);
   head["resolved_at"] = alert.resolved_at ? Json(format_time(*alert.resolved_at)) : Json();
+  head["owners"] = alert.leads.owners;
+  head["suspects"] = Json::array();
+  for (const Commit& suspect : alert.leads.suspects) {
+    head["suspects"].push_back(commit_to_json(suspect));
+  }
+  head["culprit"] = alert.leads.culprit ? culprit_to_json(*alert.leads.culprit) : Json();
   // One finding at a time, as a JSON tree of a million findings would take gigabytes.
   std::string text = dump_json(head);
   text.pop_back();
   text += R"(,"findings":[)";
   for (const Finding& finding : alert.findings) {
-    text.append(&finding == alert.findings.data() ? "\n  " : ",\n  ").append(dump_json(json_of(finding)));
+    text.append(&finding == alert.findings.data() ? "\n  " : ",\n  ").append(dump_json(json_of(finding, alert.leads)));
   }
   return text + "]}";
 }
@@ -88,6 +122,9 @@ std::string evidence_to_json(const Evidence& evidence) {
     json["file"] = evidence.file;
     json["line"] = json_or_null(evidence.line);
   }
+  if (evidence.runner != Runner::unknown) {
+    json["runner"] = to_string(evidence.runner);
+  }
   if (evidence.settings_digest != 0) {
     json["settings"] = evidence.settings_digest;
   }
@@ -104,6 +141,7 @@ Evidence evidence_from_json(std::string_view text) {
                     .url = json_text(json, "url"),
                     .file = json_text(json, "file"),
                     .line = json_number(json, "line"),
+                    .runner = parse_runner(json_text(json, "runner")),
                     .renamed_to = json_text(json, "renamed_to"),
                     .recent = json_text(json, "recent"),
                     .before_seconds = json_number(json, "before_seconds"),

@@ -12,6 +12,10 @@ namespace regressbot {
 // An object with "variant", "target" and "test".
 Json subject_to_json(const Subject& subject);
 
+Json commit_to_json(const Commit& commit);
+Commit commit_from_json(const Json& json);
+Json culprit_to_json(const Culprit& culprit);
+
 // The list that `alerts --json`, `compare`, `replay` and the API give.
 std::string alerts_to_json(std::span<const Alert> alerts);
 

@@ -22,6 +22,10 @@ std::string short_commit(std::string_view commit) {
   return is_hash ? std::string(commit.substr(0, 8)) : shorten(commit, 60);
 }
 
+std::string format_confidence(double probability) {
+  return fmt::format("{}%", std::min(static_cast<int>(100 * probability), 99));
+}
+
 const Finding& earliest_finding(const Alert& alert) {
   return *std::ranges::min_element(alert.findings, {}, [](const Finding& finding) {
     const RunRef& run = finding.first_run;

@@ -13,6 +13,9 @@ bool names_same_commit(std::string_view a, std::string_view b);
 // A hash to eight digits. Any other name of a revision is only cut if it is very long.
 std::string short_commit(std::string_view commit);
 
+// "97%", and never "100%".
+std::string format_confidence(double probability);
+
 // The finding that began first, of those that are open or, once none is, of all.
 const Finding& earliest_finding(const Alert& alert);
 

@@ -116,13 +116,15 @@ Json verdict_to_json(const GateVerdict& verdict) {
   json["run"] = json_or_null(verdict.run);
   json["outcome"] = verdict.outcome;
   json["tests"] = verdict.tests;
+  json["allow_missing"] = verdict.allows_missing;
   return json;
 }
 
 GateVerdict verdict_from_json(const Json& json) {
   GateVerdict verdict{.run = json_text(json, "run"),
                       .outcome = json_text(json, "outcome"),
-                      .tests = static_cast<size_t>(json_integer(json, "tests").value_or(0))};
+                      .tests = static_cast<size_t>(json_integer(json, "tests").value_or(0)),
+                      .allows_missing = json_flag(json, "allow_missing")};
   for (const NamedList& named : verdict_lists) {
     GateList& list = verdict.*named.list;
     std::ranges::transform(json_list(json, named.key), std::back_inserter(list.items), gate_item_from_json);

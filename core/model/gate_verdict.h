@@ -13,9 +13,10 @@ namespace regressbot {
 
 // What a job asks of the gate.
 struct GateOptions {
-  std::set<Kind> fail_on;          // what blocks beside failures, which always do
-  bool allows_missing = false;     // the run need not have the usual tests
-  std::optional<int> exit_status;  // of the test command, if the gate ran it; 128 + N for signal N
+  std::set<Kind> fail_on;                 // what blocks beside failures, which always do
+  bool allows_missing = false;            // the run need not have the usual tests
+  std::optional<int> exit_status;         // of the test command, if the gate ran it; 128 + N for signal N
+  std::optional<int> status_of_failures;  // the only one that says that tests failed, if the command is known
 };
 
 enum class Excuse : uint8_t { quarantined, flaky, base };
@@ -54,6 +55,7 @@ struct GateVerdict {
   std::string run;      // its id; may be empty
   std::string outcome;  // "judged", "waiting", "late" or "repeated" as for an upload, else "branch" or "unstored"
   size_t tests = 0;
+  bool allows_missing = false;  // its job said so
 
   bool passed() const { return blocking.count() == 0; }
 

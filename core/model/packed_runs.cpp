@@ -29,8 +29,8 @@ auto packed_fields(Record& r) {
     return std::tie(r.first, r.last, r.total);
   } else if constexpr (std::same_as<Type, Target>) {
     return std::tie(r.name, r.variant, r.cases, r.stated_status, r.message, r.url, r.seconds, r.cached, r.complete,
-                    r.benchmark, r.repeats, r.former_variant, r.is_variant_guessed, r.places, r.device, r.rows_digest,
-                    r.shown);
+                    r.benchmark, r.repeats, r.runner, r.former_variant, r.is_variant_guessed, r.places, r.device,
+                    r.rows_digest, r.shown);
   } else if constexpr (std::same_as<Type, RunFacts>) {
     return std::tie(r.id, r.time, r.commit);
   } else if constexpr (std::same_as<Type, SilentFile>) {
@@ -140,6 +140,7 @@ class RunDecoder {
   void check(Target& target) const {
     check_name(target.name);
     target.repeats = target.repeats > Repeats::namesakes ? Repeats::worst : target.repeats;
+    target.runner = target.runner > Runner::vitest ? Runner::unknown : target.runner;
     target.url = without_credentials(target.url);
     if (target.stated_status) {
       check_status(*target.stated_status);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/model/status.h"
+#include "core/runners/runner.h"
 #include "core/time.h"
 
 namespace regressbot {
@@ -61,6 +62,7 @@ struct Target {
   bool benchmark = false;               // its times are per iteration, far below those of tests
 
   Repeats repeats = Repeats::stated;
+  Runner runner = Runner::unknown;  // where the report shows it
 
   // Its variant before its environment was told apart. A history that is stored under that carries over.
   std::optional<std::string> former_variant;

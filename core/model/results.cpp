@@ -61,12 +61,21 @@ std::string_view find_note(std::span<const Note> notes, TestId test) {
   return found != notes.end() && found->test == test ? std::string_view(found->text) : std::string_view();
 }
 
-std::pair<std::string, std::optional<int>> split_location(std::string_view location) {
-  const size_t colon = location.rfind(':');
+std::string TestLocation::pack() const {
+  if (file.empty() && runner == Runner::unknown) {
+    return "";
+  }
+  std::string note = file + ":" + (line ? std::to_string(*line) : "");
+  return runner == Runner::unknown ? note : note.append(" ").append(to_string(runner));
+}
+
+TestLocation TestLocation::unpack(std::string_view note) {
+  const size_t colon = note.rfind(':');
   if (colon == std::string_view::npos) {
     return {};
   }
-  return {std::string(location.substr(0, colon)), parse_integer(location.substr(colon + 1))};
+  const std::vector<std::string_view> rest = split(note.substr(colon + 1), ' ');
+  return {std::string(note.substr(0, colon)), parse_integer(rest.front()), parse_runner(rest.back())};
 }
 
 bool is_inherited(const RunResults& run) {

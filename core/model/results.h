@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/model/status.h"
+#include "core/runners/runner.h"
 
 namespace regressbot {
 
@@ -91,7 +92,7 @@ struct RunResults {
   std::vector<Result> results;
   std::vector<Note> messages;
   std::vector<Note> links;      // of targets
-  std::vector<Note> locations;  // "file:line" or "file:", of the tests that did not pass or are slow
+  std::vector<Note> locations;  // each a TestLocation, of the tests that did not pass or are slow
 
   bool operator==(const RunResults&) const = default;
 };
@@ -103,8 +104,16 @@ inline constexpr std::array note_lists{&RunResults::messages, &RunResults::links
 Result find_result(std::span<const Result> results, TestId test);
 std::string_view find_note(std::span<const Note> notes, TestId test);
 
-// The file and line of one of `RunResults::locations`.
-std::pair<std::string, std::optional<int>> split_location(std::string_view location);
+// Where a test is written and what ran it, as far as its report says.
+struct TestLocation {
+  std::string file;
+  std::optional<int> line;
+  Runner runner = Runner::unknown;
+
+  // As a note: "file:line runner", with any of the three left out, or "" without them all.
+  std::string pack() const;
+  static TestLocation unpack(std::string_view note);
+};
 
 // Whether other ids have taken over any of these tests. If this is a stream's last run, they go on in its place.
 bool is_inherited(const RunResults& run);

@@ -1,10 +1,12 @@
 #include "daemon/deliver/alert_filter.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <fmt/core.h>
 
+#include "core/text.h"
 #include "daemon/judge/gate/quarantine.h"
 #include "notifiers/destinations.h"
 #include "rules/alerts/muting.h"
@@ -14,22 +16,20 @@
 namespace regressbot::daemon {
 namespace {
 
-void append_new(std::vector<std::string>& list, const std::string& name) {
-  if (std::ranges::find(list, name) == list.end()) {
-    list.push_back(name);
-  }
-}
-
-void add_people_and_labels(notifiers::News& news, const config::RuleSettings& settings,
+// An owner from CODEOWNERS is mentioned only where the config gives it a handle.
+void add_people_and_labels(notifiers::News& news, const Finding& finding, const config::RuleSettings& settings,
                            const notifiers::Audience& audience) {
-  for (const std::string& owner : settings.owners) {
-    append_new(news.mentions, audience.handle_of(owner));
-  }
-  for (const std::string& label : settings.labels) {
-    append_new(news.labels, label);
-  }
-  for (const std::string& assignee : settings.assignees) {
-    append_new(news.assignees, assignee);
+  static const Pattern of_one_person(R"(^@?[A-Za-z0-9][\w-]*$)");
+  add_distinct(news.labels, settings.labels);
+  add_distinct(news.assignees, settings.assignees);
+  for (const std::string& owner : finding.owners) {
+    const std::string handle = audience.handle_of(owner);
+    if (!settings.owners.empty() || audience.handles.contains(owner)) {
+      add_distinct(news.mentions, {&handle, 1});
+    }
+    if (audience.assigns_owners && of_one_person.found_in(handle)) {
+      add_distinct(news.assignees, std::array{handle.substr(handle.starts_with('@') ? 1 : 0)});
+    }
   }
 }
 
@@ -42,10 +42,14 @@ AlertFilter::AlertFilter(const config::Config& config, const notifiers::Audience
       database_(database),
       now_(now),
       mutes_(store::Mutes(database).in_force(now)),
-      norms_(database) {}
+      norms_(database),
+      leads_(config, database) {}
 
 std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
   std::optional<Alert> stored = store::Alerts(database_).find(id);
+  if (stored) {
+    leads_.add_leads(*stored);
+  }
   // These go by all its findings, since `accept` takes those that are routed elsewhere too.
   const bool is_the_norm = stored && norms_.has_long_been_the_norm(*stored);
   const bool is_old_news = is_the_norm && norms_.is_old_news(*stored);
@@ -64,9 +68,10 @@ std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
   news.links = {.alert = config_.public_url.empty()
                              ? ""
                              : fmt::format("{}/alerts/{}", config_.public_url, static_cast<int64_t>(id)),
-                .repository = notifiers::repository_for(config_, alert.source)};
+                .repository = notifiers::repository_for(config_, alert.source),
+                .dashboard = config_.public_url};
   for (const std::string& group : audience_.mention) {
-    append_new(news.mentions, audience_.handle_of(group));
+    add_distinct(news.mentions, std::array{audience_.handle_of(group)});
   }
   std::set<int64_t> muted;
   for (const Finding& finding : alert.findings) {
@@ -83,7 +88,7 @@ std::optional<FilteredAlert> AlertFilter::look_at(AlertId id) const {
       }
     } else if (is_to_be_told) {
       filtered.is_muted = false;
-      add_people_and_labels(news, settings, audience_);
+      add_people_and_labels(news, finding, settings, audience_);
     }
   }
   if (!filtered.is_muted && !muted.empty()) {

@@ -6,6 +6,7 @@
 
 #include "config/config.h"
 #include "daemon/judge/norms.h"
+#include "daemon/leads/lead_reader.h"
 #include "notifiers/audience.h"
 #include "notifiers/bulletin.h"
 #include "rules/gate/quarantine.h"
@@ -39,6 +40,7 @@ class AlertFilter {
   TimePoint now_;
   std::vector<Mute> mutes_;
   Norms norms_;
+  mutable LeadReader leads_;
   mutable std::map<std::string, rules::Quarantine> quarantines_;  // by source, loaded when first needed
 };
 

@@ -26,6 +26,9 @@ constexpr Duration between_timed_events = std::chrono::seconds(2);
 // Even `--wait 0s` gives a service this long to answer.
 constexpr Duration shortest_request_limit = std::chrono::seconds(5);
 
+// How much longer `deliver_all` lets a look-up go on, once the alerts have gone without it.
+constexpr Duration time_for_late_leads = std::chrono::seconds(5);
+
 // Works the destination's queue until it is empty or the next try would be too late. True if it is empty.
 bool drain_queue(DestinationWorker& worker, Clock& clock, Duration deadline, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
@@ -48,7 +51,8 @@ bool drain_queue(DestinationWorker& worker, Clock& clock, Duration deadline, con
 }  // namespace
 
 struct Courier::State {
-  explicit State(SharedDelivery delivery) : shared(std::move(delivery)) {}
+  State(config::Config config, Http& http, Clock& clock, std::ostream& console)
+      : shared(std::move(config), http, clock, console) {}
 
   SharedDelivery shared;
   std::mutex mutex;
@@ -94,7 +98,7 @@ struct Courier::State {
 };
 
 Courier::Courier(config::Config config, Http& http, Clock& clock, std::ostream& console)
-    : state_(std::make_unique<State>(SharedDelivery{std::move(config), clock, console})) {
+    : state_(std::make_unique<State>(std::move(config), http, clock, console)) {
   for (const config::Notifier& settings : state_->shared.config.notifiers) {
     state_->shared.destinations.emplace_back(settings, http, clock);
   }
@@ -121,9 +125,10 @@ bool Courier::deliver_all(Duration wait, const std::stop_token& stop) {
   const Duration deadline = clock.uptime() + wait;
   std::list<DestinationWorker> workers = state_->open_workers(stop);
   const size_t count = workers.size();
-  // A worker that parks a message queues notices for the others, which may have finished, so there is a second round.
-  // A refused notice queues nothing, so there is no third.
+  // A worker that parks a message queues notices for the others, which may have finished, and a slow look-up queues
+  // updates. So there is a second round. A refused notice queues nothing, so there is no third.
   for (int round = 0; round < 2; ++round) {
+    state_->shared.leads.finish(std::min(deadline - clock.uptime(), time_for_late_leads), stop);
     std::vector<DestinationWorker*> stuck(workers.size());
     {
       std::vector<std::jthread> threads;

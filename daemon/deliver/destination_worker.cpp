@@ -104,8 +104,10 @@ DestinationWorker::Outcome DestinationWorker::step() {
 
 DestinationWorker::Outcome DestinationWorker::advance() {
   if (!answered_) {
+    wait_for_leads();
     std::optional<Draft> draft = draft_next(context_, shared_.clock.now(), folding_);
     if (!draft) {
+      shared_.leads.start_what_is_due();
       silent_trackers_.clear();
       timed_events_.queue_what_is_due(shared_.clock.now());
       draft = draft_next(context_, shared_.clock.now());
@@ -123,6 +125,21 @@ DestinationWorker::Outcome DestinationWorker::advance() {
   }
   failures_ = 0;
   return Outcome::moved_on;
+}
+
+// Each event is waited for once, however often it is tried.
+void DestinationWorker::wait_for_leads() {
+  std::set<std::string> sources;
+  std::set<std::pair<int64_t, TimePoint>> waiting;
+  for (const store::Event& event : store::Outbox(database_).waiting(destination_.name)) {
+    const bool is_news = event.type == EventType::changes || event.type == EventType::summary;
+    if (is_news && !looked_up_.contains({event.id, event.created_at})) {
+      sources.insert(event.source);
+    }
+    waiting.emplace(event.id, event.created_at);
+  }
+  looked_up_ = std::move(waiting);
+  shared_.leads.catch_up(sources, stop_);
 }
 
 void DestinationWorker::send(Draft draft) {

@@ -9,6 +9,7 @@
 
 #include "daemon/deliver/courier.h"
 #include "daemon/deliver/timed_events.h"
+#include "daemon/leads/lead_finder.h"
 #include "notifiers/notifier.h"
 
 namespace regressbot::daemon {
@@ -40,9 +41,13 @@ class Destination final : public Http {
 
 // What all workers share.
 struct SharedDelivery {
+  SharedDelivery(config::Config settings, Http& http, Clock& time, std::ostream& out)
+      : config(std::move(settings)), clock(time), console(out), leads(config, http, time) {}
+
   config::Config config;
   Clock& clock;
   std::ostream& console;
+  LeadFinder leads;
   std::list<Destination> destinations;
 };
 
@@ -78,6 +83,7 @@ class DestinationWorker {
   };
 
   Outcome advance();
+  void wait_for_leads();
   void send(Draft draft);
   void record();
   void put_off(const std::string& error, std::optional<Duration> asked_wait);
@@ -95,7 +101,8 @@ class DestinationWorker {
   int failures_ = 0;
   size_t alerts_done_ = 0;  // of the bulletin that is being retried
   bool has_parked_ = false;
-  std::set<std::string> silent_trackers_;  // are not asked again in this round of reminders
+  std::set<std::pair<int64_t, TimePoint>> looked_up_;  // the waiting events whose leads were waited for
+  std::set<std::string> silent_trackers_;              // are not asked again in this round of reminders
   Duration retry_at_{};
   Duration allowed_at_{};
   int64_t change_count_ = 0;

@@ -6,6 +6,7 @@
 #include <unicode/utf8.h>
 
 #include "core/limits.h"
+#include "core/model/error_text.h"
 #include "core/pattern.h"
 #include "core/text.h"
 #include "core/url.h"
@@ -57,8 +58,12 @@ std::string stable_name(std::string name) {
 std::string tidy_message(std::string_view message) {
   // XML cannot hold ESC: pytest spells it out, and our XML reader shows it as a picture.
   static const Pattern colour(R"((?:\x1B|␛|#x1B)\[[0-9;]*[A-Za-z])");
-  const std::string start = shorten(trim(message), 4 * kept_message_bytes);
-  return shorten(trim(contains(start, "[") ? colour.replace_all(start, "") : start), kept_message_bytes);
+  constexpr size_t most_searched = 16 * kept_message_bytes;
+  std::string text = shorten(trim(message), most_searched);
+  if (trim(message).size() > most_searched) {
+    text.append("\n").append(end_of_log(message.substr(most_searched)));
+  }
+  return cut_error(trim(contains(text, "[") ? colour.replace_all(text, "") : text), kept_message_bytes);
 }
 
 std::string join_message(std::string_view summary, std::string_view details) {
@@ -75,8 +80,7 @@ std::string join_message(std::string_view summary, std::string_view details) {
   return std::string(summary).append("\n").append(details);
 }
 
-std::string_view end_of_log(std::string_view log) {
-  constexpr size_t room = kept_message_bytes * 3 / 4;
+std::string_view end_of_log(std::string_view log, size_t room) {
   log = trim(log);
   if (log.size() <= room) {
     return log;

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/limits.h"
+
 namespace regressbot::formats {
 
 // The target of a report that names none. It is not the file's name, which often holds a run's number.
@@ -30,6 +32,6 @@ std::string tidy_message(std::string_view message);
 std::string join_message(std::string_view summary, std::string_view details);
 
 // As many of the last lines of a log as fit in a message beside its summary. A crash is explained at the end.
-std::string_view end_of_log(std::string_view log);
+std::string_view end_of_log(std::string_view log, size_t room = kept_message_bytes * 3 / 4);
 
 }  // namespace regressbot::formats

@@ -1,5 +1,6 @@
 #include "forge/github/client.h"
 
+#include <map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -77,10 +78,21 @@ HttpReply as_failed_sign_in(HttpReply reply, TimePoint now) {
 
 GithubClient::GithubClient(const config::Table& table) : repository_(table) {
   if (table.has("token")) {
-    token_ = *table.secret("token");
+    credentials_->token = *table.secret("token");
   } else if (table.has("app_id")) {
     app_ = App{read_id(table, "app_id"), read_private_key(table), read_id(table, "installation_id")};
+    credentials_ = credentials_of_app(
+        sha256(fmt::format("{} {} {} {}", repository_.url(), app_->id, app_->installation, app_->key.reveal())));
   }
+}
+
+std::shared_ptr<GithubClient::Credentials> GithubClient::credentials_of_app(const std::string& identity) {
+  static std::mutex mutex;
+  static std::map<std::string, std::weak_ptr<Credentials>> in_use;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<Credentials> credentials = in_use[identity].lock();
+  in_use[identity] = credentials = credentials ? credentials : std::make_shared<Credentials>();
+  return credentials;
 }
 
 HttpReply GithubClient::call(const HttpRequest& request, const Send& send, TimePoint now) const {
@@ -128,20 +140,21 @@ std::optional<HttpReply> GithubClient::renew_token(const HttpRequest& request, c
   if (!reply.ok() || json_text(answer, "token").empty()) {
     return as_failed_sign_in(std::move(reply), now);
   }
-  const std::scoped_lock lock(mutex_);
-  replaced_token_ = std::exchange(token_, Secret::short_lived(json_text(answer, "token")));
-  renew_at_ = parse_time(json_text(answer, "expires_at")).value_or(now + std::chrono::hours(1)) - renewal_margin;
+  const std::scoped_lock lock(credentials_->mutex);
+  credentials_->replaced_token = std::exchange(credentials_->token, Secret::short_lived(json_text(answer, "token")));
+  credentials_->renew_at =
+      parse_time(json_text(answer, "expires_at")).value_or(now + std::chrono::hours(1)) - renewal_margin;
   return std::nullopt;
 }
 
 Secret GithubClient::token() const {
-  const std::scoped_lock lock(mutex_);
-  return token_;
+  const std::scoped_lock lock(credentials_->mutex);
+  return credentials_->token;
 }
 
 bool GithubClient::is_token_due(TimePoint now) const {
-  const std::scoped_lock lock(mutex_);
-  return now >= renew_at_;
+  const std::scoped_lock lock(credentials_->mutex);
+  return now >= credentials_->renew_at;
 }
 
 HttpReply GithubHttp::send(const HttpRequest& request) {

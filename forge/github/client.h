@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -38,6 +39,16 @@ class GithubClient {
     std::string installation;  // empty: ask GitHub
   };
 
+  // They change only for an App, whose clients for one repository share them.
+  struct Credentials {
+    std::mutex mutex;
+    Secret token;
+    Secret replaced_token;  // stays masked, since it works for some minutes more
+    TimePoint renew_at;
+  };
+
+  static std::shared_ptr<Credentials> credentials_of_app(const std::string& identity);
+
   HttpReply call_as_app(const HttpRequest& request, const Send& send, TimePoint now) const;
 
   // Gets the App a new token. Returns nothing if it did, or else the reply to give in place of the request's own.
@@ -49,10 +60,7 @@ class GithubClient {
   GithubRepository repository_;
   std::optional<App> app_;
 
-  mutable std::mutex mutex_;  // guards those below, which change only for an App
-  mutable Secret token_;
-  mutable Secret replaced_token_;  // stays masked, since it works for some minutes more
-  mutable TimePoint renew_at_;
+  std::shared_ptr<Credentials> credentials_ = std::make_shared<Credentials>();
 };
 
 // A client as an Http, for code that is written against that seam.

@@ -71,7 +71,7 @@ std::string github_web_address(const config::Table& table) { return forge::Githu
 
 NotifierType github_type() {
   std::vector<std::string> keys = GithubApi::keys();
-  keys.insert(keys.end(), {"labels", "assignees", "max_issues", "pull_requests"});
+  keys.insert(keys.end(), {"labels", "assignees", "assign_owners", "max_issues", "pull_requests"});
   std::vector<Kind> kinds;
   std::ranges::copy_if(all_kinds, std::back_inserter(kinds),
                        [](Kind kind) -> bool { return traits_of(kind).gets_an_issue; });

@@ -19,14 +19,6 @@ namespace {
 constexpr size_t issue_body_size = 65'536;
 constexpr size_t most_assignees = 10;
 
-void add_distinct(std::vector<std::string>& list, const std::vector<std::string>& more) {
-  for (const std::string& each : more) {
-    if (std::ranges::find(list, each) == list.end()) {
-      list.push_back(each);
-    }
-  }
-}
-
 // The same as long as the news is, whichever waiting updates a try folds together.
 std::string digest_of_update(std::span<const News> news) {
   std::string told;
@@ -70,7 +62,9 @@ class IssueKeeper {
     unbind_lost_issues();
     file_within_cap(place_all());
     for (const auto& issue : news_by_issue()) {
-      carry_on_if_refused([&] { update(ledger_.record(issue.first), issue.second); });
+      if (!just_filed_.contains(issue.first)) {
+        carry_on_if_refused([&] { update(ledger_.record(issue.first), issue.second); });
+      }
     }
     carry_on_if_refused([&] { creator_.close_duplicates(); });
     if (refusal_) {
@@ -230,7 +224,9 @@ class IssueKeeper {
     }
     draft.assignees.resize(std::min(draft.assignees.size(), most_assignees));
     const IssueRecord record{.earlier = earlier, .assignees = draft.assignees, .done = digest_of_update(news)};
-    give_receipts(creator_.create(draft, record, news).url, news);
+    const IssueRecord filed = creator_.create(draft, record, news);
+    just_filed_.insert(filed.number);
+    give_receipts(filed.url, news);
   }
 
   void give_receipts(const std::string& url, std::span<const News> news) {
@@ -341,6 +337,7 @@ class IssueKeeper {
   Ledger ledger_;
   IssueFinder finder_;
   IssueCreator creator_;
+  std::set<int64_t> just_filed_;
   std::optional<std::string> refusal_;
 };
 

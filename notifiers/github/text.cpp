@@ -7,10 +7,12 @@
 
 #include "config/table.h"
 #include "core/pattern.h"
+#include "core/runners/reproduce.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "notifiers/github/marker.h"
 #include "notifiers/text/describe.h"
+#include "notifiers/text/leads_text.h"
 #include "notifiers/text/markup.h"
 
 namespace regressbot::notifiers {
@@ -20,7 +22,11 @@ namespace {
 constexpr size_t issue_title_size = 250;
 constexpr size_t title_target_size = 100;
 constexpr size_t issue_text_size = 32'000;
-constexpr Detail issue_detail{.findings = 50, .excerpt_lines = 40, .excerpt_bytes = 4000};
+constexpr Detail issue_detail{.findings = 50, .excerpt_lines = 40, .excerpt_bytes = 4000, .shows_output = true};
+constexpr Detail further_error_detail{.excerpt_lines = 12, .excerpt_bytes = 900, .shows_output = true};
+constexpr size_t most_errors_shown = 12;
+constexpr size_t most_tests_of_an_error = 5;
+constexpr size_t most_commands_shown = 5;
 
 std::string fitted_markdown(const Message& message) {
   return render(fit_message(message, room_for(markdown_dialect(), issue_text_size)), markdown_dialect());
@@ -69,17 +75,103 @@ std::string suggested_override(const Alert& alert) {
   return fmt::format("{}\n{}.{}", toml, to_string(alert.kind), setting);
 }
 
-Section advice_section(const Alert& alert) {
-  const auto id = static_cast<int64_t>(alert.id);
-  return {
+Line name_tests(std::span<const Subject> subjects) {
+  Line line;
+  for (size_t i = 0; i < std::min(subjects.size(), most_tests_of_an_error); ++i) {
+    line.words(i == 0 ? "" : ", ").name(name_of(subjects[i]));
+  }
+  const bool has_more = subjects.size() > most_tests_of_an_error;
+  return line.words(has_more ? fmt::format(" and {} more", subjects.size() - most_tests_of_an_error) : "");
+}
+
+// One error stands with the alert. Several get a section each.
+void add_errors(Message& message, const News& news) {
+  if (news.errors.size() == 1) {
+    message.sections.front().excerpt = excerpt_of(news.errors.front().text, issue_detail);
+  }
+  if (news.errors.size() <= 1) {
+    return;
+  }
+  message.sections.front().excerpt.clear();
+  for (size_t i = 0; i < std::min(news.errors.size(), most_errors_shown); ++i) {
+    const DistinctError& error = news.errors[i];
+    message.sections.push_back(
+        {.heading = error.changed_in ? Line().words("The error now, in run ").name(error.changed_in->id)
+                                     : Line().words("The error of " + count_of(error.subjects.size(), "test")),
+         .facts = {name_tests(error.subjects)},
+         .excerpt = excerpt_of(error.text, i < 2 ? issue_detail : further_error_detail)});
+  }
+  if (news.errors.size() > most_errors_shown) {
+    message.sections.back().closing.push_back(
+        Line()
+            .words(fmt::format("And {}. ", count_of(news.errors.size() - most_errors_shown, "more error")))
+            .link("See them all", news.links.alert));
+  }
+}
+
+std::string server_option(const News& news) {
+  return " --server " + (news.links.dashboard.empty() ? "URL" : shell_word(news.links.dashboard));
+}
+
+Section commands_section(const News& news) {
+  const Alert& alert = news.alert;
+  std::vector<std::string> commands;
+  for (const Finding* finding : findings_to_tell(alert)) {
+    if (std::string command = reproduce_command(*finding, alert.leads.reproduce); !command.empty()) {
+      add_distinct(commands, {&command, 1});
+    }
+    if (commands.size() == most_commands_shown) {
+      break;
+    }
+  }
+  Section section{.heading = Line().words(commands.size() > 1 ? "To run them" : "To run it"),
+                  .excerpt = join(commands, "\n")};
+  if (alert.leads.commits_in_range > 1 && !alert.leads.culprit &&
+      (alert.kind == Kind::failure || alert.kind == Kind::slower)) {
+    section.closing.push_back(
+        Line()
+            .name(fmt::format("regressbot bisect {}{} -- COMMAND", static_cast<int64_t>(alert.id), server_option(news)))
+            .words(" finds the commit, from a clone."));
+  }
+  return section;
+}
+
+Section failing_runs_section(const News& news) {
+  Section section{.heading = Line().words("Recent failing runs")};
+  for (const auto& [subject, run] : news.failing_runs) {
+    const Line link = Line().link("Open", run->url);
+    if (!link.empty()) {
+      section.items.push_back(Line()
+                                  .name(run->id)
+                                  .words(subject.variant.empty() ? "" : " on ")
+                                  .name(subject.variant)
+                                  .words(fmt::format(", {} ", format_time_for_people(run->time)))
+                                  .add(link));
+    }
+  }
+  return section;
+}
+
+Section advice_section(const News& news) {
+  const auto id = static_cast<int64_t>(news.alert.id);
+  const std::string server = server_option(news);
+  Section section{
       .heading = Line().words("If this is expected"),
       .facts = {Line().words("This issue closes itself on recovery. If you close it, it stays closed until the "
                              "next time this goes wrong.")},
-      .items =
-          {Line().name(fmt::format("regressbot mute {} --for 7d --reason \"…\"", id)).words(" silences it for a week."),
-           Line().name(fmt::format("regressbot accept {}", id)).words(" takes the new state as the baseline."),
-           Line().words("An override in the config tunes the rule:")},
-      .excerpt = suggested_override(alert)};
+      .items = {Line()
+                    .name(fmt::format("regressbot mute {} --for 7d --reason \"…\"{}", id, server))
+                    .words(" silences it for a week."),
+                Line()
+                    .name(fmt::format("regressbot accept {}{}", id, server))
+                    .words(" takes the new state as the baseline."),
+                Line().words("An override in the config tunes the rule:")},
+      .excerpt = suggested_override(news.alert)};
+  if (!news.links.alert.empty()) {
+    section.items.insert(section.items.begin(),
+                         Line().link("Mute or accept it", news.links.alert + "#actions").words(" on the dashboard."));
+  }
+  return section;
 }
 
 News as_it_stands(const News& news, Turn turn = Turn::standing) {
@@ -88,12 +180,14 @@ News as_it_stands(const News& news, Turn turn = Turn::standing) {
 
 Message message_of_one(const News& news) {
   Message message{.sections = {describe(as_it_stands(news), issue_detail)}};
-  if (Section history = history_section(news); !history.items.empty()) {
-    message.sections.push_back(std::move(history));
-  }
+  add_errors(message, news);
+  std::vector<Section> more{suspects_section(news.alert), commands_section(news), history_section(news),
+                            failing_runs_section(news)};
   if (news.alert.is_open()) {
-    message.sections.push_back(advice_section(news.alert));
+    more.push_back(advice_section(news));
   }
+  std::ranges::copy_if(more, std::back_inserter(message.sections),
+                       [](const Section& section) { return !section.items.empty() || !section.excerpt.empty(); });
   return message;
 }
 

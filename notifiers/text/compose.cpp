@@ -189,7 +189,7 @@ Message compose(const Bulletin& bulletin) {
     }
     Section section = describe(news);
     const bool is_brief = bulletin.type == EventType::notice || message.sections.size() >= most_detailed_alerts;
-    message.sections.push_back(is_brief ? Section{section.tone, section.heading} : std::move(section));
+    message.sections.push_back(is_brief ? section.brief() : std::move(section));
     const bool calls_for_someone =
         news.alert.is_open() && (news.turn == Turn::opened || bulletin.type == EventType::reminder);
     for (const std::string& handle : news.mentions) {

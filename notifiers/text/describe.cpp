@@ -6,9 +6,11 @@
 #include <fmt/core.h>
 
 #include "core/model/commit_range.h"
+#include "core/model/error_text.h"
 #include "core/pattern.h"
 #include "core/text.h"
 #include "core/utf8.h"
+#include "notifiers/text/leads_text.h"
 
 namespace regressbot::notifiers {
 namespace {
@@ -199,19 +201,15 @@ bool title_says_it_all(const Alert& alert) {
 
 std::string excerpt_of(std::string_view error, const Detail& detail) {
   static const Pattern colours(R"(\x1b\[[0-9;]*[A-Za-z])");
-  const std::string text = colours.replace_all(std::string(trim(error)), "");
+  const std::string text =
+      colours.replace_all(std::string(trim(detail.shows_output ? error : without_captured_output(error))), "");
   std::vector<std::string> lines;
   for (const std::string_view line : split(text, '\n')) {
-    if (trim(line).empty()) {
-      continue;
+    if (!trim(line).empty()) {
+      lines.push_back(printable(line.substr(0, line.find_last_not_of(" \t\r") + 1)));
     }
-    if (lines.size() == detail.excerpt_lines) {
-      lines.emplace_back("…");
-      break;
-    }
-    lines.push_back(printable(line.substr(0, line.find_last_not_of(" \t\r") + 1)));
   }
-  return shorten(join(lines, "\n"), detail.excerpt_bytes);
+  return cut_error(join(lines, "\n"), detail.excerpt_bytes, detail.excerpt_lines);
 }
 
 Line describe_subject(const Subject& subject) {
@@ -273,6 +271,9 @@ Section describe(const News& news, const Detail& detail) {
       section.facts.push_back(
           describe_start(alert, earliest, !is_listed && first.subject.test ? first.subject.target.value_or("") : ""));
     }
+    if (alert.is_open()) {
+      std::ranges::move(describe_leads(alert), std::back_inserter(section.facts));
+    }
     if (is_listed) {
       section.items = list_findings(findings, detail.findings);
     }
@@ -288,6 +289,7 @@ Section describe(const News& news, const Detail& detail) {
   }
   add_quarantine(section, news);
   if (Line links = links_of(news, earliest); !links.empty()) {
+    section.link = links.spans().front();
     section.closing.push_back(std::move(links));
   }
   return section;

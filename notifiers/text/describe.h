@@ -10,6 +10,7 @@ struct Detail {
   size_t findings = 5;
   size_t excerpt_lines = 6;
   size_t excerpt_bytes = 600;
+  bool shows_output = false;  // what the test printed, besides its error
 };
 
 // One alert in words: what broke, since which run and commit, the error or the times, why the rule fired, and links.
@@ -18,7 +19,7 @@ Section describe(const News& news, const Detail& detail = {});
 // A test or target, then the target that holds the test.
 Line describe_subject(const Subject& subject);
 
-// The first lines of an error, without colours or empty lines.
+// An error cut to size, without colours or empty lines.
 std::string excerpt_of(std::string_view error, const Detail& detail);
 
 // "3.5 s → 7.1 s (2.0×)", or "" for a finding without times.

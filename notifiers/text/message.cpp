@@ -86,12 +86,20 @@ Line& Line::add(const Line& other) {
   return *this;
 }
 
+Line Line::without_links() const {
+  Line line = *this;
+  std::erase_if(line.spans_, [](const Span& span) { return span.type == Span::Type::link; });
+  return line;
+}
+
 void Line::shorten_spans(size_t max_bytes) {
   std::erase_if(spans_, [&](const Span& span) { return span.url.size() > 2 * max_bytes; });
   for (Span& span : spans_) {
     span.text = span.type == Span::Type::name ? shorten_name(span.text, max_bytes) : shorten(span.text, max_bytes);
   }
 }
+
+Section Section::brief() const { return {tone, link ? Line(heading).words(" ").link(link->text, link->url) : heading}; }
 
 std::string_view symbol_of(Tone tone) {
   constexpr std::array symbols{"", "🔴 ", "🟠 ", "✅ ", "⚪ "};
@@ -121,7 +129,7 @@ std::vector<Section> fit_message(const Message& message, const Room& room) {
   }
   for (size_t i = sections.size(); total > room.total && i-- > kept_whole;) {
     total -= room.measure(sections[i]);
-    sections[i] = {sections[i].tone, sections[i].heading};
+    sections[i] = sections[i].brief();
     total += room.measure(sections[i]);
   }
   if (total > room.total) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,8 @@ class Line {
 
   Line& add(const Line& other);
 
+  Line without_links() const;
+
   // Cuts every span to at most that size, and drops links with longer addresses.
   void shorten_spans(size_t max_bytes);
 
@@ -50,6 +53,10 @@ struct Section {
   std::vector<Line> items;  // a list
   std::string excerpt;      // lines to show as they are
   std::vector<Line> closing;
+  std::optional<Span> link;  // the one of `closing` that `brief` keeps
+
+  // Only the heading and the link.
+  Section brief() const;
 
   bool is_brief() const { return facts.empty() && items.empty() && excerpt.empty() && closing.empty(); }
 };

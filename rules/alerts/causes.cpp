@@ -5,6 +5,8 @@
 #include <bit>
 
 #include "core/crypto.h"
+#include "core/model/error_text.h"
+#include "core/pattern.h"
 #include "core/text.h"
 #include "rules/numbers/gate.h"
 
@@ -18,20 +20,29 @@ bool is_letter(char c) {
 }
 
 // Whole words are masked, which covers hashes, addresses, ports, times and temporary names alike.
-std::string mask_line(std::string_view line) {
+std::string mask_line(std::string_view line, bool (*is_kept)(std::string_view line, std::string_view word) = nullptr) {
   std::string masked;
   for (const std::string_view word : split(line.substr(0, longest_signature), ' ')) {
     if (!word.empty()) {
-      masked.append(word.find_first_of("0123456789/\\") == std::string_view::npos ? word : "#").append(" ");
+      const bool is_plain = word.find_first_of("0123456789/\\") == std::string_view::npos;
+      masked.append(is_plain || (is_kept != nullptr && is_kept(line, word)) ? word : "#").append(" ");
     }
   }
   return masked;
 }
 
+// The type of an exception, such as psycopg2.errors.DeadlockDetected, and an HTTP status have digits that matter.
+bool tells_errors_apart(std::string_view line, std::string_view word) {
+  static const Pattern exception(R"(^(?:[a-z]\w*\.)+[A-Z][a-z]\w*:?$|^\w*(?:Error|Exception):?$)");
+  static const Pattern status(R"(^[<\[(]?[1-5]\d\d[>\]),:.]*$)");
+  static const Pattern of_statuses(R"((?i)status|\bhttp\b|response)");
+  return exception.found_in(word) || (status.found_in(word) && of_statuses.found_in(line));
+}
+
 }  // namespace
 
 std::string_view error_headline(std::string_view error) {
-  const std::vector<std::string_view> lines = split(error, '\n');
+  const std::vector<std::string_view> lines = split(without_captured_output(error), '\n');
   const auto telling = std::ranges::find_if(lines, [](std::string_view line) {
     const bool is_preamble = line.starts_with("Traceback (most recent") || line.starts_with("=== RUN") ||
                              line.ends_with("● Test suite failed to run");
@@ -46,11 +57,12 @@ std::string error_signature(std::string_view error) {
 }
 
 std::string failure_signature(std::string_view error) {
+  error = without_captured_output(error);
   std::string signature;
   size_t lines = 0;
   const std::string_view headline = error_headline(error);
   for (const std::string_view line : split(error.substr(headline.empty() ? 0 : headline.data() - error.data()), '\n')) {
-    const std::string masked = mask_line(trim(line));
+    const std::string masked = mask_line(trim(line), tells_errors_apart);
     if (!std::ranges::any_of(masked, is_letter)) {
       continue;
     }

@@ -27,6 +27,7 @@ struct Episode {
 std::vector<Episode> latest_episodes(const RuleContext& context, TestId id, size_t most) {
   std::vector<Episode> episodes;
   RunKey next_pass = RunKey::none;
+  RunKey first_failure = RunKey::none;
   bool is_in_episode = false;
   for (const RunKey run : context.history.timeline() | std::views::reverse | std::views::take(most_runs_searched)) {
     const Result result = context.result_in(run, id);
@@ -34,6 +35,11 @@ std::vector<Episode> latest_episodes(const RuleContext& context, TestId id, size
       continue;
     }
     if (has_passed(result.status)) {
+      // If it went on failing, something outside the code broke it.
+      if (is_in_episode && episodes.back().failures < lasting_failure &&
+          names_same_commit(context.history.run(run)->commit, context.history.run(first_failure)->commit)) {
+        episodes.back().is_on_one_commit = true;
+      }
       if (episodes.size() >= most) {
         break;
       }
@@ -48,6 +54,7 @@ std::vector<Episode> latest_episodes(const RuleContext& context, TestId id, size
           {.is_on_one_commit = run == next_pass || names_same_commit(context.history.run(run)->commit,
                                                                      context.history.run(next_pass)->commit)});
     }
+    first_failure = run;
     if (++episodes.back().failures <= longest_fluke) {
       episodes.back().errors.insert(failure_signature(context.history.note(run, result.test, &RunResults::messages)));
     }

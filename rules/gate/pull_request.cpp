@@ -4,7 +4,10 @@
 #include <ranges>
 #include <set>
 
+#include <fmt/core.h>
+
 #include "core/text.h"
+#include "rules/numbers/gate.h"
 
 namespace regressbot::rules {
 namespace {
@@ -37,9 +40,27 @@ void add_job(GateVerdict& all, const GateVerdict& job) {
   }
 }
 
+// No job can see this by itself, as each has only its share.
+void check_for_short_parts(PullRequestCheck& check, std::span<const BranchRun* const> jobs, size_t usual_tests) {
+  size_t tests = 0;
+  bool is_allowed = false;
+  for (const BranchRun* job : jobs) {
+    tests += job->verdict.tests;
+    is_allowed = is_allowed || job->verdict.allows_missing;
+  }
+  if (!is_allowed && tests < usual_tests && (usual_tests - tests) * usual_tests_per_lacking >= usual_tests) {
+    check.was_ever_red = true;
+    check.verdict.blocking.items.push_back(
+        {.kind = Kind::missing,
+         .reason = fmt::format("Its parts have only {} of the usual {}. If that is meant, give --allow-missing.", tests,
+                               count_of(usual_tests, "test"))});
+  }
+}
+
 }  // namespace
 
-std::optional<PullRequestCheck> check_of_pull_request(const config::Source& source, std::span<const BranchRun> runs) {
+std::optional<PullRequestCheck> check_of_pull_request(const config::Source& source, std::span<const BranchRun> runs,
+                                                      size_t usual_tests) {
   if (runs.empty()) {
     return std::nullopt;
   }
@@ -60,6 +81,9 @@ std::optional<PullRequestCheck> check_of_pull_request(const config::Source& sour
   }
   const bool is_whole = latest.part.empty() && latest.variant.empty();
   check.parts_awaited = is_whole ? 0 : std::max(source.parts - static_cast<int>(jobs.size()), 0);
+  if (source.parts > 0 && check.parts_awaited == 0 && !latest.part.empty() && !source.partial) {
+    check_for_short_parts(check, jobs, usual_tests);
+  }
   return check;
 }
 

@@ -9,7 +9,8 @@
 namespace regressbot::rules {
 
 // Sums up the jobs of a pull request's latest commit, each by its last try. `runs` are the source's for that pull
-// request, oldest first. Nothing if there are none.
-std::optional<PullRequestCheck> check_of_pull_request(const config::Source& source, std::span<const BranchRun> runs);
+// request, oldest first. Nothing if there are none. Parts that together lack many of the `usual_tests` block.
+std::optional<PullRequestCheck> check_of_pull_request(const config::Source& source, std::span<const BranchRun> runs,
+                                                      size_t usual_tests);
 
 }  // namespace regressbot::rules

@@ -31,7 +31,9 @@ void for_each_with_status(Status status, const RunResults& results, const Catalo
     if (index.own_status(result) == status) {
       GateItem item{.subject = catalog.subject_of(result.test),
                     .error = std::string(find_note(results.messages, result.test))};
-      std::tie(item.file, item.line) = split_location(find_note(results.locations, result.test));
+      TestLocation location = TestLocation::unpack(find_note(results.locations, result.test));
+      item.file = std::move(location.file);
+      item.line = location.line;
       visit(result.test, std::move(item));
     }
   }
@@ -57,6 +59,11 @@ void check_report(GateVerdict& verdict, const RunInfo& run, const std::string& v
   }
 }
 
+// `timeout` exits with 124 or 125, and a shell with 126 or 127 if it cannot start a program.
+bool may_mean_failed_tests(int status, const GateOptions& options) {
+  return options.status_of_failures ? status == *options.status_of_failures : status < 124 || status > 127;
+}
+
 // `failures` is how many tests failed, excused or not.
 void check_ending(GateVerdict& verdict, const RunInfo& run, const GateOptions& options, size_t failures) {
   check_report(verdict, run, "");
@@ -70,6 +77,10 @@ void check_ending(GateVerdict& verdict, const RunInfo& run, const GateOptions& o
     block_the_run(verdict, {.kind = Kind::outage,
                             .reason = fmt::format("The command was ended by signal {}, which no test explains.",
                                                   status - first_status_of_a_signal + 1)});
+  } else if (status != 0 && failures > 0 && !may_mean_failed_tests(status, options)) {
+    block_the_run(verdict,
+                  {.kind = Kind::outage,
+                   .reason = fmt::format("The command exited with {}, which means more than failed tests.", status)});
   } else if (status != 0 && failures == 0 && run.breakage.empty()) {
     block_the_run(verdict,
                   {.kind = Kind::outage,

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/crypto.h"
+#include "core/model/error_text.h"
 #include "core/secret.h"
 #include "core/url.h"
 #include "core/utf8.h"
@@ -18,14 +19,13 @@ namespace {
 constexpr double least_seconds_to_locate = 0.5;
 
 std::string kept_message(const std::string& message, Status status) {
-  return message.empty() || status == Status::passed ? std::string() : shorten(redact(message), kept_message_bytes);
+  return message.empty() || status == Status::passed ? std::string() : cut_error(redact(message), kept_message_bytes);
 }
 
-std::string kept_location(const Case& record, bool is_benchmark) {
-  const bool may_be_told = record.status != Status::passed || is_benchmark || record.seconds >= least_seconds_to_locate;
-  return record.file.empty() || !may_be_told
-             ? std::string()
-             : fmt::format("{}:{}", shorten(record.file, 1000), record.line ? std::to_string(*record.line) : "");
+std::string kept_location(const Case& record, const Target& target) {
+  const bool may_be_told =
+      record.status != Status::passed || target.benchmark || record.seconds >= least_seconds_to_locate;
+  return may_be_told ? TestLocation{shorten(record.file, 1000), record.line, target.runner}.pack() : "";
 }
 
 void add_note(std::vector<Note>& notes, TestId test, std::string&& text) {
@@ -64,7 +64,7 @@ void RunIndexer::note_heir(TestId heir, TestId former) {
   }
 }
 
-void RunIndexer::add_case(const Case& record, TestId target, bool is_benchmark) {
+void RunIndexer::add_case(const Case& record, TestId target, const Target& suite) {
   const auto [id, lost_an_object_id] = name_test(target, record.name);
   if (record.former_name) {
     note_heir(id, name_test(target, *record.former_name).id);
@@ -81,7 +81,7 @@ void RunIndexer::add_case(const Case& record, TestId target, bool is_benchmark) 
                       .is_retry = record.retry,
                       .is_namesake = lost_an_object_id && suites_.back().repeats != Repeats::retries,
                       .message = kept_message(record.message, record.status),
-                      .location = kept_location(record, is_benchmark)};
+                      .location = kept_location(record, suite)};
   RunResults& run = indexed_.results;
   if (put_if_first(kept.result)) {
     if (kept.file != 0) {
@@ -134,7 +134,7 @@ void RunIndexer::add(const Target& target) {
                      target.cases.size()});
   suite_starts_.push_back(run.results.size());
   for (const Case& record : target.cases) {
-    add_case(record, id, target.benchmark);
+    add_case(record, id, target);
   }
 }
 

@@ -30,7 +30,7 @@ class RunIndexer {
   Named name_test(TestId target, const std::string& name);
   TestId name_target(const std::string& variant, const Target& target);
   bool put_if_first(const Result& result);
-  void add_case(const Case& record, TestId target, bool is_benchmark);
+  void add_case(const Case& record, TestId target, const Target& suite);
   void note_heir(TestId heir, TestId former);
   std::vector<Namesakes> take_repeated();
   void put_namesakes(Namesakes tests);

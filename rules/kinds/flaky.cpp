@@ -37,6 +37,20 @@ RunKey first_flaky_run(const RuleContext& context, TestId id, int window) {
   return first;
 }
 
+// A flake is raised in the run in which it passes again, so its error is in an earlier one.
+std::string latest_error(const RuleContext& context, const Finding& finding) {
+  std::string error = finding.evidence.error;
+  const std::span<const RunKey> timeline = context.history.timeline();
+  const size_t first = position_of(context.history, *finding.first_run);
+  for (size_t end = timeline.size(); error.empty() && end > first; --end) {
+    const Result result = context.result_in(timeline[end - 1], finding.series);
+    if (result.status == Status::failed || result.status == Status::flaky) {
+      return context.history.note(timeline[end - 1], result.test, &RunResults::messages);
+    }
+  }
+  return error;
+}
+
 // From its latest statuses.
 double cost_of_flaking(std::string_view recent) {
   const auto count = [&](char letter) { return static_cast<double>(std::ranges::count(recent, letter)); };
@@ -61,6 +75,7 @@ std::vector<NewFinding> raise_flaky(const RuleContext& context) {
     }
     Finding finding = context.draft(id, first_flaky_run(context, id, settings.flaky.window));
     finding.evidence.reason = fmt::format("It {}.", flips_so_far(state, settings, "within"));
+    finding.evidence.error = latest_error(context, finding);
     finding.cost = cost_of_flaking(finding.evidence.recent);
     raised.push_back({std::move(finding)});
   }

@@ -66,7 +66,8 @@ TEST_CASE("a message that is too long drops details first, then counts what it l
     CHECK_CONTAINS(text, "expected 2, got 3");
     return text;
   };
-  CHECK_FALSE(contains(fitted(1500), "more alerts"));
+  CHECK_FALSE(contains(fitted(3000), "more alerts"));
+  CHECK(split(replace_all(fitted(3000), "https://", "\t"), '\t').size() > 30);
   CHECK_CONTAINS(fitted(900), "more alerts. regressbot alerts --all lists them.");
 }
 

@@ -120,7 +120,7 @@ TEST_CASE_FIXTURE(DeliveryWorld, "a refused message is listed by `outbox`, and s
   slack.fail({404, "channel_not_found"});
   ingest({.failed = {3}}, 2);
   const Ended refused = call({"run", "--once"});
-  CHECK(refused.status == 0);
+  CHECK(refused.status == 3);
   CHECK_CONTAINS(refused.err, "channel_not_found");
   CHECK_CONTAINS(succeed({"outbox"}), "channel_not_found");
   succeed({"outbox", "--retry", "chat"});

@@ -29,6 +29,11 @@ bool is_acceptable(const Json& body) {
                              [](const std::string& name) { return name.starts_with("dev"); });
 }
 
+bool asks_for_code(const Received& request) {
+  return contains(request.path, "/contents/") || contains(request.path, "/git/trees/") ||
+         contains(request.path, "/compare/");
+}
+
 }  // namespace
 
 GithubStandIn::GithubStandIn(const Clock& clock)
@@ -81,7 +86,16 @@ void GithubStandIn::revoke_app_token() {
   app_token_.clear();
 }
 
+std::vector<Received> GithubStandIn::requests() const {
+  std::vector<Received> all = server_.requests();
+  std::erase_if(all, asks_for_code);
+  return all;
+}
+
 Answer GithubStandIn::serve(const Received& request) {
+  if (asks_for_code(request)) {
+    return {404, "{}"};
+  }
   if (!faults_.empty()) {
     Answer fault = faults_.front();
     faults_.pop_front();

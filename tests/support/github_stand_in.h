@@ -26,7 +26,8 @@ struct GithubIssue {
 };
 
 // The issues of the repository acme/app on loopback, laid out as on GitHub Enterprise Server, with GitHub's limits,
-// paging and App tokens. Nobody may be assigned but those whose names start with "dev".
+// paging and App tokens. Nobody may be assigned but those whose names start with "dev". The repository has no code:
+// requests for that get 404, meet no fault and are not listed.
 class GithubStandIn {
  public:
   static constexpr std::string_view secret = "github-secret-77c1d04b";
@@ -41,7 +42,7 @@ class GithubStandIn {
   // Issue number n is at n - 1.
   std::vector<GithubIssue> issues() const;
   GithubIssue issue(size_t number) const { return issues().at(number - 1); }
-  std::vector<Received> requests() const { return server_.requests(); }
+  std::vector<Received> requests() const;
 
   // As a person would.
   void add(const GithubIssue& issue);

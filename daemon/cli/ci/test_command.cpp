@@ -5,10 +5,8 @@
 #include <csignal>
 #include <filesystem>
 #include <iostream>
-#include <map>
 #include <span>
 #include <system_error>
-#include <tuple>
 
 #include <fmt/core.h>
 #include <glob.h>
@@ -17,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/pattern.h"
+#include "core/text.h"
 #include "core/url.h"
 
 namespace regressbot::cli {
@@ -25,45 +25,10 @@ namespace {
 constexpr int status_if_not_started = 127;  // as in a shell
 constexpr int status_before_signals = 128;
 
-// By path: the inode, and when it last changed. Unlike the time of modification, no tool can set that back.
-using FileStamps = std::map<std::string, std::tuple<ino_t, time_t, long>>;
-
 void stamp_file(const std::filesystem::path& path, FileStamps& stamps) {
   if (struct stat facts{}; stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode)) {
     stamps[path.string()] = {facts.st_ino, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
   }
-}
-
-FileStamps stamp_files(const std::vector<std::string>& inputs) {
-  FileStamps stamps;
-  for (const std::string& input : inputs) {
-    stamp_file(input, stamps);
-    std::error_code failure;
-    for (std::filesystem::recursive_directory_iterator entry(
-             input, std::filesystem::directory_options::skip_permission_denied, failure);
-         !failure && entry != std::filesystem::recursive_directory_iterator(); entry.increment(failure)) {
-      stamp_file(entry->path(), stamps);
-    }
-  }
-  return stamps;
-}
-
-// A build tool leaves the reports of tests that are up to date, so one new file will do for a folder or a glob.
-std::string find_stale_input(const std::vector<std::string>& inputs, const FileStamps& before) {
-  for (const std::string& input : inputs) {
-    if (input == "-" || parse_url(input)) {
-      continue;
-    }
-    const FileStamps now = stamp_files(expand_globs({input}));
-    const auto is_old = [&](const auto& file) {
-      return before.contains(file.first) && before.at(file.first) == file.second;
-    };
-    if (std::ranges::all_of(now, is_old)) {
-      return fmt::format("{}: the command wrote no new report{}", input,
-                         now.empty() ? "" : "; what is there is from before it ran");
-    }
-  }
-  return {};
 }
 
 // Returns its status, or throws std::system_error if it cannot be started.
@@ -114,6 +79,37 @@ int run_in_foreground(std::vector<std::string> command, bool keeps_output_clear)
 
 }  // namespace
 
+FileStamps stamp_files(const std::vector<std::string>& inputs) {
+  FileStamps stamps;
+  for (const std::string& input : inputs) {
+    stamp_file(input, stamps);
+    std::error_code failure;
+    for (std::filesystem::recursive_directory_iterator entry(
+             input, std::filesystem::directory_options::skip_permission_denied, failure);
+         !failure && entry != std::filesystem::recursive_directory_iterator(); entry.increment(failure)) {
+      stamp_file(entry->path(), stamps);
+    }
+  }
+  return stamps;
+}
+
+std::string find_stale_input(const std::vector<std::string>& inputs, const FileStamps& before) {
+  for (const std::string& input : inputs) {
+    if (input == "-" || parse_url(input)) {
+      continue;
+    }
+    const FileStamps now = stamp_files(expand_globs({input}));
+    const auto is_old = [&](const auto& file) {
+      return before.contains(file.first) && before.at(file.first) == file.second;
+    };
+    if (std::ranges::all_of(now, is_old)) {
+      return fmt::format("{}: the command wrote no new report{}", input,
+                         now.empty() ? "" : "; what is there is from before it ran");
+    }
+  }
+  return {};
+}
+
 std::vector<std::string> expand_globs(const std::vector<std::string>& inputs) {
   std::vector<std::string> expanded;
   for (const std::string& input : inputs) {
@@ -127,6 +123,13 @@ std::vector<std::string> expand_globs(const std::vector<std::string>& inputs) {
     globfree(&found);
   }
   return expanded;
+}
+
+// pytest has 2 to 5 for a session that was cut short or never began.
+std::optional<int> status_of_failures(const std::vector<std::string>& command) {
+  static const Pattern pytest(
+      R"(^(?:\S*/)?(?:pytest|python[\d.]* -m pytest|(?:uv|poetry) run pytest|bash [^&|;\n]*-c (?:\S*/)?pytest)(?: [^&|;\n]*)?\n?$)");
+  return pytest.found_in(join(command, " ")) ? std::optional(1) : std::nullopt;
 }
 
 TestCommandEnd run_test_command(const std::vector<std::string>& command, const std::vector<std::string>& inputs,

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace regressbot::cli {
@@ -15,6 +19,18 @@ struct TestCommandEnd {
 // the error stream if ours is for a program. A signal that asks us to stop is passed on, and ends us when it has ended.
 TestCommandEnd run_test_command(const std::vector<std::string>& command, const std::vector<std::string>& inputs,
                                 bool keeps_output_clear);
+
+// The exit status with which the command says that tests failed, if it has others for worse things.
+std::optional<int> status_of_failures(const std::vector<std::string>& command);
+
+// By path: the inode, and when it last changed. Unlike the time of modification, no tool can set that back.
+using FileStamps = std::map<std::string, std::tuple<uint64_t, int64_t, int64_t>>;
+
+FileStamps stamp_files(const std::vector<std::string>& inputs);
+
+// Why one of the inputs holds nothing that was written since `before`; empty if they all do. A build tool leaves the
+// reports of tests that are up to date, so one new file will do for a folder or a glob.
+std::string find_stale_input(const std::vector<std::string>& inputs, const FileStamps& before);
 
 // A shell leaves a glob as it is when it is quoted, or fits no file yet.
 std::vector<std::string> expand_globs(const std::vector<std::string>& inputs);

@@ -118,7 +118,12 @@ RunFields of_github_actions() {
   const std::string head = json_text(json_at(pull, "head"), "sha");
   // For `pull_request_target`, GITHUB_SHA is the base.
   const bool is_on_the_base = environment_variable("GITHUB_EVENT_NAME") == "pull_request_target" && !head.empty();
-  const std::string commit = is_on_the_base ? head : environment_variable("GITHUB_SHA");
+  std::string commit = is_on_the_base ? head : environment_variable("GITHUB_SHA");
+  // For a comment on a pull request it is the default branch's, and the job has checked out the change itself.
+  if (json_at(event, "issue").contains("pull_request")) {
+    const std::string checked_out = ask_git({"rev-parse", "HEAD"});
+    commit = checked_out == commit ? "" : checked_out;
+  }
   // The event's own base may be older than the commit that GitHub merged the change with.
   std::string base = head.empty() ? "" : what_it_was_merged_with(commit, head);
   base = base.empty() ? json_text(json_at(pull, "base"), "sha") : base;

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "core/model/alert_json.h"
 #include "daemon/cli/commands/commands.h"
 #include "daemon/cli/output/alerts.h"
@@ -12,17 +10,13 @@ namespace {
 
 Exit serve_accept(const Arguments& arguments, const CommandContext& context) {
   context.caller.require(web::Right::triage);
-  const std::optional<AlertId> id = parse_alert_id(arguments.text("ALERT"));
-  if (!id) {
-    throw InputError(
-        fmt::format("'{}' is not the number of an alert; `regressbot alerts` lists them", arguments.text("ALERT")));
-  }
-  context.require_alert(*id);
+  const AlertId id = require_alert_id(arguments.text("ALERT"));
+  context.require_alert(id);
   const config::Config& config = context.config;
   store::Database database(config.database);
   const SystemClock clock;
   const std::array accepted{
-      daemon::Judge(config, database, clock).accept(*id, arguments.text("--reason"), context.caller.name)};
+      daemon::Judge(config, database, clock).accept(id, arguments.text("--reason"), context.caller.name)};
   if (arguments.has("--json")) {
     print(alerts_to_json(accepted));
   } else {

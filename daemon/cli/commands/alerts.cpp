@@ -9,6 +9,7 @@
 #include "daemon/cli/output/alerts.h"
 #include "daemon/cli/output/terminal.h"
 #include "daemon/cli/remote/served_commands.h"
+#include "daemon/leads/lead_reader.h"
 #include "rules/alerts/muting.h"
 #include "store/mutes.h"
 
@@ -58,7 +59,8 @@ Exit serve_alerts(const Arguments& arguments, const CommandContext& context) {
   }
   store::Database database(config.database, store::Database::Access::read);
   const store::Transaction snapshot(database);
-  const std::vector<Alert> alerts = store::Alerts(database).list(filter);
+  std::vector<Alert> alerts = store::Alerts(database).list(filter);
+  daemon::LeadReader(config, database).add_leads(alerts);
   if (arguments.has("--json")) {
     print(alerts_to_json(alerts));
     return Exit::done;

@@ -10,7 +10,7 @@ const std::vector<CommandGroup>& command_groups() {
       {"Reports and runs", {parse_command(), compare_command(), ingest_command()}},
       {"Pull requests", {gate_command(), quarantine_command()}},
       {"Alerts", {alerts_command(), mute_command(), unmute_command(), accept_command()}},
-      {"Tuning", {explain_command(), replay_command(), tune_command()}},
+      {"Tuning", {explain_command(), bisect_command(), replay_command(), tune_command()}},
       {"Upkeep", {outbox_command(), export_command(), backup_command(), completion_command(), manual_command()}},
   };
   return groups;

@@ -34,6 +34,7 @@ void run_tests_and_read(const Arguments& arguments, const config::Config& config
     TestCommandEnd end =
         run_test_command(arguments.texts("COMMAND"), arguments.texts("INPUT"), prints_for_a_program(arguments));
     options.exit_status = end.status;
+    options.status_of_failures = status_of_failures(arguments.texts("COMMAND"));
     inputs = std::move(end.reports);
     run.breakage = std::move(end.fault);
   }
@@ -71,6 +72,9 @@ GateVerdict ask_daemon(const RemoteDaemon& server, const Arguments& arguments, R
   if (options.exit_status) {
     query["status"] = std::to_string(*options.exit_status);
   }
+  if (options.status_of_failures) {
+    query["failure_status"] = std::to_string(*options.status_of_failures);
+  }
   try {
     const Json answer = server.post(fmt::format("sources/{}/gate", percent_encode(arguments.text("--source"))), query,
                                     pack_for_upload(run));
@@ -91,7 +95,7 @@ void add_to_job_summary(const std::string& markdown) {
 }
 
 Exit run_gate(const Arguments& arguments) {
-  // Whatever can be wrong with the set-up is found before the tests have run for an hour.
+  // A wrong option or config is found before the tests have run for an hour.
   const std::optional<RemoteDaemon> server = RemoteDaemon::named_by(arguments);
   const config::Config config = server ? config::Config() : load_required_config(arguments);
   const std::string name = arguments.text("--source");

@@ -4,10 +4,14 @@
 
 #include <fmt/core.h>
 
+#include "core/errors.h"
 #include "core/model/commit_range.h"
+#include "core/runners/reproduce.h"
 #include "core/text.h"
 #include "core/utf8.h"
 #include "daemon/cli/output/terminal.h"
+#include "notifiers/text/leads_text.h"
+#include "notifiers/text/markup.h"
 
 namespace regressbot::cli {
 namespace {
@@ -93,6 +97,13 @@ void print_alert(const Alert& alert, const AlertLayout& layout) {
   print_line(Tone::warning, layout.remark ? layout.remark(alert) : "");
   print_paragraph(Tone::plain, first.evidence.reason, 2);
   print_findings(alert, layout);
+  if (alert.is_open() && layout.with_ids) {
+    for (const notifiers::Line& line : notifiers::describe_leads(alert)) {
+      print_line(Tone::plain, notifiers::render(line.without_links(), notifiers::plain_dialect()));
+    }
+    const std::string command = reproduce_command(first, alert.leads.reproduce);
+    print_line(Tone::faint, command.empty() ? "" : "$ " + command);
+  }
   print_line(Tone::accent, first.evidence.url.empty() && first.first_run ? first.first_run->url : first.evidence.url);
   print();
 }
@@ -108,6 +119,14 @@ void print_alerts(std::span<const Alert> alerts, const AlertLayout& layout) {
 std::optional<AlertId> parse_alert_id(std::string_view word) {
   const std::optional<int64_t> number = parse_integer(word.substr(word.starts_with('#') ? 1 : 0));
   return number ? std::optional(static_cast<AlertId>(*number)) : std::nullopt;
+}
+
+AlertId require_alert_id(std::string_view word) {
+  const std::optional<AlertId> id = parse_alert_id(word);
+  if (!id) {
+    throw InputError(fmt::format("'{}' is not the number of an alert; `regressbot alerts` lists them", word));
+  }
+  return *id;
 }
 
 std::string tally_alerts(std::span<const Alert> alerts) {

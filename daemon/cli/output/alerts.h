@@ -31,6 +31,9 @@ void print_alerts(std::span<const Alert> alerts, const AlertLayout& layout = {})
 // The number that `print_alerts` shows, with or without its "#".
 std::optional<AlertId> parse_alert_id(std::string_view word);
 
+// The same, but throws InputError for any other word.
+AlertId require_alert_id(std::string_view word);
+
 // "3 alerts: 2 failure, 1 slower"
 std::string tally_alerts(std::span<const Alert> alerts);
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/model/commit_range.h"
+#include "core/secret.h"
 #include "daemon/judge/arrival/branch.h"
 #include "daemon/judge/gate/comparison.h"
 #include "daemon/judge/gate/gated_streams.h"
@@ -16,6 +17,7 @@
 #include "rules/gate/verdict.h"
 #include "rules/identity/renumber.h"
 #include "store/branch_runs.h"
+#include "store/runs.h"
 
 namespace regressbot::daemon {
 namespace {
@@ -25,6 +27,9 @@ constexpr std::array kinds_of_trouble{Kind::slower, Kind::skipped, Kind::missing
 
 // Of each list of a stored verdict. A comment shows fewer.
 constexpr size_t most_items_stored = 50;
+
+// The usual number of tests is the median of this many of the latest runs.
+constexpr size_t runs_for_usual_size = 5;
 
 // A re-run that a person marks as one may hold only the tests that failed. CI's own attempts run the whole job.
 bool is_partial_rerun(const Run& run) { return run.amends && run.attempt == 0; }
@@ -48,11 +53,11 @@ std::vector<Alert> troubles_raised_in(RunKey run, const GatedStreams& streams, s
 
 BranchRun describe_branch_run(const Run& run, const std::string& source, TimePoint now) {
   return {.source = source,
-          .id = run.id.empty() ? run.upload_key : run.id,
+          .id = run.id.empty() ? run.upload_key : redact(run.id),
           .attempt = run.attempt,
           .part = run.part,
           .variant = run.variant,
-          .revision = {run.branch, run.proposal.pull, run.commit},
+          .revision = {redact(run.branch), run.proposal.pull, run.commit},
           .head = run.proposal.head.empty() ? run.commit : run.proposal.head,
           .url = run.url,
           .arrived_at = now};
@@ -127,14 +132,20 @@ std::optional<PullRequestCheck> check_of_pull_request(const config::Source& sour
   if (pull == 0) {
     return std::nullopt;
   }
-  return rules::check_of_pull_request(source, store::BranchRuns(database, source.name).of_pull_request(pull));
+  std::vector<size_t> sizes;
+  for (const store::StoredRun& run :
+       store::Runs(database, source.name).newest(source.parts > 0 ? runs_for_usual_size : 0)) {
+    sizes.push_back(run.info.tests);
+  }
+  std::ranges::sort(sizes);
+  return rules::check_of_pull_request(source, store::BranchRuns(database, source.name).of_pull_request(pull),
+                                      sizes.empty() ? 0 : sizes[(sizes.size() - 1) / 2]);
 }
 
 GateVerdict Gate::judge(const config::Source& source, Run run, GateOptions options) {
   mark_if_empty(run);
-  options = options_for(run, std::move(options));
   if (role_of_branch(source, database_, run.branch, run.proposal) != BranchRole::other) {
-    if (std::optional<GateVerdict> verdict = judge_if_own(source, run, options)) {
+    if (std::optional<GateVerdict> verdict = judge_if_own(source, run, options_for(run, options))) {
       return std::move(*verdict);
     }
   }
@@ -143,8 +154,7 @@ GateVerdict Gate::judge(const config::Source& source, Run run, GateOptions optio
 
 GateVerdict Gate::judge_polled(const config::Source& source, Run run) {
   mark_if_empty(run);
-  const GateOptions options = options_for(run, {});
-  return judge_on_branch(source, std::move(run), options, true);
+  return judge_on_branch(source, std::move(run), {}, true);
 }
 
 // Nothing if another branch has become the source's own meanwhile.
@@ -200,7 +210,9 @@ std::optional<GateVerdict> Gate::judge_if_own(const config::Source& source, Run 
   return verdict;
 }
 
-GateVerdict Gate::judge_on_branch(const config::Source& source, Run run, const GateOptions& options, bool is_polled) {
+GateVerdict Gate::judge_on_branch(const config::Source& source, Run run, const GateOptions& asked, bool is_polled) {
+  const GateOptions options = options_for(run, asked);
+  const bool may_lack_tests = asked.allows_missing || run.selective || is_partial_rerun(run);
   const TimePoint now = clock_.now();
   const rules::ObserveSettings settings = rules::ObserveSettings::of(source, config_.rules);
   BranchRun record = describe_branch_run(run, source.name, now);
@@ -257,6 +269,7 @@ GateVerdict Gate::judge_on_branch(const config::Source& source, Run run, const G
                                               .flakes = flakes});
   verdict.run = info.id;
   verdict.outcome = "branch";
+  verdict.allows_missing = may_lack_tests;
   if (last_try != same_branch.end() && last_try->is_beside(record)) {
     verdict.warnings.emplace_back(
         "another job of this run has reported already; give each its own --variant or --part");

@@ -24,7 +24,7 @@ class Gate {
 
  private:
   std::optional<GateVerdict> judge_if_own(const config::Source& source, Run run, const GateOptions& options);
-  GateVerdict judge_on_branch(const config::Source& source, Run run, const GateOptions& options, bool is_polled);
+  GateVerdict judge_on_branch(const config::Source& source, Run run, const GateOptions& asked, bool is_polled);
 
   const config::Config& config_;
   store::Database& database_;

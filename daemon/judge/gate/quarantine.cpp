@@ -132,7 +132,7 @@ QuarantineEntry add_to_quarantine(store::Database& database, const config::Sourc
                          .reason = as_stored_reason(request.reason),
                          .since = now,
                          .until = end_of_stay(request.length, prefix, now),
-                         .glob = request.glob};
+                         .glob = redact(request.glob)};
   if (wanted.glob.empty()) {
     throw InputError("name the tests by a glob, such as 'Cart.*'");
   }

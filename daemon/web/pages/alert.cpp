@@ -6,6 +6,7 @@
 #include "daemon/deliver/courier.h"
 #include "daemon/judge/gate/quarantine.h"
 #include "daemon/judge/source_view.h"
+#include "daemon/leads/lead_reader.h"
 #include "daemon/web/render/models.h"
 #include "daemon/web/render/paging.h"
 #include "daemon/web/routes.h"
@@ -78,8 +79,10 @@ Response alert_page(RequestContext& context) {
   store::Alerts alerts(context.database());
   const Alert head = context.alert(findings_a_page);
   const Paging paging(context.request().query, alerts.count_findings(head.id), findings_a_page);
-  const Alert shown = paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin());
+  Alert shown = paging.begin() == 0 ? head : *alerts.find(head.id, paging.size(), paging.begin());
+  daemon::LeadReader(context.config(), context.database()).add_leads(shown);
   Json model = alert_model(context, shown);
+  model["commits_in_range"] = shown.leads.commits_in_range;
   model["paging"] = paging.model();
   add_quarantine_to_findings(model, context, shown);
   const config::Source* source = context.find_source(head.source);  // it may have left the config

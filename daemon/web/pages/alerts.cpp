@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "core/model/alert_json.h"
 #include "core/text.h"
+#include "daemon/leads/lead_reader.h"
 #include "daemon/web/render/models.h"
 #include "daemon/web/render/paging.h"
 #include "daemon/web/routes.h"
@@ -49,7 +50,9 @@ Response list_alerts(RequestContext& context) {
   store::AlertQuery filter = filter_in_query(context);
   filter.most_alerts = limit_in_query(context, "limit");
   filter.most_findings = limit_in_query(context, "findings");
-  return json_response(alerts_to_json(store::Alerts(context.database()).list(filter)));
+  std::vector<Alert> alerts = store::Alerts(context.database()).list(filter);
+  daemon::LeadReader(context.config(), context.database()).add_leads(alerts);
+  return json_response(alerts_to_json(alerts));
 }
 
 }  // namespace regressbot::web

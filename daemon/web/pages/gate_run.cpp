@@ -17,7 +17,8 @@ GateOptions gate_options_in(const Fields& query) {
   const std::string status = query.get("status");
   GateOptions options{.fail_on = parse_failing_kinds(kinds.empty() ? "failure" : kinds, "fail_on"),
                       .allows_missing = query.flag("allow_missing"),
-                      .exit_status = parse_integer(status)};
+                      .exit_status = parse_integer(status),
+                      .status_of_failures = parse_integer(query.get("failure_status"))};
   if (!status.empty() && !options.exit_status) {
     throw InputError(fmt::format("status: '{}' is not the exit status of a command", status));
   }
@@ -29,7 +30,8 @@ GateOptions gate_options_in(const Fields& query) {
 Response gate_run(RequestContext& context) {
   const config::Source& source = context.source();
   Request& request = context.request();
-  Run run = run_in_query(request.query, {"pr", "base", "head", "attempt", "allow_missing", "fail_on", "status"});
+  Run run = run_in_query(request.query,
+                         {"pr", "base", "head", "attempt", "allow_missing", "fail_on", "status", "failure_status"});
   const GateOptions options = gate_options_in(request.query);
   const std::scoped_lock one_report_at_a_time(context.server().intake);
   std::vector<std::string> warnings;

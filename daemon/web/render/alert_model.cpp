@@ -4,6 +4,7 @@
 
 #include "core/json.h"
 #include "core/model/alert_json.h"
+#include "daemon/leads/lead_reader.h"
 #include "daemon/web/render/charts.h"
 #include "daemon/web/render/models.h"
 #include "daemon/web/render/picked_results.h"
@@ -89,7 +90,9 @@ Json alert_cards(RequestContext& context, store::AlertQuery filter) {
   filter.most_findings = findings_on_a_card;
   filter.source_globs = context.caller().sources;
   Json cards = Json::array();
-  for (const Alert& alert : alerts.list(filter)) {
+  daemon::LeadReader leads(context.config(), context.database());
+  for (Alert& alert : alerts.list(filter)) {
+    leads.add_leads(alert);
     Json& card = cards.emplace_back(alert_model(context, alert));
     card["error"] = json_or_null(alert.leading_finding().evidence.error);
     card["reason"] = json_or_null(alert.leading_finding().evidence.reason);

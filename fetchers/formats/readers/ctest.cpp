@@ -42,6 +42,7 @@ class CtestReader final : public XmlHandler {
     }
     const std::string_view folder = trim(test_.folder);
     Target& target = builder_.target_named(folder == "." ? "" : folder.substr(folder.starts_with("./") ? 2 : 0));
+    target.runner = Runner::ctest;
     const std::string_view completion = trim(test_.completion);
     const std::string_view ending = completion == "Completed" || completion.empty() ? trim(test_.exit) : completion;
     const std::string_view output = end_of_log(test_.output);

@@ -43,16 +43,19 @@ Target jest_file(const Json& file, std::vector<Case> cases, ReportBuilder& build
   return target;
 }
 
-void add_jest_files(std::vector<Target> files, ReportBuilder& builder) {
+void add_jest_files(std::vector<Target> files, Runner runner, ReportBuilder& builder) {
   std::vector<std::string> paths;
   std::ranges::transform(files, std::back_inserter(paths), &Target::name);
   const std::vector<std::string> names = portable_file_names(paths);
   for (size_t i = 0; i < files.size(); ++i) {
     files[i].name = names[i];
     files[i].repeats = Repeats::namesakes;
+    files[i].runner = runner;
     builder.add_target(std::move(files[i]));
   }
 }
+
+bool is_from_vitest(const Json& run) { return run.contains("snapshot") && !run.contains("numRuntimeErrorTestSuites"); }
 
 // Vitest's total counts describe() blocks too, and only Jest has the second key.
 bool stopped_early(const Json& run, size_t files) {
@@ -77,7 +80,7 @@ void read_jest(TextStream& text, ReportBuilder& builder) {
       if (stopped_early(object, files.size())) {
         builder.mark_incomplete("the run stopped before its last test file");
       }
-      add_jest_files(std::exchange(files, {}), builder);
+      add_jest_files(std::exchange(files, {}), is_from_vitest(object) ? Runner::vitest : Runner::jest, builder);
     }
     return !path.ends_with("/location");
   });

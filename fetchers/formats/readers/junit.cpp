@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "core/model/error_text.h"
 #include "core/pattern.h"
 #include "core/text.h"
 #include "fetchers/formats/names.h"
@@ -30,11 +32,43 @@ std::optional<Repeats> repeats_of_runner(std::string_view name) {
   return never_lists_retries.found_in(name) ? std::optional(Repeats::namesakes) : std::nullopt;
 }
 
+// Runners show themselves by the name of the report, its schema, or the attributes that they write and their order.
+Runner runner_shown_by(const Element& suite) {
+  static const std::map<std::string_view, Runner> signs{
+      {"pytest", Runner::pytest},
+      {"pytest tests", Runner::pytest},
+      {"jest tests", Runner::jest},
+      {"vitest tests", Runner::vitest},
+      {"nextest-run", Runner::cargo},
+      {"AllTests", Runner::googletest},
+      {"name tests failures disabled skipped hostname time timestamp ", Runner::ctest},
+      {"name tests skipped failures errors timestamp hostname time ", Runner::gradle}};
+  if (contains(suite["noNamespaceSchemaLocation"], "maven")) {
+    return Runner::maven;
+  }
+  std::string attributes;
+  for (const Attribute& attribute : suite.attributes) {
+    attributes.append(attribute.name).append(" ");
+  }
+  const auto sign = signs.contains(suite["name"]) ? signs.find(suite["name"]) : signs.find(attributes);
+  return sign == signs.end() ? Runner::unknown : sign->second;
+}
+
 // pytest says only "collection failure", and marks the lines of the exception with an "E".
 std::string_view cause_in_traceback(std::string_view summary, std::string_view details) {
   static const Pattern exception(R"((?m)^E +(\w[\w.]*(?::.*)?)$)");
   const std::optional<std::string> cause = summary == "collection failure" ? exception.capture(details) : std::nullopt;
   return cause ? details.substr(details.find(*cause), cause->size()) : summary;
+}
+
+// pytest heads each kind of output with a ruled line, even if there was none.
+void add_captured_output(std::string& message, std::string_view output) {
+  static const Pattern heading(R"((?m)^-+ Captured \w+ -+$\n?)");
+  const std::string end(trim(heading.replace_all(std::string(end_of_log(output, kept_message_bytes / 5)), "")));
+  if (!end.empty()) {
+    const bool is_first = !contains(message, captured_output_heading);
+    message += is_first ? fmt::format("\n{}\n{}", captured_output_heading, end) : "\n" + end;
+  }
 }
 
 class JunitReader final : public XmlHandler {
@@ -96,6 +130,8 @@ class JunitReader final : public XmlHandler {
     Suite suite{.target = {.name = suite_name(element)}, .file = std::string(element["file"])};
     suite.target.repeats =
         repeats_of_runner(element["name"]).value_or(suites_.empty() ? Repeats::guessed : suites_.back().target.repeats);
+    const Runner outer = suites_.empty() ? Runner::unknown : suites_.back().target.runner;
+    suite.target.runner = outer == Runner::unknown ? runner_shown_by(element) : outer;
     if (suites_.empty()) {
       root_has_id_ = element.name == "testsuites" && std::ranges::count(element.attributes, "id", &Attribute::name) > 0;
     }
@@ -203,8 +239,10 @@ class JunitReader final : public XmlHandler {
     } else if ((name.starts_with("flaky") || name.starts_with("rerun")) && record.status == Status::passed) {
       record.status = Status::flaky;
       return open_note(element);
-    } else if (name.starts_with("system-") && record.status == Status::failed && says_nothing(record.message)) {
-      record.message.clear();
+    } else if (name.starts_with("system-") && record.status == Status::failed) {
+      if (says_nothing(record.message)) {
+        record.message.clear();
+      }
       return open_note(element);
     }
     return {};
@@ -244,7 +282,9 @@ class JunitReader final : public XmlHandler {
     note = note.empty() ? join_message(summary_.empty() ? type_ : summary_, "") : note;
     Case* record = !cases_.empty() ? &cases_.back() : is_log ? stand_in() : nullptr;
     std::string& message = record != nullptr ? record->message : suites_.back().target.message;
-    if (message.size() < kept_message_bytes) {
+    if (is_log && !cases_.empty() && !message.empty()) {
+      add_captured_output(message, details_);
+    } else if (message.size() < kept_message_bytes) {
       message = join_message(message, note);
       if (cases_.empty()) {
         message = tidy_message(message);

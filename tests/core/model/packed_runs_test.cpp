@@ -21,6 +21,7 @@ Run run_with_every_field() {
                       false,
                       true,
                       Repeats::guessed,
+                      Runner::maven,
                       "",
                       true,
                       {"out", "linux"},

@@ -36,6 +36,47 @@ TEST_CASE_FIXTURE(GateFixture, "a flaky test is excused only for an error that i
   CHECK(verdict.blocking.items.at(0).error == wrong_total);
 }
 
+TEST_CASE_FIXTURE(GateFixture, "digits in an exception's type and in an HTTP status tell errors apart") {
+  main_runs(flaky_record, 7, "psycopg2.errors.DeadlockDetected: the query 17 did not work");
+  main_runs(flaky_record, 8, "expected status 200, got 503");
+  CHECK(outline(on_pull(1, app_run({{7, "psycopg2.errors.DeadlockDetected: the query 4 did not work"}}))) ==
+        "flaky t7");
+  CHECK(outline(on_pull(2, app_run({{7, "psycopg2.errors.UndefinedColumn: the query 17 did not work"}}))) ==
+        "blocks t7");
+  CHECK(outline(on_pull(3, app_run({{8, "expected status 200, got 404"}}))) == "blocks t8");
+}
+
+TEST_CASE_FIXTURE(GateFixture, "an excused failure does not explain a time-out or a session that was cut short") {
+  main_runs(flaky_record);
+  const Run run = app_run({{7, time_out}});
+  CHECK(on_pull(1, run, 0, {.exit_status = 2}).passed());
+  CHECK_FALSE(on_pull(2, run, 0, {.exit_status = 124}).passed());
+  CHECK_FALSE(on_pull(3, run, 0, {.exit_status = 2, .status_of_failures = 1}).passed());
+}
+
+TEST_CASE_FIXTURE(GateFixture, "a test that fails once when main's commit is run again is flaky") {
+  main_runs("PPP");
+  Run again = app_run({{7, time_out}});
+  again.commit = commit_of(3);
+  on_main(again);
+  main_runs("P");
+  CHECK(quarantined() == std::vector<std::string>{"t7"});
+}
+
+TEST_CASE_FIXTURE(GateFixture, "the parts of a pull request's run block if together they lack many tests") {
+  main_runs("PPP");
+  reconfigure(std::string(main_only) + "parts = 2\n");
+  const auto passes = [&](int pull, int tests, const GateOptions& options) {
+    for (const char* part : {"1", "2"}) {
+      CHECK(on_pull(pull, as_job(app_run({}, tests), "9", 1, part), 100 + pull, options).passed());
+    }
+    return daemon::check_of_pull_request(source(), database, pull)->verdict.passed();
+  };
+  CHECK(passes(1, 9, {}));
+  CHECK_FALSE(passes(2, 8, {}));
+  CHECK(passes(3, 1, {.allows_missing = true}));
+}
+
 TEST_CASE_FIXTURE(GateFixture, "errors whose first line says little are told apart by the next") {
   main_runs(flaky_record, 7, "cart.cc:12\nExpected equality of these values:\n  sync.tries\n  3");
   CHECK(outline(on_pull(1, app_run({{7, "cart.cc:14\nExpected equality of these values:\n  sync.tries\n  5"}}))) ==

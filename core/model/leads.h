@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace regressbot {
+
+// Its texts, but for `reason`, come from the repository.
+struct Commit {
+  std::string id;
+  std::string author;
+  std::string subject;
+  std::string url;
+  int64_t pull_request = 0;  // 0: not known
+  std::string pull_request_url;
+  std::string reason;  // why it is suspected more than others: "changed shop/cart.py, which the error names"
+
+  bool operator==(const Commit&) const = default;
+};
+
+// The commit that `regressbot bisect` found.
+struct Culprit {
+  Commit commit;
+  double confidence = 0;
+};
+
+// Where to start on an alert. It is looked up after the alert is raised, and the rules never see it.
+struct Leads {
+  std::vector<std::string> owners;
+  bool are_owners_unknown = false;  // CODEOWNERS could not be read
+  std::vector<Commit> suspects;     // likeliest first; not all, if there are many
+  size_t commits_in_range = 0;
+  bool is_range_cut = false;  // it has more commits than that
+  std::optional<Culprit> culprit;
+  std::string reproduce;  // the source's own command, with its placeholders
+};
+
+}  // namespace regressbot
