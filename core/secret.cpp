@@ -47,7 +47,8 @@ std::string mask_well_known_shapes(std::string text) {
       R"(|xox[abeprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|ya29\.[\w.-]{30,})"     // Slack, AWS, Google
       R"(|[sr]k_(?:live|test)_[A-Za-z0-9]{20,}|sk-(?:proj-|ant-)[\w-]{30,}|sk-[A-Za-z0-9]{32,})"   // Stripe and others
       R"(|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}))"          // registries, JWT
-      R"(|-----BEGIN [A-Z ]*PRIVATE KEY-----[\sA-Za-z0-9+/=\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?)");
+      R"(|-----BEGIN [A-Z ]*PRIVATE KEY-----[\sA-Za-z0-9+/=\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?)"
+      R"(|(?m:^[ \t]*[A-Za-z0-9+/=]+\r?\n)+[ \t]*-----END [A-Z ]*PRIVATE KEY-----)");  // its start was cut off
   text = url_password.replace_all(std::move(text), "\\1***@");
   text = after_its_name.replace_all(std::move(text), "\\1***");
   return token.replace_all(std::move(text), "***");

@@ -183,7 +183,8 @@ bool rehearse(const ServiceSetup& setup, const std::stop_token& stop) {
     try {
       // An API is not asked, since that may take a notifier's secret.
       if (forge::GitClone clone(source.checkout, stop); !source.checkout.empty()) {
-        look_up_leads(setup.config, source, *copy, clone, setup.clock.now());
+        look_up_leads(setup.config, source, *copy, clone, setup.clock.now(),
+                      std::chrono::steady_clock::time_point::max());
       }
     } catch (const Error& error) {
       logging::warning("{}: owners and suspects were not looked up: {}", source.name, error.what());

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "config/rulebook.h"
+#include "core/runners/test_names.h"
 #include "core/text.h"
 
 namespace regressbot::notifiers {
@@ -44,6 +45,20 @@ std::string without(const std::vector<Pattern>& redactions, std::string_view tex
     masked = pattern.replace_all(std::move(masked), "[redacted]");
   }
   return masked;
+}
+
+// The owners and suspects of the whole alert may be those of tests that go elsewhere.
+void narrow_leads(std::span<const Finding> findings, Leads& leads) {
+  leads.owners.clear();
+  for (const Finding& finding : findings) {
+    add_distinct(leads.owners, finding.owners);
+  }
+  if (const auto own = leads.suspects_by_file.find(likely_file(findings.front()));
+      own != leads.suspects_by_file.end()) {
+    leads.suspects = own->second;
+  } else if (!leads.suspects_by_file.empty()) {
+    std::ranges::for_each(leads.suspects, [](Commit& suspect) { suspect.reason.clear(); });
+  }
 }
 
 }  // namespace
@@ -88,10 +103,7 @@ std::optional<Alert> Audience::view_of(Alert alert) const {
   }
   if (routed_elsewhere > 0) {
     alert.title = title_of_part(alert);
-    alert.leads.owners.clear();
-    for (const Finding& finding : alert.findings) {
-      add_distinct(alert.leads.owners, finding.owners);
-    }
+    narrow_leads(alert.findings, alert.leads);
   }
   if (alert.is_open() && std::ranges::none_of(alert.findings, &Finding::is_open)) {
     alert.resolved_at = alert.opened_at;

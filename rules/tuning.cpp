@@ -15,9 +15,9 @@ namespace {
 
 using FindingsByKind = std::map<Kind, std::vector<const Finding*>>;
 
-int64_t number_of(const RunRef& run) { return run ? static_cast<int64_t>(run->key) : INT32_MAX; }
+int64_t place_of_run(const RunRef& run) { return run ? static_cast<int64_t>(run->key) : INT32_MAX; }
 int runs_open(const Finding& finding) {
-  return static_cast<int>(number_of(finding.resolved_run) - number_of(finding.first_run));
+  return static_cast<int>(place_of_run(finding.resolved_run) - place_of_run(finding.first_run));
 }
 
 std::map<Subject, FindingsByKind> by_subject(std::span<const Alert> alerts) {
@@ -32,9 +32,9 @@ std::map<Subject, FindingsByKind> by_subject(std::span<const Alert> alerts) {
 
 bool has_counterpart(const Finding& finding, const std::vector<const Finding*>& others) {
   return std::ranges::any_of(others, [&](const Finding* other) {
-    return number_of(other->first_run) == number_of(finding.first_run) ||
-           (number_of(other->first_run) < number_of(finding.resolved_run) &&
-            number_of(finding.first_run) < number_of(other->resolved_run));
+    return place_of_run(other->first_run) == place_of_run(finding.first_run) ||
+           (place_of_run(other->first_run) < place_of_run(finding.resolved_run) &&
+            place_of_run(finding.first_run) < place_of_run(other->resolved_run));
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ struct Leads {
   std::vector<std::string> owners;
   bool are_owners_unknown = false;  // CODEOWNERS could not be read
   std::vector<Commit> suspects;     // likeliest first; not all, if there are many
+  // Where the tests are in several files: the ranking for each of the first few, for a team that sees only its own.
+  std::map<std::string, std::vector<Commit>> suspects_by_file;
   size_t commits_in_range = 0;
   bool is_range_cut = false;  // it has more commits than that
   std::optional<Culprit> culprit;

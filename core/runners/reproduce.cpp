@@ -27,11 +27,14 @@ std::string regex_literal(std::string text) {
 std::string path_word(const std::string& path) { return shell_word(path.starts_with('-') ? "./" + path : path); }
 
 std::string pytest_command(const Finding& finding, const std::string& test) {
-  if (contains(test, ".py::")) {
+  if (is_pytest_id(test)) {
     return "pytest " + path_word(test);
   }
   const auto [group, member] = split_qualified(test);
   std::string file = likely_file(finding);
+  if (file.ends_with(replace_all(test, ".", "/") + ".py")) {
+    return "pytest " + path_word(file);  // a module that could not be imported
+  }
   const std::string module = "." + std::filesystem::path(file).stem().string() + ".";
   const std::string dotted = fmt::format(".{}.", group);
   const size_t at = dotted.rfind(module);
@@ -79,7 +82,8 @@ std::string bazel_command(const std::string& label, const std::string& test) {
                      filter.empty() ? "" : " --test_filter=" + shell_word(filter));
 }
 
-std::string script_command(const Finding& finding, std::string_view program, const std::string& test) {
+std::string script_command(const Finding& finding, Runner runner, const std::string& test) {
+  const bool is_vitest = runner == Runner::vitest;
   const std::string file = likely_file(finding);
   const std::string prefix = *finding.subject.target + ".";
   const std::string_view name = shown_name(test) != test || !test.starts_with(prefix)
@@ -87,8 +91,10 @@ std::string script_command(const Finding& finding, std::string_view program, con
                                     : std::string_view(test).substr(prefix.size());
   // A path from another machine's root is of no use, and the program matches any part of a path.
   const std::string part = file.starts_with('/') ? std::filesystem::path(file).filename().string() : file;
-  return fmt::format("{}{} -t {}", program, part.empty() ? "" : " " + path_word(part),
-                     shell_word("^" + regex_literal(replace_all(trim(name), " > ", " ")) + "$"));
+  // Vitest reports its groups with " > " between them, and matches them with a space.
+  const std::string title = is_vitest ? replace_all(trim(name), " > ", " ") : std::string(trim(name));
+  return fmt::format("npx {}{} -t {}", is_vitest ? "vitest run" : "jest", part.empty() ? "" : " " + path_word(part),
+                     shell_word("^" + regex_literal(title) + "$"));
 }
 
 std::string runner_command(const Finding& finding) {
@@ -112,13 +118,12 @@ std::string runner_command(const Finding& finding) {
     case Runner::gradle:
       return "./gradlew test --tests " + shell_word(java_test(test, "."));
     case Runner::jest:
-      return script_command(finding, "npx jest", test);
+    case Runner::vitest:
+      return script_command(finding, runner, test);
     case Runner::maven:
       return "mvn test -Dsurefire.failIfNoSpecifiedTests=false -Dtest=" + shell_word(java_test(test, "#"));
     case Runner::pytest:
       return pytest_command(finding, test);
-    case Runner::vitest:
-      return script_command(finding, "npx vitest run", test);
     case Runner::unknown:
       break;
   }

@@ -38,8 +38,8 @@ void add_modules(std::vector<std::string>& guesses, std::string path, size_t mos
 
 // "tests/test_cart.py" for "tests.test_cart.TestTotal.test_big". Classes have capitals, and modules do not.
 std::string python_file(std::string_view test) {
-  if (const size_t end = test.find(".py::"); end != std::string_view::npos) {
-    return tidy_path(test.substr(0, end + 3));
+  if (is_pytest_id(test)) {
+    return tidy_path(test.substr(0, test.find("::")));
   }
   static const Pattern classes(R"((?:\.[A-Z]\w*)+$)");
   const std::string module = classes.replace_all(std::string(split_qualified(test).group), "");
@@ -60,6 +60,8 @@ QualifiedName split_qualified(std::string_view test) {
   return dot == std::string_view::npos ? QualifiedName{"", test}
                                        : QualifiedName{test.substr(0, dot), test.substr(dot + 1)};
 }
+
+bool is_pytest_id(std::string_view test) { return contains(test.substr(0, test.find('[')), ".py::"); }
 
 std::string go_test_name(const Subject& subject) {
   static const Pattern go_name(R"(^(?:Test|Benchmark|Example|Fuzz)(?:[A-Z0-9_]\w*)?(?:/\S*)?$)");
@@ -84,7 +86,7 @@ Runner runner_of(const Finding& finding) {
   if (finding.evidence.runner != Runner::unknown) {
     return finding.evidence.runner;
   }
-  if (target == "pytest" || file.ends_with(".py") || contains(test, ".py::")) {
+  if (target == "pytest" || file.ends_with(".py") || is_pytest_id(test)) {
     return Runner::pytest;
   }
   if (!go_test_name(finding.subject).empty()) {
@@ -125,7 +127,7 @@ std::vector<std::string> file_guesses(const Finding& finding) {
     const std::string module = replace_all(replace_all(path.substr(0, path.rfind("::")), "::tests", ""), "::", "/");
     guesses.insert(guesses.end(), {module + ".rs", module + "/mod.rs"});
     guesses.push_back(glob_escape(target.substr(target.find_last_of(":/") + 1)) + ".rs");
-  } else if (contains(test, ".py::") || is_script(target)) {
+  } else if (is_pytest_id(test) || is_script(target)) {
     guesses.push_back(glob_escape(is_script(target) ? tidy_path(target) : python_file(test)));
   } else {
     const std::string_view group = test.empty() ? std::string_view(target) : split_qualified(test).group;

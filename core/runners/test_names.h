@@ -20,6 +20,9 @@ struct QualifiedName {
 
 QualifiedName split_qualified(std::string_view test);
 
+// Whether it is one of pytest's own ids, as in "tests/test_cart.py::test_total".
+bool is_pytest_id(std::string_view test);
+
 // "TestCart/empty" of a Go test, whether or not its package comes first; "" if it is not named like one.
 std::string go_test_name(const Subject& subject);
 

@@ -154,10 +154,11 @@ void draft_changes(const DeliveryContext& context, TimePoint now, Draft& draft) 
   arrange(draft.bulletin.news, draft.events.size() > 1);
 }
 
-// For reminders, digests, notices and refreshes. Only a refresh has the muted alerts, or Alertmanager would end them.
+// For reminders, digests, notices and refreshes. A refresh has the muted alerts too, or Alertmanager would end
+// them, and so has a notice, which is sent either way and must say what it is about.
 void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft) {
   const store::Event& event = draft.events.front();
-  const bool is_refresh = event.type == EventType::refresh;
+  const bool has_muted = event.type == EventType::refresh || event.type == EventType::notice;
   std::vector<AlertId> ids =
       event.type == EventType::digest ? open_alert_ids(context.database, std::nullopt) : std::vector<AlertId>();
   std::ranges::transform(event.changes, std::back_inserter(ids), &AlertChange::alert);
@@ -166,7 +167,7 @@ void draft_standing(const DeliveryContext& context, TimePoint now, Draft& draft)
     std::optional<FilteredAlert> filtered = filter.look_at(id);
     const bool still_matters = filtered && (filtered->news.alert.is_open() || event.type == EventType::notice);
     const bool would_nag = filtered && filtered->news.is_old_news && event.type == EventType::reminder;
-    if (still_matters && !would_nag && (is_refresh || !filtered->is_muted)) {
+    if (still_matters && !would_nag && (has_muted || !filtered->is_muted)) {
       draft.bulletin.news.push_back(std::move(filtered->news));
     }
     if (still_matters && event.type == EventType::digest) {

@@ -51,8 +51,12 @@ std::string describe_answer(const Json& answer, const std::optional<Culprit>& cu
   const std::string what =
       fmt::format("{} bisected this in {}", by, count_of(json_integer(answer, "runs").value_or(0), "run"));
   if (!culprit) {
-    return fmt::format("{}: the test does the same at {} and at {}, so look outside the code.", what,
-                       short_commit(json_text(answer, "good")), short_commit(json_text(answer, "bad")));
+    const std::string ends =
+        fmt::format("at {} and at {}", short_commit(json_text(answer, "good")), short_commit(json_text(answer, "bad")));
+    return json_flag(answer, "always_failed")
+               ? fmt::format("{}: their command fails {}, so the cause is in that command or outside the code.", what,
+                             ends)
+               : fmt::format("{}: the test does the same {} on their machine, so look outside the code.", what, ends);
   }
   const Commit& commit = culprit->commit;
   return fmt::format("{}, and is {} sure of commit {} by {}: {}", what, format_confidence(culprit->confidence),

@@ -39,13 +39,14 @@ void LeadFinder::start(const config::Source& source) {
 
 void LeadFinder::work(const config::Source& source, Progress& progress, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
+  const auto awaited_until = progress.started_at + longest_wait_for_leads;
   while (std::exchange(progress.is_wanted, false) && clock_.uptime() >= progress.retry_at && !stop.stop_requested()) {
     lock.unlock();
     std::optional<Duration> asked_wait;
     try {
       store::Database database(config_.database);
       look_up_leads(config_, source, database, *open_code_host(config_, source, database, http_, clock_, stop),
-                    clock_.now());
+                    clock_.now(), awaited_until);
     } catch (const std::exception& error) {
       const auto* unavailable = dynamic_cast<const UnavailableError*>(&error);
       asked_wait = unavailable != nullptr ? unavailable->retry_after().value_or(Duration{}) : Duration{};

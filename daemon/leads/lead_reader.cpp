@@ -37,6 +37,7 @@ void LeadReader::add_leads(Alert& alert) {
   SourceOwners& known = owners_of_source(alert.source);
   alert.leads = {.are_owners_unknown = !known.file && is_configured && has_code_host(config_, *source),
                  .suspects = std::move(look_up.suspects),
+                 .suspects_by_file = std::move(look_up.suspects_by_file),
                  .commits_in_range = look_up.commits_in_range,
                  .is_range_cut = look_up.is_range_cut,
                  .culprit = saved.culprit_of(alert.id),

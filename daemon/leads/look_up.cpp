@@ -25,9 +25,13 @@ namespace regressbot::daemon {
 namespace {
 
 constexpr size_t most_findings_looked_up = 5000;
-constexpr size_t most_findings_as_clues = 20;
+constexpr size_t most_files_as_clues = 20;
+constexpr size_t most_errors_for_a_file = 20;
 constexpr size_t most_suspects = 20;
 constexpr size_t longest_commit_text = 200;
+
+// For this long, an alert's commits that the host did not know are asked for again after each new commit.
+constexpr Duration time_for_commits_to_appear = std::chrono::days(1);
 
 bool uses_owners(const config::Config& config) {
   return std::ranges::any_of(config.notifiers, [](const config::Notifier& notifier) {
@@ -52,20 +56,26 @@ std::string digest_of_question(const Alert& alert) {
 class SourceLookUp {
  public:
   SourceLookUp(const config::Config& config, const config::Source& source, store::Database& database,
-               forge::CodeHost& host, TimePoint now)
-      : config_(config), source_(source), database_(database), host_(host), now_(now), saved_(database, source.name) {}
+               forge::CodeHost& host, TimePoint now, std::chrono::steady_clock::time_point awaited_until)
+      : config_(config),
+        source_(source),
+        database_(database),
+        host_(host),
+        now_(now),
+        awaited_until_(awaited_until),
+        saved_(database, source.name) {}
 
   void run() {
     const std::vector<store::StoredRun> newest = store::Runs(database_, source_.name).newest(1);
-    revision_ = newest.empty() ? "" : newest.front().info.commit;
+    newest_commit_ = newest.empty() ? "" : newest.front().info.commit;
+    revision_ = newest_commit_;
     // An API's rate limit is not spent on a source without commits, unless its owners are needed.
     if (revision_.empty() && source_.checkout.empty() && !uses_owners(config_)) {
       return;
     }
     std::vector<Alert> alerts =
         store::Alerts(database_).list({.source = source_.name, .most_findings = most_findings_looked_up});
-    std::erase_if(alerts,
-                  [&](const Alert& alert) { return saved_.look_up_of(alert.id).asked == digest_of_question(alert); });
+    std::erase_if(alerts, [&](const Alert& alert) { return is_answered(alert); });
     if (alerts.empty() && (saved_.code_owners() || !uses_owners(config_))) {
       return;
     }
@@ -83,42 +93,72 @@ class SourceLookUp {
   }
 
  private:
-  void read_code_owners() {
+  using CluesByFile = std::map<std::string, std::vector<std::string>>;  // the errors of each file's tests
+
+  bool is_answered(const Alert& alert) const {
+    const AlertLookUp saved = saved_.look_up_of(alert.id);
+    const bool may_know_now = !saved.unknown_at.empty() && saved.unknown_at != newest_commit_ &&
+                              now_ - alert.opened_at < time_for_commits_to_appear;
+    return saved.asked == digest_of_question(alert) && !may_know_now;
+  }
+
+  const forge::FileIndex& files() {
+    if (!files_) {
+      files_.emplace(host_.list_files(revision_));
+    }
+    return *files_;
+  }
+
+  std::optional<std::string> find_code_owners(const std::string& revision) {
     std::optional<std::string> text;
     for (const char* path : forge::code_owners_paths) {
-      text = text ? text : host_.read_file(revision_, path);
+      text = text ? text : host_.read_file(revision, path);
+    }
+    return text;
+  }
+
+  // An API answers alike for a missing file, an unknown commit and a repository that it hides. Owners that were known
+  // are therefore dropped only if it lists the commit's files.
+  void read_code_owners() {
+    std::optional<std::string> text = find_code_owners(revision_);
+    if (!text && files().empty()) {
+      text = revision_.empty() ? std::nullopt : find_code_owners("");
+      if (!text && saved_.code_owners()) {
+        return;
+      }
     }
     if (const std::string decoded = decode_text(text.value_or("")); saved_.code_owners() != decoded) {
       saved_.set_code_owners(decoded);
     }
   }
 
-  forge::Clues find_files(const Alert& alert, AlertLookUp& look_up) {
-    if (!files_) {
-      files_.emplace(host_.list_files(revision_));
-    }
-    forge::Clues clues;
+  CluesByFile find_files(const Alert& alert, AlertLookUp& look_up) {
+    CluesByFile clues;
     std::map<std::string, std::string> paths;
     for (const Finding& finding : alert.findings) {
       const std::vector<std::string> guesses = file_guesses(finding);
       const auto [entry, is_new] = paths.try_emplace(guesses.empty() ? "" : guesses.front());
-      if (is_new && !(entry->second = files_->find(guesses)).empty()) {
-        look_up.files[entry->first] = {entry->second, files_->runner_of(entry->second)};
+      if (is_new) {
+        entry->second = files().find(guesses);
       }
-      if (static_cast<size_t>(&finding - alert.findings.data()) < most_findings_as_clues) {
-        add_distinct(clues.test_files, std::array{entry->second.empty() ? likely_file(finding) : entry->second});
-        clues.errors += finding.evidence.error + "\n";
+      if (is_new && !entry->second.empty()) {
+        look_up.files[entry->first] = {entry->second, files().runner_of(entry->second)};
+      }
+      const std::string file = entry->second.empty() ? likely_file(finding) : entry->second;
+      if ((clues.contains(file) || clues.size() < most_files_as_clues) && clues[file].size() < most_errors_for_a_file) {
+        clues[file].push_back(finding.evidence.error);
       }
     }
-    std::erase(clues.test_files, "");
     return clues;
   }
 
-  const forge::CommitLog& log_of(const std::pair<std::string, std::string>& ends) {
+  // Nothing if the host does not know both ends.
+  const std::optional<forge::CommitLog>& log_of(const std::pair<std::string, std::string>& ends) {
     if (!logs_.contains(ends)) {
       try {
-        logs_[ends] = host_.log(ends.first, ends.second);
-        forge::find_pull_requests(logs_[ends].commits);
+        forge::CommitLog log = host_.log(ends.first, ends.second);
+        forge::find_pull_requests(log.commits);
+        logs_[ends] = std::move(log);
       } catch (const forge::UnknownRevision& error) {
         logging::warning("{}: no suspects are named: {}", source_.name, error.what());
       }
@@ -126,18 +166,20 @@ class SourceLookUp {
     return logs_[ends];
   }
 
-  void find_suspects(const Alert& alert, const forge::Clues& clues, AlertLookUp& look_up) {
-    const auto ends = ends_of_range(alert);
-    if (!ends) {
-      return;
+  std::vector<Commit> rank(const forge::CommitLog& log, const CluesByFile& by_file) const {
+    forge::Clues clues;
+    for (const auto& [file, errors] : by_file) {
+      clues.test_files.push_back(file);
+      clues.errors += join(errors, "\n") + "\n";
     }
-    const forge::CommitLog& log = log_of(*ends);
-    look_up.suspects = forge::rank_suspects(log.commits, clues);
-    look_up.commits_in_range = look_up.suspects.size();
-    look_up.is_range_cut = log.is_cut;
-    look_up.suspects.resize(std::min(look_up.suspects.size(), most_suspects));
-    for (Commit& suspect : look_up.suspects) {
-      if (suspect.pull_request == 0 && &suspect == look_up.suspects.data()) {
+    std::erase(clues.test_files, "");
+    return forge::rank_suspects(log.commits, clues);
+  }
+
+  std::vector<Commit> best_of(std::vector<Commit> suspects) {
+    suspects.resize(std::min(suspects.size(), most_suspects));
+    for (Commit& suspect : suspects) {
+      if (suspect.pull_request == 0 && &suspect == suspects.data()) {
         if (!pull_requests_.contains(suspect.id)) {
           pull_requests_[suspect.id] = host_.pull_request_of(suspect.id);
         }
@@ -147,26 +189,50 @@ class SourceLookUp {
       suspect.author = shorten(suspect.author, longest_commit_text);
       forge::add_links(suspect, notifiers::repository_for(config_, source_.name));
     }
+    return suspects;
+  }
+
+  void find_suspects(const Alert& alert, const CluesByFile& clues, AlertLookUp& look_up) {
+    const auto ends = ends_of_range(alert);
+    if (!ends) {
+      return;
+    }
+    const std::optional<forge::CommitLog>& log = log_of(*ends);
+    if (!log) {
+      look_up.unknown_at = newest_commit_;
+      return;
+    }
+    std::vector<Commit> ranked = rank(*log, clues);
+    look_up.commits_in_range = ranked.size();
+    look_up.is_range_cut = log->is_cut;
+    look_up.suspects = best_of(std::move(ranked));
+    if (clues.size() > 1 && look_up.commits_in_range > 1) {
+      for (const auto& of_file : clues) {
+        look_up.suspects_by_file[of_file.first] = best_of(rank(*log, {of_file}));
+      }
+    }
   }
 
   // If the alert has gone out without this, its issues are edited, and the teams that it now belongs to are told.
   void save(AlertId alert, const AlertLookUp& look_up) {
     store::Transaction transaction(database_, store::Lock::source(source_.name));
-    const bool was_looked_up = !saved_.look_up_of(alert).asked.empty();
+    const AlertLookUp before = saved_.look_up_of(alert);
+    const bool has_first_leads = (before.suspects.empty() && !look_up.suspects.empty()) ||
+                                 (before.asked.empty() && !saved_.code_owners().value_or("").empty());
+    const bool is_late = std::chrono::steady_clock::now() >= awaited_until_;
     saved_.set_look_up(alert, look_up);
-    const auto was_told = [&](const config::Notifier& notifier) {
-      return store::DeliveryLog(database_, notifier.name).told(alert).has_value();
-    };
     store::Outbox outbox(database_);
     for (const config::Notifier& notifier : config_.notifiers) {
       store::Event event{.destination = notifier.name,
                          .source = source_.name,
                          .changes = {{alert, Change::updated}},
                          .created_at = now_};
-      if (!was_looked_up && was_told(notifier) && notifier.type == "github" && !look_up.suspects.empty()) {
-        event.type = EventType::refresh;
+      const bool was_told = store::DeliveryLog(database_, notifier.name).told(alert).has_value();
+      if (notifier.table.has("owners") && !was_told && !has_waiting_news(notifier.name, alert)) {
         outbox.add(event);
-      } else if (notifier.table.has("owners") && !was_told(notifier) && !has_waiting_news(notifier.name, alert)) {
+      } else if (notifier.type == "github" && has_first_leads &&
+                 (was_told || (is_late && has_waiting_news(notifier.name, alert)))) {
+        event.type = EventType::refresh;
         outbox.add(event);
       }
     }
@@ -184,18 +250,20 @@ class SourceLookUp {
   store::Database& database_;
   forge::CodeHost& host_;
   TimePoint now_;
+  std::chrono::steady_clock::time_point awaited_until_;
   SavedLeads saved_;
-  std::string revision_;
+  std::string newest_commit_;
+  std::string revision_;  // where files are read
   std::optional<forge::FileIndex> files_;
-  std::map<std::pair<std::string, std::string>, forge::CommitLog> logs_;
+  std::map<std::pair<std::string, std::string>, std::optional<forge::CommitLog>> logs_;
   std::map<std::string, int64_t> pull_requests_;
 };
 
 }  // namespace
 
 void look_up_leads(const config::Config& config, const config::Source& source, store::Database& database,
-                   forge::CodeHost& host, TimePoint now) {
-  SourceLookUp(config, source, database, host, now).run();
+                   forge::CodeHost& host, TimePoint now, std::chrono::steady_clock::time_point awaited_until) {
+  SourceLookUp(config, source, database, host, now, awaited_until).run();
 }
 
 }  // namespace regressbot::daemon

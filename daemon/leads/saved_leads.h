@@ -16,8 +16,10 @@ struct FoundFile {
 
 // What was looked up for one alert.
 struct AlertLookUp {
-  std::string asked;  // a digest of the commits and tests that it was looked up for; "" if it never was
+  std::string asked;       // a digest of the commits and tests that it was looked up for; "" if it never was
+  std::string unknown_at;  // the source's newest commit when the host did not know the alert's; else ""
   std::vector<Commit> suspects;
+  std::map<std::string, std::vector<Commit>> suspects_by_file;
   size_t commits_in_range = 0;
   bool is_range_cut = false;
   std::map<std::string, FoundFile> files;  // by the first of a finding's `file_guesses`

@@ -13,7 +13,7 @@ namespace {
 // Up to a comment. A backslash keeps a space or a "#" in a word.
 std::vector<std::string> words_of(std::string_view line) {
   std::vector<std::string> words(1);
-  for (size_t at = 0; at < line.size() && !(line[at] == '#' && words.back().empty()); ++at) {
+  for (size_t at = 0; at < line.size() && (line[at] != '#' || !words.back().empty()); ++at) {
     if (line[at] == ' ' || line[at] == '\t') {
       words.emplace_back();
     } else if (line[at] == '\\') {

@@ -17,6 +17,8 @@ class FileIndex {
   FileIndex(const FileIndex&) = delete;
   FileIndex& operator=(const FileIndex&) = delete;
 
+  bool empty() const { return paths_.empty(); }
+
   // The file that the first guess to fit one means; see `file_guesses`. A guess that fits files of several folders
   // equally well fits none, as a wrong owner is worse than no owner. "" if none fits.
   std::string find(std::span<const std::string> guesses) const;

@@ -75,8 +75,15 @@ std::string GitClone::resolve(const std::string& revision) {
   id = id ? id : find_commit(revision.empty() ? "HEAD" : revision);
   const std::string remote(id ? "" : first_line(git({"remote"})));
   if (!remote.empty() && !has_fetched_) {
-    git({"fetch", "--quiet", "--all", "--no-write-fetch-head"});
-    has_fetched_ = true;
+    try {
+      git({"fetch", "--quiet", "--all", "--no-write-fetch-head"});
+      has_fetched_ = true;
+    } catch (const UnavailableError&) {
+      // One remote may be gone while another has the commit.
+      if (!find_commit(revision)) {
+        throw;
+      }
+    }
     id = find_commit(revision);
   }
   // No branch that the clone follows has it: it may be a pull request's, or the clone may be shallow.

@@ -7,7 +7,7 @@
 
 namespace regressbot::forge {
 
-// A clone on this machine, read with the `git` program. Its files, index and branches are never changed.
+// A clone on this machine, read with the `git` program. It is changed only by `git fetch`.
 class GitClone final : public CodeHost {
  public:
   GitClone(std::filesystem::path folder, std::stop_token stop) : folder_(std::move(folder)), stop_(std::move(stop)) {}

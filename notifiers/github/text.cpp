@@ -169,7 +169,7 @@ Section advice_section(const News& news) {
       .excerpt = suggested_override(news.alert)};
   if (!news.links.alert.empty()) {
     section.items.insert(section.items.begin(),
-                         Line().link("Mute or accept it", news.links.alert + "#actions").words(" on the dashboard."));
+                         Line().link("Mute or accept it", news.links.alert).words(" on the dashboard."));
   }
   return section;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "rules/bisect/model.h"
@@ -129,11 +130,25 @@ class Weighing {
     }
   }
 
-  // Skipped commits can leave several suspects that no run could tell apart.
+  // Whether a change there would be in all the commits that can be run, or in none.
+  bool would_show_in_no_run(size_t culprit) const {
+    const auto has_it = [&](size_t commit) { return graph_.contains(commit, culprit); };
+    auto testable = std::views::iota(size_t{0}, graph_.size()) |
+                    std::views::filter([&](size_t commit) { return !skipped_.contains(commit); });
+    return std::ranges::all_of(testable, has_it) ||
+           (skipped_.contains(culprit) && std::ranges::none_of(testable, has_it));
+  }
+
+  // Skipped commits can leave several suspects that no run could tell apart, from each other or from no change.
   double chance_with_its_twins(const Belief& belief) const {
     const size_t likeliest = belief.likeliest();
+    const bool looks_unchanged = likeliest == 0 || would_show_in_no_run(likeliest);
     double chance = 0;
     for (size_t other = 0; other < graph_.size(); ++other) {
+      if (looks_unchanged) {
+        chance += other == 0 || would_show_in_no_run(other) ? belief.chances[other] : 0;
+        continue;
+      }
       bool is_twin = group_of_[other] == group_of_[likeliest];
       for (size_t commit = std::min(other, likeliest); is_twin && commit < graph_.size(); ++commit) {
         is_twin = skipped_.contains(commit) || graph_.contains(commit, other) == graph_.contains(commit, likeliest);

@@ -54,7 +54,8 @@ std::optional<AtBase> on_own_branch(TestId id, const GatedStream& stream, const 
                result.is_present(), result.status,
                result.status == Status::failed ? stream.history.note(key, result.test, &RunResults::messages) : ""};
     }
-    if (result.is_present() || !(picks_tests || run->selective || run->lost_parts > 0 || !run->breakage.empty())) {
+    const bool may_lack_tests = picks_tests || run->selective || run->lost_parts > 0 || !run->breakage.empty();
+    if (result.is_present() || !may_lack_tests) {
       break;
     }
   }

@@ -200,7 +200,7 @@ class GateJudge {
     for (const Alert& alert : gated_.troubles) {
       for (const Finding& finding : alert.findings) {
         const Evidence& evidence = finding.evidence;
-        if (finding.is_open() && !(is_short && alert.kind == Kind::missing)) {
+        if (finding.is_open() && (!is_short || alert.kind != Kind::missing)) {
           note({.kind = alert.kind,
                 .subject = finding.subject,
                 .reason = describe_trouble(alert.kind, evidence),

@@ -58,7 +58,7 @@ bool fails_in_baseline(const RuleContext& context, TestId id) {
   }
   // Where there is no history, a run that is only compared would be its own baseline.
   const TestState& state = context.memory.tests[id];
-  return state.failed_from_start && !(context.is_one_off && state.failing == 1);
+  return state.failed_from_start && (!context.is_one_off || state.failing != 1);
 }
 
 std::string failed_so_often(int count) {

@@ -11,7 +11,7 @@
 namespace regressbot::rules {
 namespace {
 
-constexpr size_t most_runs_searched = 3000;  // bounds the search for the samples of a test that seldom runs
+constexpr size_t most_runs_sampled = 3000;  // bounds the search for the samples of a test that seldom runs
 
 std::optional<Sample> sample_of_group(const RuleContext& context, TestId id, RunKey run) {
   const GroupPace own = context.history.pace(run, id);
@@ -50,7 +50,7 @@ Series load_series(const RuleContext& context, TestId id, size_t most, Stretch w
   const double shortest = shortest_time(context.observe_settings.min_delta_for(is_benchmark(context, id)));
   Series series;
   series.reserve(most);
-  for (size_t end = within.end; end > within.first && within.end - end < most_runs_searched && series.size() < most;
+  for (size_t end = within.end; end > within.first && within.end - end < most_runs_sampled && series.size() < most;
        --end) {
     const size_t at = end - 1;
     if (at >= except.first && at < except.end) {

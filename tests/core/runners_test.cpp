@@ -30,6 +30,9 @@ TEST_CASE("each runner's test has the command that runs it") {
       {finding_of("pytest", "tests.test_cart.test_total[1.5]"), "pytest 'tests/test_cart.py::test_total[1.5]'"},
       {finding_of("pytest", "tests.test_cart.TestA.TestB.test_x", Runner::pytest, "api/tests/test_cart.py"),
        "pytest api/tests/test_cart.py::TestA::TestB::test_x"},
+      {finding_of("pytest", "tests.test_cart", Runner::pytest, "tests/test_cart.py"), "pytest tests/test_cart.py"},
+      {finding_of("pytest", "tests.test_ids.test_id[a.py::b]"), "pytest 'tests/test_ids.py::test_id[a.py::b]'"},
+      {finding_of("cart", "cart a > b.cart a > b", Runner::jest), "npx jest -t '^cart a > b$'"},
       {finding_of("//shop:cart_test", "Cart.Adds"),
        "bazel test //shop:cart_test --test_filter=Cart.Adds --nocache_test_results"},
       {finding_of("//shop:cart_test", "shop/cart_test"), "bazel test //shop:cart_test --nocache_test_results"},
@@ -79,6 +82,7 @@ TEST_CASE("passwords in URLs and well-known tokens are masked, and look-alikes a
   CHECK(redact("postgres://app:hunter@22@db.example/shop") == "postgres://app:***@db.example/shop");
   CHECK(redact("got ghp_" + std::string(36, 'a') + " and AKIA" + std::string(16, 'B')) == "got *** and ***");
   CHECK(redact("Authorization: Bearer abc.def-ghi") == "Authorization: Bearer ***");
+  CHECK(redact("it ends:\nMIIEv+/aa\nQw==\n-----END RSA PRIVATE KEY-----\nseed 1") == "it ends:\n***\nseed 1");
   for (const char* plain : {"http://host:8080/a@b", "ssh://git@host/x", "task-runner-with-a-rather-long-name-indeed"}) {
     CHECK(redact(plain) == plain);
   }

@@ -79,4 +79,14 @@ TEST_CASE("skipped commits leave their neighbours as equal candidates") {
   CHECK(belief.chances[22] == doctest::Approx(0.2).epsilon(0.01));
 }
 
+TEST_CASE("bisecting soon gives up when every commit before the change is skipped") {
+  int runs = 0;
+  const rules::Belief belief = search(line_of(3), [&](size_t commit) {
+    ++runs;
+    return commit < 2 ? std::nullopt : std::optional(1.0);
+  });
+  CHECK_FALSE(belief.is_certain());
+  CHECK(runs < 20);
+}
+
 }  // namespace regressbot::testing

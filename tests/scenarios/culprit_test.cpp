@@ -98,6 +98,33 @@ TEST_CASE_FIXTURE(ShopWorld, "an override's owners win over CODEOWNERS, and one 
   CHECK_CONTAINS(mail.all_text(), "The code did not change");
 }
 
+TEST_CASE_FIXTURE(ShopWorld,
+                  "each team is shown the suspect for its own tests, also for a module that does not import") {
+  commits.back() = repo.commit("Founder", "Own mail",
+                               {{".github/CODEOWNERS", "test_cart.py @acme/checkout\ntest_mail.py @acme/mail\n"},
+                                {"api/tests/test_mail.py", ""}});
+  const std::string good = commits.back();
+  repo.commit("Chen", "Round again", {{"shop/cart.py", "worse"}});
+  const std::string bad = repo.commit("Mia", "Import more", {{"shop/mail.py", "import nope"}});
+  for (int run = 0; run < 14; ++run) {
+    const bool is_bad = run >= 12;
+    folder.write(
+        "junit.xml",
+        fmt::format(
+            R"(<testsuite name="pytest"><testcase classname="tests.test_cart" name="test_a">{}</testcase>{}</testsuite>)",
+            is_bad ? "<failure message='wrong'/>" : "",
+            is_bad ? "<testcase classname='' name='tests.test_mail'><error message='collection failure'>"
+                     "tests/test_mail.py:1\nE   ImportError: nope</error></testcase>"
+                   : "<testcase classname='tests.test_mail' name='test_b'/>"));
+    succeed({"ingest", "junit.xml", "--source", "ci", "--commit", is_bad ? bad : good});
+  }
+  succeed({"run", "--once"});
+  CHECK_CONTAINS(checkout.all_text(), "Round again");
+  CHECK_FALSE(contains(checkout.all_text(), "Import more"));
+  CHECK_CONTAINS(mail.all_text(), "Import more");
+  CHECK_CONTAINS(succeed({"alerts", "--json"}), R"("pytest api/tests/test_mail.py")");
+}
+
 TEST_CASE_FIXTURE(ShopWorld, "a look-up that fails loses no alert, and its issue gains the suspects later") {
   set_up("checkout = 'nowhere'\n");
   break_the_cart();
@@ -111,11 +138,12 @@ TEST_CASE_FIXTURE(ShopWorld, "a look-up that fails loses no alert, and its issue
 
 TEST_CASE_FIXTURE(ShopWorld, "bisecting an alert posts the answer to the alert, its issue and its chat") {
   break_the_cart();
+  succeed({"mute", "1", "--for", "1d", "--reason", "looking into it"});
   CHECK_CONTAINS(succeed({"bisect", "1", "--", "grep", "-q", "right", "shop/cart.py"}), "Round the total");
   succeed({"run", "--once"});
   CHECK(Json::parse(succeed({"alerts", "--json"}))[0]["culprit"]["commit"] == commits[2]);
   CHECK_CONTAINS(github.issue(1).body, "Bisected");
-  CHECK_CONTAINS(github.issue(1).comments.at(0), commits[2].substr(0, 8));
+  CHECK_CONTAINS(github.issue(1).comments.back(), commits[2].substr(0, 8));
   CHECK_CONTAINS(checkout.posts().back().text, commits[2].substr(0, 8));
   CHECK(mail.posts().empty());
 }
@@ -139,6 +167,9 @@ TEST_CASE_FIXTURE(ShopWorld, "bisect says why it names no commit") {
   const Ended unchanged = run_process(bisecting({}, "true"));
   CHECK(unchanged.status == 1);
   CHECK_CONTAINS(unchanged.out, "Nothing changed");
+  const Ended broken = run_process(bisecting({}, "echo no database; false"));
+  CHECK_CONTAINS(broken.out, "the test fails on all these commits");
+  CHECK_CONTAINS(broken.err, "Its output ends: no database");
   const Ended skipped =
       run_process(bisecting({}, "grep -q right cart.py && exit; test -e mail.py || exit 125; exit 1"));
   CHECK(skipped.status == 1);

@@ -154,6 +154,10 @@ BisectResult bisect(const BisectRequest& request, const std::stop_token& stop) {
   if (!result.belief.next) {
     journal.remove();
   }
+  result.always_failed = !question.is_about_time && std::ranges::none_of(result.trials, [](const rules::Trial& each) {
+    return each.measurement == 0.0;
+  });
+  result.end_of_output = tree.end_of_output();
   return result;
 }
 

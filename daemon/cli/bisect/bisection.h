@@ -24,6 +24,8 @@ struct BisectResult {
   std::vector<rules::Trial> trials;
   rules::Belief belief;
   bool was_stopped = false;
+  bool always_failed = false;  // which may be the command's own fault
+  std::string end_of_output;   // of the last run
 };
 
 // Runs the command until the belief is certain, the runs are used up or it is stopped, and logs each run. Until there

@@ -10,6 +10,7 @@
 #include "core/crypto.h"
 #include "core/log.h"
 #include "core/model/report.h"
+#include "core/pattern.h"
 #include "core/system/subprocess.h"
 #include "core/text.h"
 #include "daemon/cli/ci/test_command.h"
@@ -25,26 +26,30 @@ constexpr Duration longest_test_command = std::chrono::days(7);
 // The shell sends the output to a file, and turns a crash into an exit status.
 constexpr const char* logged_command = R"(log=$1; shift; "$@" >"$log" 2>&1; exit $?)";
 
-// People leave out a test's class or module, or give a glob.
+// People leave out a test's class or module, name only that, or give a glob.
 std::vector<const Case*> cases_named(const Report& report, const TestRecipe& recipe) {
   const bool has_target = std::ranges::count(report.targets, recipe.target, &Target::name) > 0;
   std::vector<const Case*> exact;
   std::vector<const Case*> loose;
-  const std::string dotted = replace_all(replace_all(replace_all(recipe.test, ".py::", "."), "::", "."), "/", ".");
+  std::vector<const Case*> within;
+  static const Pattern separator(R"(\.py(?:::|$)|::|/|$)");
+  const std::string dotted = "." + separator.replace_all(recipe.test, ".");
   for (const Target& target : report.targets) {
     for (const Case& each : target.cases) {
-      const std::string name = "." + replace_all(replace_all(each.name, "::", "."), "/", ".");
+      const std::string name = "." + separator.replace_all(each.name, ".");
       if (has_target && target.name != recipe.target) {
         break;
       }
       if (recipe.test.empty() || each.name == recipe.test) {
         exact.push_back(&each);
-      } else if (name.ends_with("." + dotted) || glob_matches(recipe.test, each.name)) {
+      } else if (name.ends_with(dotted) || glob_matches(recipe.test, each.name)) {
         loose.push_back(&each);
+      } else if (contains(name, dotted)) {
+        within.push_back(&each);
       }
     }
   }
-  return exact.empty() ? loose : exact;
+  return !exact.empty() ? exact : !loose.empty() ? loose : within;
 }
 
 Measurement measure_cases(std::vector<const Case*> cases, bool is_about_time) {
@@ -119,6 +124,9 @@ Measurement WorkTree::measure(const std::string& commit, const TestRecipe& recip
   }
   if (status == 126 || status == 127) {
     return {.why_not = fmt::format("the command could not be started (exit status {})", status)};
+  }
+  if (found_no_test(recipe.command, status)) {
+    return {.why_not = fmt::format("the command found no test to run (exit status {})", status)};
   }
   if (!recipe.report.empty()) {
     return find_stale_input(reports, before).empty() ? read_report(recipe, status)

@@ -31,6 +31,12 @@ void stamp_file(const std::filesystem::path& path, FileStamps& stamps) {
   }
 }
 
+bool is_pytest(const std::vector<std::string>& command) {
+  static const Pattern pytest(
+      R"(^(?:\S*/)?(?:pytest|python[\d.]* -m pytest|(?:uv|poetry) run pytest|bash [^&|;\n]*-c (?:\S*/)?pytest)(?: [^&|;\n]*)?\n?$)");
+  return pytest.found_in(join(command, " "));
+}
+
 // Returns its status, or throws std::system_error if it cannot be started.
 int run_in_foreground(std::vector<std::string> command, bool keeps_output_clear) {
   std::vector<char*> words(command.size() + 1);
@@ -127,9 +133,11 @@ std::vector<std::string> expand_globs(const std::vector<std::string>& inputs) {
 
 // pytest has 2 to 5 for a session that was cut short or never began.
 std::optional<int> status_of_failures(const std::vector<std::string>& command) {
-  static const Pattern pytest(
-      R"(^(?:\S*/)?(?:pytest|python[\d.]* -m pytest|(?:uv|poetry) run pytest|bash [^&|;\n]*-c (?:\S*/)?pytest)(?: [^&|;\n]*)?\n?$)");
-  return pytest.found_in(join(command, " ")) ? std::optional(1) : std::nullopt;
+  return is_pytest(command) ? std::optional(1) : std::nullopt;
+}
+
+bool found_no_test(const std::vector<std::string>& command, int status) {
+  return (status == 4 || status == 5) && is_pytest(command);
 }
 
 TestCommandEnd run_test_command(const std::vector<std::string>& command, const std::vector<std::string>& inputs,

@@ -23,6 +23,9 @@ TestCommandEnd run_test_command(const std::vector<std::string>& command, const s
 // The exit status with which the command says that tests failed, if it has others for worse things.
 std::optional<int> status_of_failures(const std::vector<std::string>& command);
 
+// Whether the exit status is one with which the command says that it was given no test that exists.
+bool found_no_test(const std::vector<std::string>& command, int status);
+
 // By path: the inode, and when it last changed. Unlike the time of modification, no tool can set that back.
 using FileStamps = std::map<std::string, std::tuple<uint64_t, int64_t, int64_t>>;
 

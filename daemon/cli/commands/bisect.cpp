@@ -150,7 +150,8 @@ std::string describe_end(const BisectResult& result) {
   if (result.belief.is_certain()) {
     return result.belief.likeliest() != 0
                ? fmt::format("Found it in {}, {} sure:", runs, sure)
-               : fmt::format("Nothing changed: the test does the same on all these commits ({}, {} sure).", runs, sure);
+               : fmt::format("Nothing changed: the test {} on all these commits ({}, {} sure).",
+                             result.always_failed ? "fails" : "does the same", runs, sure);
   }
   if (!result.belief.next) {
     return fmt::format("After {}, skipped commits leave it open which of these it is:", runs);
@@ -188,10 +189,14 @@ Exit run_bisect(const Arguments& arguments) {
   } else {
     print_for_people(result);
   }
+  if (result.always_failed && !result.belief.next) {
+    logging::warning("no run passed, so check the command. Its output ends: {}", result.end_of_output);
+  }
   if (alert && result.belief.is_certain()) {
     alert->answer({{"good", result.commits.front().id},
                    {"bad", result.commits.back().id},
                    {"runs", result.trials.size()},
+                   {"always_failed", result.always_failed},
                    {"confidence", result.belief.chances[likeliest]},
                    {"culprit", has_culprit ? commit_to_json(result.commits[likeliest]) : Json()}});
     logging::info("those who were told of alert {} will hear of this", arguments.text("ALERT"));

@@ -142,7 +142,7 @@ std::optional<PullRequestCheck> check_of_pull_request(const config::Source& sour
                                       sizes.empty() ? 0 : sizes[(sizes.size() - 1) / 2]);
 }
 
-GateVerdict Gate::judge(const config::Source& source, Run run, GateOptions options) {
+GateVerdict Gate::judge(const config::Source& source, Run run, const GateOptions& options) {
   mark_if_empty(run);
   if (role_of_branch(source, database_, run.branch, run.proposal) != BranchRole::other) {
     if (std::optional<GateVerdict> verdict = judge_if_own(source, run, options_for(run, options))) {

@@ -17,7 +17,7 @@ class Gate {
 
   // A run of the source's own branch is taken in as by `Judge::push`. Any other is stored apart, teaches which tests
   // are flaky, and queues the news for its pull request. The same run again is judged anew and teaches nothing.
-  GateVerdict judge(const config::Source& source, Run run, GateOptions options);
+  GateVerdict judge(const config::Source& source, Run run, const GateOptions& options);
 
   // For a pull request's run that was polled. Its job has ended, and was red if any test failed.
   GateVerdict judge_polled(const config::Source& source, Run run);

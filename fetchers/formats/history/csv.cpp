@@ -62,7 +62,7 @@ std::string_view CsvReader::simple_row() const {
   if (end == std::string_view::npos) {
     return {};
   }
-  const std::string_view row(rest.data(), end + 1);
+  const std::string_view row = rest.substr(0, end + 1);
   const bool has_lone_return = end > 0 && row.find('\r') < end - 1;
   return has_lone_return || row.find('"') != std::string_view::npos ? std::string_view() : row;
 }

@@ -54,10 +54,18 @@ Runner runner_shown_by(const Element& suite) {
   return sign == signs.end() ? Runner::unknown : sign->second;
 }
 
-// pytest says only "collection failure", and marks the lines of the exception with an "E".
+constexpr std::string_view pytest_not_collected = "collection failure";
+
+// What pytest could not collect is named like a test, but is a module or a folder. The traceback tells which.
+std::string file_of_module(std::string_view name, std::string_view traceback) {
+  const std::string file = replace_all(name, ".", "/") + ".py";
+  return contains(traceback, base_name(file)) ? file : "";
+}
+
+// pytest gives no cause for that, but marks the lines of the exception with an "E".
 std::string_view cause_in_traceback(std::string_view summary, std::string_view details) {
   static const Pattern exception(R"((?m)^E +(\w[\w.]*(?::.*)?)$)");
-  const std::optional<std::string> cause = summary == "collection failure" ? exception.capture(details) : std::nullopt;
+  const std::optional<std::string> cause = summary == pytest_not_collected ? exception.capture(details) : std::nullopt;
   return cause ? details.substr(details.find(*cause), cause->size()) : summary;
 }
 
@@ -280,6 +288,9 @@ class JunitReader final : public XmlHandler {
         is_log ? std::string(end_of_log(details_))
                : join_message(says_nothing(summary_) ? "" : cause_in_traceback(summary_, details_), details_);
     note = note.empty() ? join_message(summary_.empty() ? type_ : summary_, "") : note;
+    if (!is_log && summary_ == pytest_not_collected && !cases_.empty() && cases_.back().file.empty()) {
+      cases_.back().file = file_of_module(cases_.back().name, details_);
+    }
     Case* record = !cases_.empty() ? &cases_.back() : is_log ? stand_in() : nullptr;
     std::string& message = record != nullptr ? record->message : suites_.back().target.message;
     if (is_log && !cases_.empty() && !message.empty()) {

@@ -68,6 +68,7 @@ size_t GateFixture::release(const std::string& glob) {
 std::string outline(const GateVerdict& verdict) {
   const auto name = [](const GateItem& item) { return item.subject.target ? name_of(item.subject) : "run"; };
   std::vector<std::string> parts;
+  parts.reserve(verdict.blocking.items.size());
   for (const GateItem& item : verdict.blocking.items) {
     parts.push_back("blocks " + name(item));
   }
