@@ -96,12 +96,18 @@ class RenameMatcher {
     for (const TestId id : gone_) {
       const uint64_t key = key_of(id);
       const auto same = std::ranges::equal_range(fresh, key, {}, &std::pair<uint64_t, TestId>::first);
+      const auto left = std::span(same).subspan(taken[key]);
+      const auto nearby = left.first(std::min(left.size(), most_compared));
       // A case moves by as many places as cases came or went before it. "sha1" to "sha256" is another parameter.
-      if (!same.empty() && taken[key] < same.size() &&
-          places_moved(catalog_.name_of(id), catalog_.name_of(std::span(same)[taken[key]].second)) <=
-              gone_.size() + fresh_.size() + most_unexplained_places) {
-        renames_.push_back({id, std::span(same)[taken[key]++].second});
-        matched[id] = matched[renames_.back().to] = true;
+      const auto heir = std::ranges::find_if(nearby, [&](const auto& other) {
+        return places_moved(catalog_.name_of(id), catalog_.name_of(other.second)) <=
+               gone_.size() + fresh_.size() + most_unexplained_places;
+      });
+      if (heir != nearby.end()) {
+        renames_.push_back({id, heir->second});
+        matched[id] = matched[heir->second] = true;
+        std::rotate(nearby.begin(), heir, heir + 1);
+        ++taken[key];
       }
     }
     forget(matched);

@@ -92,6 +92,14 @@ TEST_CASE("a parameter whose number is no place is another test, so its pass fix
   CHECK(story.findings().at(0) == "failure test_hash[sha1-a] 3 raised 3 removed 5");
 }
 
+TEST_CASE("a case that is added in front does not hide the one that it moved") {
+  Story story;
+  story.test("test_hash[key0-sha1]", "PPPF----").test("test_hash[key1-sha256]", "PPPP----");
+  story.test("test_hash[key0-sha512]", "----PPPP");
+  story.test("test_hash[key1-sha1]", "----FFFF").test("test_hash[key2-sha256]", "----PPPP").steady(2, 8);
+  CHECK(story.findings() == Lines{"failure test_hash[key1-sha1] 3 raised 3"});
+}
+
 TEST_CASE("a name that moves back and forth is one notice") {
   Story story;
   story.test("parses_header", times(3, "PPPPP-----")).test("parses_headers", times(3, "-----PPPPP")).steady(2, 30);
