@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "rules/numbers/levels.h"
 #include "rules/rule.h"
 #include "rules/timing/budget.h"
 #include "rules/timing/measured.h"
@@ -127,7 +128,22 @@ std::optional<Finding> find_overrun(const RuleContext& context, TestId id, const
   return finding;
 }
 
-// A single run has nothing to screen with, so every test that is long enough is a suspect.
+// Whether a test's remembered level shows that it is no slower in this run, which saves reading its history. A machine
+// that is slower than usual is left out of account, as it does not slow a test that sleeps.
+bool is_at_its_level(const RuleContext& context, const Result& result) {
+  const TestId target = context.catalog.target_of(result.test);
+  double pace = 0;
+  double usual_pace = 0;
+  for (const TestId group : {target, context.catalog.parent_of(target)}) {
+    pace += find_pace(context.seen.pace, group).offset;
+    usual_pace += is_group(context, group) ? context.memory.tests[group].time.level : 0;
+  }
+  const TimeLevel& time = context.memory.tests[result.test].time;
+  const double height = std::log(result.time.seconds()) - std::min(pace, usual_pace) - time.lowest;
+  return time.count > least_baseline && height < least_rise_in_one_run * std::log(context.observe_settings.min_ratio);
+}
+
+// The usual suspects have risen for some runs, which neither a single run nor a pinned baseline waits for.
 std::vector<Suspect> suspects_of(const RuleContext& context) {
   if (!context.is_one_off && !context.pinned) {
     return context.seen.suspects;
@@ -141,7 +157,7 @@ std::vector<Suspect> suspects_of(const RuleContext& context) {
   }
   for (const Result& result : context.results.results) {
     const double floor = context.observe_settings.min_delta_for(is_benchmark(context, result.test));
-    if (result.is_timed() && result.time.seconds() >= floor) {
+    if (result.is_timed() && result.time.seconds() >= floor && (context.pinned || !is_at_its_level(context, result))) {
       all.push_back({result.test});
     }
   }
@@ -247,21 +263,22 @@ void measure_slowdown(const RuleContext& context, Finding& finding, const config
   if (newest == nullptr || newest->id != finding.id || since.empty()) {
     return;
   }
-  const std::optional<double> budget = finding.evidence.budget_seconds ? settings.slower.budget : std::nullopt;
-  if (budget && budget != finding.evidence.budget_seconds) {
+  const bool has_budget = finding.evidence.budget_seconds && settings.slower.budget;
+  const double budget = has_budget ? *settings.slower.budget : 0;
+  if (has_budget && budget != finding.evidence.budget_seconds) {
     const std::optional<BudgetStreak> streak = find_budget_streak(context, id, settings.slower);
-    set_budget(finding.evidence, *budget, streak ? streak->needed : settings.slower.confirm);
+    set_budget(finding.evidence, budget, streak ? streak->needed : settings.slower.confirm);
   }
   const std::optional<double> before = finding.evidence.before_seconds;
   MeasuredTimes times = measure_times(context, id, load_series(context, id, least_baseline, {0, first}), since);
-  times.before = is_group(context, id) ? times.before : before.value_or(budget.value_or(0));
+  times.before = is_group(context, id) ? times.before : before.value_or(budget);
   // While it is on its way back, the times that it was told with say more.
   const double latest = median_seconds(std::span(since).last(std::min(since.size(), least_before_step)));
   const bool is_falling = !is_group(context, id) && latest < std::sqrt(times.before * times.after);
-  if (!is_falling && times.after > budget.value_or(times.before * settings.slower.min_ratio)) {
+  if (!is_falling && times.after > (has_budget ? budget : times.before * settings.slower.min_ratio)) {
     set_times(finding, times, load_series(context, id, seconds_shown, {0, context.history.timeline().size()}));
     finding.evidence.before_seconds = before ? finding.evidence.before_seconds : std::nullopt;
-    finding.evidence.headline = budget ? describe_overrun(times.after, *budget) : "";
+    finding.evidence.headline = has_budget ? describe_overrun(times.after, budget) : "";
   }
 }
 

@@ -44,6 +44,10 @@ inline constexpr int level_span = 16;
 // The lowest level is forgotten over this many values: the longest creep that is looked for.
 inline constexpr int lowest_span = 300;
 
+// A run that is judged by itself makes a suspect of a test that is this share of min_ratio above its lowest level. The
+// rest allows for the difference between that level and the median of its history.
+inline constexpr double least_rise_in_one_run = 0.75;
+
 // The usual settings of a cumulative sum, in units of noise: each value counts for what it exceeds an allowance by,
 // and a sum of 4 makes a suspect. That is eager, which costs only a look at the test's history.
 inline constexpr float least_allowance = 0.5F;

@@ -46,8 +46,8 @@ Response gate_run(RequestContext& context) {
       daemon::Gate(context.config(), database, context.server().clock, context.server().stopping.get_token())
           .judge(source, std::move(run), options);
   context.server().live.wake_courier();
-  logging::info("{}: run {} came to the gate from {}: {}", source.name, verdict.run, context.caller().name,
-                tally_verdict(verdict));
+  logging::info("{}: {} came to the gate from {}: {}", source.name,
+                verdict.run.empty() ? "a run" : "run " + verdict.run, context.caller().name, tally_verdict(verdict));
   verdict.warnings.insert(verdict.warnings.end(), warnings.begin(), warnings.end());
   return json_response(dump_json(verdict_to_json(verdict)));
 }

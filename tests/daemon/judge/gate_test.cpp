@@ -238,6 +238,31 @@ TEST_CASE_FIXTURE(GateFixture, "slow-downs, new skips and new flakes are shown, 
   CHECK(outline(on_main(app_run({{2, "skip"}}), {.fail_on = {Kind::skipped}})) == "blocks t2");
 }
 
+TEST_CASE_FIXTURE(GateFixture, "a small slow-down is shown, on a quick machine as on a slow one") {
+  const auto run_at = [](double pace, double seconds_of_t5) {
+    Run run = app_run();
+    for (Case& each : run.report.targets[0].cases) {
+      each.seconds = 4 * pace;
+    }
+    run.report.targets[0].cases[5].seconds = seconds_of_t5;
+    return run;
+  };
+  bool sleeps = false;
+  SUBCASE("the test keeps pace with the machine") { sleeps = false; }
+  SUBCASE("the test sleeps") { sleeps = true; }
+  for (int run = 0; run < 80; ++run) {
+    const double pace = 1 + 0.2 * (run % 3 - 1);
+    on_main(run_at(pace, sleeps ? 4 : 4 * pace));
+  }
+  int pull = 0;
+  for (const double pace : {0.9, 1.0, 1.2}) {
+    CAPTURE(pace);
+    const double usual = sleeps ? 4 : 4 * pace;
+    CHECK(outline(on_pull(++pull, run_at(pace, 1.3 * usual))) == "noted slower t5");
+    CHECK(outline(on_pull(++pull, run_at(pace, 1.1 * usual))) == "green");
+  }
+}
+
 TEST_CASE_FIXTURE(GateFixture, "a re-run of some tests cannot hide a failure by leaving its test out") {
   main_runs("PPPP");
   for (const int pull : {1, 0}) {
