@@ -136,7 +136,7 @@ bool is_at_its_level(const RuleContext& context, const Result& result) {
   double usual_pace = 0;
   for (const TestId group : {target, context.catalog.parent_of(target)}) {
     pace += find_pace(context.seen.pace, group).offset;
-    usual_pace += is_group(context, group) ? context.memory.tests[group].time.level : 0;
+    usual_pace += context.memory.tests[group].usual_pace();
   }
   const TimeLevel& time = context.memory.tests[result.test].time;
   const double height = std::log(result.time.seconds()) - std::min(pace, usual_pace) - time.lowest;

@@ -77,6 +77,9 @@ struct TestState {
   bool benchmark : 1 = false;
   bool timed_as_group : 1 = false;  // `time` follows its pace, not a duration of its own
 
+  // The level of a target's or variant's pace; 0 if it has none.
+  float usual_pace() const { return timed_as_group ? time.level : 0; }
+
   bool has_ever_passed() const { return last_pass != RunKey::none; }
 
   // It has been left out of more than one run, and came back.

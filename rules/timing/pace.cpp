@@ -93,9 +93,7 @@ class TimeObserver {
     return timings;
   }
 
-  float usual_pace_of(TestId group) const {
-    return memory_.tests[group].timed_as_group ? memory_.tests[group].time.level : 0;
-  }
+  float usual_pace_of(TestId group) const { return memory_.tests[group].usual_pace(); }
 
   TimeLevel& level_of(TestId id, bool as_group) {
     TestState& state = memory_.tests[id];
